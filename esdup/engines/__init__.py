@@ -1,0 +1,1 @@
+"""Stores that keep documents and return candidates for keys. They never judge text."""

@@ -1,0 +1,116 @@
+"""The one interface behind which every engine stands."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, Protocol, Self
+
+from esdup.documents import Document, OnError
+
+COUNTED_FIELDS = ("keys", "twins", "tags")
+"""A hit scores one for each token that it holds, so that all engines and shard counts rank alike."""
+
+RANKED_FIELDS = ("grams", "title_grams", "words")
+"""A hit scores by BM25."""
+
+MAX_TOKENS = 900
+"""In one lookup, all told. Servers refuse a query of more than 1,024 clauses."""
+
+MAX_HITS = 10_000
+"""The most that a server returns for one lookup."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A document with its fingerprints.
+
+    `fields` has `group` (a keyword), `dates` (a list of 63-bit integers), `simhash` (text that is only
+    stored) and any of the counted and ranked fields, each a string of ASCII tokens between spaces.
+    An entry that an engine returns has only `keys`, `twins`, `group` and `simhash`.
+    """
+
+    document: Document
+    fields: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """The documents that a request may see. All conditions must hold; none means every document."""
+
+    tags: tuple[str, ...] = ()
+    """Each item is tokens between spaces, of which `tags` must hold one."""
+    ranges: tuple[tuple[int, int], ...] = ()
+    """For each (lowest, highest), `dates` must hold a number within it, both ends included."""
+    exclude: tuple[str, ...] = ()
+    """Ids to leave out."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """A request for the `size` best documents that hold at least `least` of `tokens` in `field`."""
+
+    field: str
+    tokens: str
+    size: int
+    scope: Scope = Scope()
+    least: int = 1
+    required: tuple[str, ...] = ()
+    """Each item is tokens between spaces, of which `field` must hold one. They do not score."""
+    forbidden: str = ""
+    """Tokens of which `field` must hold none."""
+
+
+class Engine(Protocol):
+    """One named index. Safe to share between threads. A failure raises, and never reads as no hits."""
+
+    def settings(self) -> dict[str, Any] | None:
+        """What `create` recorded, or None if there is no such index. Cheap enough to call for each query.
+
+        Raises IndexMismatchError for an index that has no esdup settings.
+        """
+
+    def create(self, settings: Mapping[str, Any]) -> None:
+        """Create the index, unless another client just did."""
+
+    def write(self, batches: Iterable[Sequence[Entry]], on_error: OnError) -> None:
+        """Add or replace by id; of two entries with one id the later wins.
+
+        What was taken from `batches` is durable and searchable when this returns, and also when
+        `batches` itself raises. `batches` may call the reading methods.
+        """
+
+    def admit(self, entry: Entry, digest: str) -> str | None:
+        """Add or replace one entry durably, without making it searchable yet.
+
+        If another id was admitted with this `digest`, by any process, and still has the text that it had
+        then, store nothing and return that id.
+        """
+
+    def admitted(self) -> Sequence[Entry]:
+        """Admitted entries that `search` may not see yet, oldest first. Their number is bounded."""
+
+    def refresh(self) -> None:
+        """Make what `admitted` lists searchable. Costs nothing when there is none."""
+
+    def search(self, lookups: Sequence[Lookup]) -> list[list[Entry]]:
+        """The hits of each lookup, best first."""
+
+    def get(self, ids: Sequence[str]) -> list[Entry]:
+        """The entries of those ids that exist."""
+
+    def scan(self, scope: Scope) -> Iterator[Entry]:
+        """Every entry in scope, streamed."""
+
+    def count(self, scope: Scope) -> int: ...
+
+    def delete(self, ids: Iterable[str]) -> int:
+        """Delete documents, visibly at once, and say how many there were. `ids` may be fed by `scan`."""
+
+    def rebuild(self, settings: Mapping[str, Any]) -> AbstractContextManager[Self]:
+        """An empty index with these settings, which replaces this one only if the block succeeds."""
+
+    def describe(self) -> dict[str, Any]:
+        """`engine`, `location` (free of credentials) and, where it is known, `bytes` on disk."""
+
+    def close(self) -> None:
+        """Refresh, and release what this object opened."""

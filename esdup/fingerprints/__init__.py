@@ -1,0 +1,1 @@
+"""The keys under which a text is indexed and looked up."""
