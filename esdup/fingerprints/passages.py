@@ -1,0 +1,80 @@
+"""Keys that find passages: winnowed shingles, and hashes of the sentences too short for those."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from esdup.text.hashing import ODD, Hashes, Places, eights, is_new, mix, starts_of
+from esdup.text.normalise import Text
+
+SHINGLE = 16
+"""The weight of a shingle: about five Chinese characters or three English words."""
+
+WINDOW = 40
+"""A text keeps the lowest hash of every this many shingles in a row. Wider is fewer keys, and more
+chance that edits destroy all of a passage's."""
+
+GUARANTEE = SHINGLE + WINDOW - 1
+"""Two texts that share a stretch of this weight always share a shingle."""
+
+_SHORTEST_SENTENCE = 18
+
+
+class Keys(NamedTuple):
+    """The keys of several texts in reading order. Text `n` has those from `bounds[n]` to `bounds[n + 1]`."""
+
+    hashes: Hashes
+    places: Places
+    """Where in its text's stream each key begins, give or take half a window."""
+    bounds: Places
+
+
+def passage_keys(texts: Sequence[Text], window: int = WINDOW) -> Keys:
+    """With a narrower window, the keys include all those of a wider one."""
+    streams = [text.stream.ljust(SHINGLE + window - 1, b"\0") for text in texts]
+    starts = starts_of([len(stream) for stream in streams])
+    shingles, shingle_places = _winnow(b"".join(streams), starts, window)
+    sentences, sentence_places = _short_sentences(texts, starts)
+    places = np.concatenate([shingle_places + window // 2, sentence_places])
+    order = places.argsort(kind="stable")
+    places = places[order]
+    bounds = places.searchsorted(starts)
+    places -= starts[:-1].repeat(bounds[1:] - bounds[:-1])
+    return Keys(np.concatenate([mix(shingles), sentences])[order], places, bounds)
+
+
+def shingle_hashes(stream: bytes) -> Hashes:
+    """The hash of the shingle at each position that has a whole one."""
+    halves = eights(stream)[:-7] * ODD
+    hashes = halves[:-8] * ODD
+    hashes += halves[8:]
+    return hashes
+
+
+def _winnow(stream: bytes, starts: Places, window: int) -> tuple[Hashes, Places]:
+    """The lowest hash of each window, where it differs from the last window's, and where that window starts."""
+    lowest, width = shingle_hashes(stream), 1
+    while width < window:
+        step = min(width, window - width)
+        lowest, width = np.minimum(lowest[:-step], lowest[step:]), width + step
+    is_change = is_new(lowest)
+    is_change[starts[:-1]] = True
+    places = is_change.nonzero()[0]
+    places = places[places + SHINGLE + window - 1 <= starts[starts.searchsorted(places, "right")]]
+    return lowest[places], places
+
+
+def _short_sentences(texts: Sequence[Text], starts: Places) -> tuple[Hashes, Places]:
+    joined = b"\n".join([*(text.sentences for text in texts), b""])
+    ends = (np.frombuffer(joined, np.uint8) == 10).nonzero()[0]
+    lengths = ends - np.append(0, ends[:-1] + 1)
+    numbers = ((lengths >= _SHORTEST_SENTENCE) & (lengths < GUARANTEE)).nonzero()[0]
+    ends = ends[numbers]
+    firsts = ends - lengths[numbers]
+    hashes = [xxh3_64_intdigest(joined[a:b]) for a, b in zip(firsts.tolist(), ends.tolist(), strict=True)]
+    places = firsts - numbers
+    unpadded = starts_of([text.weight for text in texts])
+    owners = unpadded.searchsorted(places, "right") - 1
+    return np.array(hashes, np.uint64), places - unpadded[owners] + starts[owners]

@@ -1,0 +1,182 @@
+"""Gather exact runs into blocks: one for each stretch that was copied, reworded or reordered."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from esdup.matching.runs import Runs
+from esdup.text.hashing import Places, is_new
+
+Evidence = NDArray[np.float64]
+
+_CHANCE = 5.0
+"""This much of every run is put down to chance, and the rest is evidence."""
+
+_SURE = 30
+"""A run this long counts wherever it lies, even if the text repeats it."""
+
+_NEIGHBOURS = np.arange(1, 13)[:, None]
+_REACH = 150.0
+_SUPPORT = 14.0
+"""A run stays if its evidence, and that of the runs within _REACH in both texts, comes to this."""
+
+_GAP = 200
+_GAP_WHEN_VERBATIM = 60
+"""A block ends at a gap this long in either text. The looser the block, the nearer to _GAP."""
+
+_TRIM = 0.25
+"""The ends of a block go where they are this much sparser than the whole."""
+
+_PIECE = 25.0
+"""The least evidence in a piece that may be joined to its neighbours in the query."""
+
+_CONDENSED = 0.8
+_JOIN_GAP = 200
+_JOIN_SPREAD = 1500
+
+
+class Block(NamedTuple):
+    """Spans of the two streams, and the runs in them in query order."""
+
+    query_start: int
+    query_end: int
+    source_start: int
+    source_end: int
+    evidence: float
+    runs: Runs
+
+
+def align(runs: Runs, least: float) -> list[Block]:
+    """The blocks with at least this much evidence, in query order."""
+    if runs.length.sum() < least:
+        return []
+    runs, evidence = _supported(*_distinctive(runs))
+    pieces = []
+    for members in _clusters(runs, evidence, np.arange(len(evidence)), min(least, _PIECE)):
+        members = _trimmed(runs.source, runs.length, _trimmed(runs.query, runs.length, members))
+        members.sort()
+        pieces.append(_block(runs.pick(members), float(evidence[members].sum())))
+    return [block for block in _joined(_without_overlaps(pieces)) if block.evidence >= least]
+
+
+def gaps(starts: Places, lengths: Places) -> Places:
+    """Between runs sorted by start, how far each begins after all those before it have ended."""
+    return starts[1:] - np.maximum.accumulate(starts + lengths)[:-1]
+
+
+def covered(starts: Places, lengths: Places) -> int:
+    """How much runs sorted by start cover together."""
+    return int((starts + lengths).max() - starts[0] - np.maximum(gaps(starts, lengths), 0).sum())
+
+
+def _block(runs: Runs, evidence: float) -> Block:
+    query_end, source_end = int((runs.query + runs.length).max()), int((runs.source + runs.length).max())
+    return Block(int(runs.query.min()), query_end, int(runs.source.min()), source_end, evidence, runs)
+
+
+def _distinctive(runs: Runs) -> tuple[Runs, Evidence]:
+    """In query order, the runs that no longer run explains, with less evidence for those that recur."""
+    copies = np.ones(len(runs.length))
+    for side in (1, 0):
+        order = (runs[side] << 32) - runs.length
+        is_first = is_new(order[ranks := order.argsort(kind="stable")])
+        runs, copies, spans = runs.pick(ranks), copies[ranks], is_first.cumsum() - 1
+        ends = (runs[side] + runs.length)[is_first]
+        is_outer = np.ones(len(ends), np.bool_)
+        is_outer[1:] = ends[1:] > np.maximum.accumulate(ends)[:-1]
+        copies = np.maximum(copies, np.bincount(spans)[spans])
+        is_kept = (is_outer[spans] & (copies <= 4)) | (runs.length >= _SURE)
+        runs, copies = runs.pick(is_kept), copies[is_kept]
+    return runs, (runs.length - _CHANCE) / np.where(runs.length >= _SURE, 1, copies)
+
+
+def _supported(runs: Runs, evidence: Evidence) -> tuple[Runs, Evidence]:
+    """Chance runs lie scattered, while those of a reused stretch are near each other in both texts."""
+    others = np.arange(len(evidence)) + _NEIGHBOURS
+    query = np.append(runs.query, np.full(len(_NEIGHBOURS), 1 << 40))[others]
+    source, length = runs.source.take(others, mode="clip"), runs.length.take(others, mode="clip")
+    apart = np.maximum(source - (runs.source + runs.length), runs.source - (source + length))
+    nearness = np.maximum(
+        0, 1 - np.maximum(np.maximum(apart, query - (runs.query + runs.length)), 0) / _REACH
+    )
+    support = evidence + (nearness * evidence.take(others, mode="clip")).sum(axis=0)
+    support += np.bincount(others.ravel(), (nearness * evidence).ravel(), len(evidence))[: len(evidence)]
+    is_kept = support >= min(_SUPPORT, evidence.sum())
+    return runs.pick(is_kept), evidence[is_kept]
+
+
+def _clusters(runs: Runs, evidence: Evidence, members: Places, least: float) -> Iterator[Places]:
+    """Split at long gaps, in one text and then the other, until no part has any."""
+    waiting = [members] if len(members) else []
+    while waiting:
+        members = waiting.pop()
+        for starts in (runs.query, runs.source):
+            members = members[starts[members].argsort(kind="stable")]
+            lengths = runs.length[members]
+            between = gaps(starts[members], lengths)
+            # Between two long runs, a modest gap is new text and not rewording.
+            flanks = np.minimum(lengths[1:], lengths[:-1])
+            cuts = (between > np.maximum(_GAP - flanks, _GAP_WHEN_VERBATIM)).nonzero()[0] + 1
+            if len(cuts):
+                edges = [0, *cuts.tolist(), len(members)]
+                strong = (np.add.reduceat(evidence[members], edges[:-1]) >= least).nonzero()[0]
+                waiting += [members[edges[part] : edges[part + 1]] for part in strong.tolist()]
+                break
+        else:
+            yield members
+
+
+def _trimmed(starts: Places, lengths: Places, members: Places) -> Places:
+    """The stretch of runs that gains the most when gaps cost in proportion to the block's density."""
+    if len(members) == 1:
+        return members
+    members = members[starts[members].argsort(kind="stable")]
+    between, gains = np.maximum(gaps(starts[members], lengths[members]), 0), lengths[members] - _CHANCE
+    cost = _TRIM * gains.sum() / (gains.sum() + between.sum())
+    after = (gains - cost * np.append(0, between)).cumsum()
+    before = after - gains
+    last = int((after - np.minimum.accumulate(before)).argmax())
+    return members[int(before[: last + 1].argmin()) : last + 1]
+
+
+def _without_overlaps(blocks: list[Block]) -> list[Block]:
+    """In query order. Of blocks that explain the same stretch of the query, the strongest stays."""
+    kept: list[Block] = []
+    for block in sorted(blocks, key=lambda block: block[:4]):
+        while kept and _overlap(kept[-1], block) and kept[-1].evidence < block.evidence:
+            kept.pop()
+        if not kept or not _overlap(kept[-1], block):
+            kept.append(block)
+    return kept
+
+
+def _overlap(first: Block, second: Block) -> bool:
+    shared = min(first.query_end, second.query_end) - second.query_start
+    return 2 * shared > min(first.query_end - first.query_start, second.query_end - second.query_start)
+
+
+def _joined(blocks: list[Block]) -> Iterator[Block]:
+    """Join neighbours in the query that condense one part of the source, as a summary does."""
+    chain: list[Block] = []
+    for block in blocks:
+        if chain and not _continues(chain[-1], block):
+            yield _merged(chain)
+            chain = []
+        chain.append(block)
+    if chain:
+        yield _merged(chain)
+
+
+def _continues(first: Block, second: Block) -> bool:
+    apart = max(second.source_start - first.source_end, first.source_start - second.source_end)
+    is_loose = any(b.runs.length.max() < _CONDENSED * (b.query_end - b.query_start) for b in (first, second))
+    return is_loose and second.query_start - first.query_end <= _JOIN_GAP and apart <= _JOIN_SPREAD
+
+
+def _merged(chain: list[Block]) -> Block:
+    if len(chain) == 1:
+        return chain[0]
+    runs = Runs(*np.concatenate([block.runs for block in chain], axis=1))
+    return _block(runs.pick(runs.query.argsort(kind="stable")), sum(block.evidence for block in chain))

@@ -1,0 +1,116 @@
+"""Find the runs that two streams share exactly. Time grows with their length, however repetitive they are."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from esdup.fingerprints.passages import SHINGLE, shingle_hashes
+from esdup.text.hashing import ODD, Hashes, Places, eights, is_new, starts_of
+
+SEED = 8
+"""The weight of the shortest run. Shorter finds heavier rewording, among far more chance runs."""
+
+_REPEATS = 4
+"""A seed is paired with each of at most this many places in the query. Past that it gets one."""
+
+_BOOKS = 2 * 10**10
+"""Past this product of two lengths, chance seeds would swamp real ones, so seeds are sampled shingles."""
+
+
+class Runs(NamedTuple):
+    """Where each run starts in the query's stream and in the source's, and its length."""
+
+    query: Places
+    source: Places
+    length: Places
+
+    def pick(self, which: Places | NDArray[np.bool_]) -> "Runs":
+        return Runs(self.query[which], self.source[which], self.length[which])
+
+
+class _Table:
+    """A stream's seeds, sorted for look-up."""
+
+    def __init__(self, seeds: Hashes, places: Places) -> None:
+        order = seeds.argsort()
+        seeds = seeds[order]
+        firsts = is_new(seeds).nonzero()[0]
+        self.seeds, self.firsts, self.counts = (
+            seeds[firsts],
+            firsts,
+            np.append(firsts[1:], len(seeds)) - firsts,
+        )
+        self.places = places[order]
+        if len(firsts) and self.counts.max() > _REPEATS:
+            self.places = np.sort(np.arange(len(firsts)).repeat(self.counts) << 32 | self.places) & 0xFFFFFFFF
+        self.shift = 60 - min(len(seeds).bit_length(), 22)
+        self.is_present = np.zeros(1 << 64 - self.shift, np.bool_)
+        self.is_present[(self.seeds >> self.shift).view(np.intp)] = True
+
+    def pairs(self, seeds: Hashes, places: Places) -> tuple[Places, Places]:
+        """The places of equal seeds, in this table's stream and in the other."""
+        likely = self.is_present.take((seeds >> self.shift).view(np.intp)).nonzero()[0]
+        seeds = seeds[likely]
+        slots = self.seeds.searchsorted(seeds)
+        found = (self.seeds.take(slots, mode="clip") == seeds).nonzero()[0]
+        slots, places = slots[found], places[likely[found]]
+        firsts, counts = self.firsts[slots], self.counts[slots]
+        frequent = (counts > _REPEATS).nonzero()[0]
+        if len(frequent):  # the nth use in one text goes with the nth in the other
+            frequent = frequent[slots[frequent].argsort(kind="stable")]
+            turns = np.arange(len(frequent)) - slots[frequent].searchsorted(slots[frequent])
+            firsts[frequent] += turns % counts[frequent]
+            counts[frequent] = 1
+        starts = starts_of(counts)
+        return self.places[(firsts - starts[:-1]).repeat(counts) + np.arange(starts[-1])], places.repeat(
+            counts
+        )
+
+
+class Seeds:
+    """A query's stream, prepared once for any number of sources."""
+
+    def __init__(self, stream: bytes) -> None:
+        self.stream = stream
+
+    def runs(self, source: bytes) -> Runs:
+        if min(len(self.stream), len(source)) < SEED:
+            return Runs(*np.zeros((3, 0), np.intp))
+        if len(self.stream) * len(source) > _BOOKS:
+            return _joined(*self._sampled.pairs(*_sampled_shingles(source)), SHINGLE, 4 * SHINGLE)
+        return _joined(*self._every.pairs(*_every_seed(source)), SEED, SEED)
+
+    @cached_property
+    def _every(self) -> _Table:
+        return _Table(*_every_seed(self.stream))
+
+    @cached_property
+    def _sampled(self) -> _Table:
+        return _Table(*_sampled_shingles(self.stream))
+
+
+def _every_seed(stream: bytes) -> tuple[Hashes, Places]:
+    seeds = eights(stream)[: 1 - SEED] * ODD
+    return seeds, np.arange(len(seeds))
+
+
+def _sampled_shingles(stream: bytes) -> tuple[Hashes, Places]:
+    hashes = shingle_hashes(stream)
+    # Every stream keeps a regular sample too: a short cycle may have no hash that is low enough.
+    is_kept = hashes < 1 << 61
+    is_kept[:: 2 * SHINGLE - 1] = True
+    places = is_kept.nonzero()[0]
+    return hashes[places] * ODD, places
+
+
+def _joined(query: Places, source: Places, seed: int, reach: int) -> Runs:
+    """Join seeds that lie on one diagonal, each within `reach` of the last."""
+    ordered = (source - query) << 32 | query
+    ordered.sort()
+    is_first = np.ones(len(ordered) + 1, np.bool_)
+    is_first[1:-1] = ordered[1:] - ordered[:-1] > reach
+    firsts, lasts = ordered[is_first[:-1]], ordered[is_first[1:]]
+    starts = firsts & 0xFFFFFFFF
+    return Runs(starts, starts + (firsts >> 32), lasts - firsts + seed)

@@ -1,0 +1,44 @@
+"""NumPy kernels for hashing. They use integers only, so every platform gives the same keys."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Hashes = NDArray[np.uint64]
+Places = NDArray[np.intp]
+
+ODD = np.uint64(0x9E3779B97F4A7C15)
+LOW_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
+"""The mask that keeps the first `count` of eight bytes."""
+
+
+def eights(data: bytes) -> Hashes:
+    """For each position in `data`, the eight bytes from there as one number, padded with zeros."""
+    return np.ndarray(len(data), "<u8", data + bytes(8), strides=(1,))
+
+
+def mix(values: Hashes) -> Hashes:
+    """Spread every input bit over the output."""
+    values = values * ODD
+    values ^= values >> 32
+    values *= np.uint64(0xD6E8FEB86659FD93)
+    values ^= values >> 32
+    return values
+
+
+def starts_of(sizes: "list[int] | Places") -> Places:
+    """Where each of consecutive pieces starts, and last, where they end."""
+    starts = np.zeros(len(sizes) + 1, np.intp)
+    np.cumsum(sizes, out=starts[1:])
+    return starts
+
+
+def owners_of(starts: Places) -> Places:
+    """For each item, the number of its piece, given the pieces' `starts_of`."""
+    return np.arange(len(starts) - 1).repeat(starts[1:] - starts[:-1])
+
+
+def is_new(values: NDArray[np.generic]) -> NDArray[np.bool_]:
+    """Whether each value differs from the one before it."""
+    changes = np.ones(len(values), np.bool_)
+    np.not_equal(values[1:], values[:-1], out=changes[1:])
+    return changes

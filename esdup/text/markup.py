@@ -1,0 +1,123 @@
+"""Resolve what a reader never sees: tags, entities, backslash escapes and invisible characters."""
+
+import html
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from functools import lru_cache
+from itertools import accumulate
+
+_INLINE = (
+    "a abbr b bdi bdo big cite code del em font i ins kbd mark nobr q rb rp rt ruby s samp small span strike"
+    " strong sub sup time tt u var wbr math mfrac mi mn mo mroot mrow msqrt mstyle msub msubsup msup mtext"
+)
+_BLOCK = (
+    "address article aside audio blockquote body br button caption center col colgroup dd details div dl dt"
+    " embed fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hr html iframe img input"
+    " label legend li link main meta nav noscript object ol option p picture pre section select source"
+    " summary svg table tbody td textarea tfoot th thead title tr ul video"
+)
+_TAG_NAMES = frozenset(f"{_INLINE} {_BLOCK}".split())
+_INLINE_NAMES = frozenset(_INLINE.split())
+_ATTRIBUTES = re.compile(
+    r"\s*/?>|\s+(?:[\w:.-]+\s*=|(?:async|checked|controls|hidden|nowrap|selected)\b)", re.A
+)
+
+# LaTeX commands that begin like \n, \r or \t.
+_COMMANDS = (
+    "n(?:e|eq|u|i|ot|otin|abla|eg|mid|ewline|leq|geq|parallel|subseteq)"
+    "|r(?:ight[a-z]*|ho|m|angle|floor|ceil|brace|brack|vert)"
+    "|t(?:imes|ext[a-z]*|an|anh|heta|riangle[a-z]*|o|op|au|ilde|frac|herefore)"
+)
+_INVISIBLE = "\0\xad\u034f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
+# Ligatures, fractions, numerals and units that stand for several characters.
+_COMPOUND = "ß¼-¾Ĳĳ℃℉№⅓-ⅿ⑩-⒛㈠-㉃㎀-㏟ﬀ-ﬆ"
+
+# Starting with one character class lets the regex engine skip plain text quickly. No branch reads
+# past the next opening of its own kind, so unclosed markup stays linear.
+_PIECE = rf"""
+    [<&\\\]{_INVISIBLE}{_COMPOUND}]
+    (?: (?<=<) (?: (?i:script|style)\b[^<>]*+> (?:[^<]++|<(?!/?(?i:script|style)\b))*+ </[A-Za-z]+\s*>
+                 | /?[A-Za-z][^<>]*+>
+                 | !-- (?:[^<-]++|-(?!->)|<(?!!--))*+ -->
+                 | (?i:!doctype|\?xml)[^<>]*+> )
+      | (?<=&) (?:amp;)*\#?[A-Za-z0-9]{{1,31}};
+      | (?<=\\) (?: u[dD][89abAB][0-9A-Fa-f]{{2}}\\u[0-9A-Fa-f]{{4}} | u[0-9A-Fa-f]{{4}}
+                  | (?!(?:{_COMMANDS})(?![a-z]))[nrt] | ["'/] )
+      | (?<=\]) \(https?://[^\s()]*+\)
+      | (?<![<&\\\]]) )
+"""
+_PIECES = re.compile(f"({_PIECE})", re.X)
+_PIECES_AND_ACCENTS = re.compile(
+    rf"({_PIECE} | \w[\u0300-\u036f\u3099\u309a]{{1,8}} | [\u1100-\u1112][\u1161-\u11c2]{{1,2}})", re.X
+)
+_CACHED_LENGTH = 200
+
+
+def visible(text: str) -> str:
+    """The text as a reader sees it. A block tag becomes a line break; `x<3` and `<Acme Corp>` stay."""
+    parts = _split(text)
+    return text if len(parts) == 1 else "".join(_resolved(parts))
+
+
+class Offsets:
+    """Translates positions between a text and its `visible` form."""
+
+    def __init__(self, text: str) -> None:
+        parts = _split(text)
+        self._raw = [0, *accumulate(map(len, parts))]
+        self._visible = [0, *accumulate(map(len, _resolved(parts)))]
+
+    def raw_span(self, start: int, end: int) -> tuple[int, int]:
+        """The shortest span of the text that holds this non-empty span of its visible form."""
+        first, last = bisect_right(self._visible, start) - 1, bisect_left(self._visible, end) - 1
+        return (
+            self._raw[first] + (start - self._visible[first] if self._is_kept(first) else 0),
+            self._raw[last + 1] - (self._visible[last + 1] - end if self._is_kept(last) else 0),
+        )
+
+    def visible_position(self, position: int) -> int:
+        part = min(bisect_right(self._raw, position), len(self._raw) - 1) - 1
+        return min(self._visible[part] + position - self._raw[part], self._visible[part + 1])
+
+    def _is_kept(self, part: int) -> bool:
+        return self._raw[part + 1] - self._raw[part] == self._visible[part + 1] - self._visible[part]
+
+
+def _split(text: str) -> list[str]:
+    """Plain text at the even places, and what may need resolving at the odd ones."""
+    if text.isascii() and not any(map(text.__contains__, "<&\\]\0")):
+        return [text]
+    return (_PIECES if unicodedata.is_normalized("NFC", text) else _PIECES_AND_ACCENTS).split(text)
+
+
+def _resolved(parts: list[str]) -> list[str]:
+    pieces = parts[1::2]
+    is_small = max(map(len, pieces), default=0) <= _CACHED_LENGTH
+    parts[1::2] = map(_resolve if is_small else _resolve.__wrapped__, pieces)
+    return parts
+
+
+@lru_cache(maxsize=4096)
+def _resolve(piece: str) -> str:
+    if piece[0] == "<":
+        return _resolve_tag(piece)
+    if piece[0] == "]":
+        return "]"
+    if piece[0] == "&":
+        piece = html.unescape(re.sub("^&(?:amp;)+(?=.)", "&", piece))
+    elif piece[0] == "\\":
+        unescaped = piece.replace("\\/", "/").encode().decode("unicode_escape")
+        piece = unescaped.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return re.sub(f"[{_INVISIBLE}]", "", unicodedata.normalize("NFKC", piece).replace("ß", "ss"))
+
+
+def _resolve_tag(piece: str) -> str:
+    opening = re.match(r"<(/?)([\w:-]+)", piece, re.A)
+    if opening is None or opening[2].lower() in ("script", "style"):
+        return ""
+    name, rest = opening[2].lower(), piece[opening.end() :]
+    is_known = name in _TAG_NAMES or opening[1] or '="' in rest or re.fullmatch("[a-z]{1,3}:[a-z]+", name)
+    if is_known and _ATTRIBUTES.match(rest):
+        return "" if name in _INLINE_NAMES else "\n"
+    return f"<{visible(piece[1:])}"
