@@ -1,0 +1,117 @@
+"""Records from rows of cells, whether those come from CSV or Excel."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from esdup.errors import InputError
+from esdup.reading.fields import Result, choose_fields, recognised
+from esdup.reading.options import ReadOptions
+
+HEAD_ROWS = 50
+"""How far down a header is looked for."""
+
+Cells = list[Any]
+GridRow = tuple[str, Cells | InputError]
+"""A row's place in its file, and its cells or why it has none."""
+
+
+class Header(NamedTuple):
+    position: int
+    roles: int
+    """How many of the text, the title and the id it names."""
+
+
+def find_header(rows: Sequence[Cells], options: ReadOptions) -> Header | None:
+    """The row that names the text or title column, below any captions."""
+    best, widest = None, 0
+    for position, cells in enumerate(rows):
+        filled = _filled(cells)
+        # Otherwise it is a row of data, one of whose cells happens to read "content".
+        if filled > widest or (filled and not _filled(rows[position - 1])):
+            roles = recognised([str(cell) for cell in cells], options)
+            if roles.keys() - {"id"} and (best is None or len(roles) > best.roles):
+                best = Header(position, len(roles))
+        widest = max(widest, filled)
+    return best
+
+
+def usual_width(rows: Iterable[Cells]) -> int:
+    """The number of columns that most rows reach."""
+    widths = Counter(filter(None, map(_width, rows)))
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def cells_of(rows: Iterable[GridRow]) -> list[Cells]:
+    return [cells if isinstance(cells, list) else [] for _, cells in rows]
+
+
+def read_grid(rows: Iterator[GridRow], options: ReadOptions, *, delimiter: str = " ") -> Iterator[Result]:
+    """Each row's record. In a table of one column, cells that `delimiter` split are joined again."""
+    head = list(islice(rows, HEAD_ROWS))
+    sample = cells_of(head)
+    start, header = _layout(sample, options)
+    yield from ((place, cells) for place, cells in head[:start] if isinstance(cells, InputError))
+    columns = _column_names(header)
+    unnamed = [column for column, cell in zip(columns, header, strict=True) if _is_blank(cell)]
+    fields = choose_fields(columns, options)
+    width, text_position = len(columns), columns.index(fields.paths["text"][0])
+    for place, cells in chain(head[start:], rows):
+        if isinstance(cells, InputError):
+            yield place, cells
+            continue
+        # The header comes again where files were joined.
+        if all(map(_is_blank, cells)) or (width > 1 and cells == header):
+            continue
+        if len(cells) != width:
+            used = _width(cells)
+            if width == 1 and used > 1:
+                cells = [delimiter.join(map(str, cells[:used]))]
+            elif used > width or len(cells) <= text_position:
+                cause = "; a text that holds the delimiter needs quotes" if used > width else ""
+                yield place, InputError(f"the header has {width} columns and this row has {used}{cause}")
+                continue
+            cells = (cells + [""] * width)[:width]
+        record = dict(zip(columns, cells, strict=True))
+        for column in unnamed:
+            if record[column] == "":
+                del record[column]
+        yield place, fields.row(record)
+
+
+def _layout(rows: list[Cells], options: ReadOptions) -> tuple[int, Cells]:
+    """The position of the first row of data, and the header, which is made up if there is none."""
+    if (options.text_field or "").isdecimal() and not any(options.text_field in cells for cells in rows[:1]):
+        return 0, [str(number + 1) for number in range(max(map(len, rows), default=0))]
+    if header := find_header(rows, options):
+        return header.position + 1, rows[header.position]
+    width = usual_width(rows)
+    if width == 0 or (width == 1 and not options.text_field):
+        return 0, [options.text_field or "text"]
+    # No row will do, so the likeliest is the one whose cells the error lists.
+    return 0, next(cells for cells in rows if _width(cells) >= width)
+
+
+def _column_names(header: Cells) -> list[str]:
+    """A distinct name for each column, so that none is lost."""
+    names: dict[str, None] = {}
+    for number, cell in enumerate(header, 1):
+        name = f"column {number}" if _is_blank(cell) else str(cell)
+        while name in names:
+            name = f"{name} ({number})"
+        names[name] = None
+    return list(names)
+
+
+def _is_blank(cell: Any) -> bool:
+    return cell == "" or (isinstance(cell, str) and cell.isspace())
+
+
+def _filled(cells: Cells) -> int:
+    return len(cells) - sum(map(_is_blank, cells))
+
+
+def _width(cells: Cells) -> int:
+    """The number of cells up to the last one that holds something."""
+    return next((width for width in range(len(cells), 0, -1) if not _is_blank(cells[width - 1])), 0)

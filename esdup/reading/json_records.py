@@ -1,0 +1,141 @@
+"""Records from JSON Lines and JSON."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+from itertools import chain
+from typing import Any
+
+from esdup import limits
+from esdup.errors import InputError
+from esdup.reading.decoding import UNDECODABLE, is_undecodable
+from esdup.reading.fields import Fields, Result, choose_fields, recognised
+from esdup.reading.options import ReadOptions
+from esdup.reading.streams import check_size
+
+# orjson would round an id of 20 digits, and refuses lone surrogates and the NaN that pandas writes.
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+_SPACE = re.compile(r"\s*")
+_TOO_DEEP = "the JSON is nested too deeply"
+
+
+def looks_like_json(start: str) -> bool:
+    """Whether a stream begins with a JSON object, or an array of them."""
+    return re.match(r'\s*(\[\s*)?\{\s*"', start) is not None
+
+
+def read_json(lines: Iterator[str], options: ReadOptions, *, by_line: bool) -> Iterator[Result]:
+    """The records of either layout, since each is often saved under the other's extension.
+
+    `by_line` is what the file's name promises, and decides only when the first line is broken.
+    """
+    head: list[str] = []
+    filled: list[str] = []
+    while len(filled) < 2 and (line := next(lines, "")):
+        head.append(line)
+        if not line.isspace():
+            filled.append(line)
+    if len(filled) == 2 and not isinstance(_parse_line(filled[0]), InputError):
+        by_line = True
+    elif filled and (filled[0].strip() == "{" or filled[0].lstrip().startswith("[")):
+        by_line = False
+    everything = chain(head, lines)
+    return _records(line_values(everything) if by_line else _file_values(everything, options), options)
+
+
+def line_values(lines: Iterable[str]) -> Iterator[tuple[str, Any]]:
+    """Each non-blank line's place, and its value or an `InputError`."""
+    for number, line in enumerate(lines, 1):
+        if line and not line.isspace():
+            yield f"line {number}", _parse_line(line)
+
+
+def _parse_line(line: str) -> Any:
+    if is_undecodable(line):
+        return InputError(UNDECODABLE)
+    try:
+        return _DECODER.decode(line.rstrip())
+    except json.JSONDecodeError as error:
+        return InputError(f"it is not valid JSON: {_cause(error)}")
+    except ValueError:
+        return InputError("a number has too many digits")
+    except RecursionError:
+        return InputError(_TOO_DEEP)
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    return f"{error.msg.removesuffix(' at')} at column {error.colno}"
+
+
+def _file_values(lines: Iterable[str], options: ReadOptions) -> Iterator[tuple[str, Any]]:
+    """The records of one JSON value, or of several in a row as `jq` prints them."""
+    pieces, size = [], 0
+    for number, line in enumerate(lines, 1):
+        if is_undecodable(line):
+            raise InputError(f"line {number}: {UNDECODABLE}")
+        size += len(line.encode())
+        check_size(size, limits.FILE_BYTES, "JSON file size")
+        pieces.append(line)
+    text, position, number = "".join(pieces), 0, 0
+    pieces.clear()
+    while (space := _SPACE.match(text, position)) and space.end() < len(text):
+        try:
+            value, position = _DECODER.raw_decode(text, space.end())
+            records = _unwrap(value, options)
+        except json.JSONDecodeError as error:
+            raise InputError(f"line {error.lineno} is not valid JSON: {_cause(error)}") from None
+        except RecursionError:
+            raise InputError(_TOO_DEEP) from None
+        for record in records:
+            number += 1
+            yield f"record {number}", {"text": record} if isinstance(record, str) else record
+
+
+def _unwrap(value: Any, options: ReadOptions) -> list[Any]:
+    """An array, the one array of records that an object wraps, or else the value as one record."""
+    if isinstance(value, list):
+        return value
+    if not isinstance(value, dict):
+        return [value]
+    for column in recognised(list(value), options).get("text", []):
+        if not isinstance(value[column], dict | list) and column in ("text", "content", "body"):
+            return [value]
+    arrays = dict(_record_arrays(value, options, ""))
+    if len(arrays) > 1:
+        raise InputError(f"it holds several lists of records, where one is needed: {', '.join(arrays)}")
+    return next(iter(arrays.values()), [value])
+
+
+def _record_arrays(value: dict[str, Any], options: ReadOptions, path: str) -> Iterator[tuple[str, list[Any]]]:
+    for key, item in value.items():
+        if isinstance(item, dict):
+            yield from _record_arrays(item, options, f"{path}{key}.")
+        elif isinstance(item, list) and item and isinstance(item[0], dict):
+            if recognised(list(item[0]), options).keys() - {"id"}:
+                yield path + key, item
+
+
+def _records(values: Iterable[tuple[str, Any]], options: ReadOptions) -> Iterator[Result]:
+    has_text = False
+
+    @lru_cache(256)
+    def fields_for(columns: tuple[str, ...], title_as_text: bool) -> Fields:
+        nonlocal has_text
+        found = recognised(columns, options)
+        has_text = has_text or "text" in found
+        # JSON leaves out what a record lacks, and a title is optional.
+        asked = options if "title" in found else replace(options, title_field=None)
+        return choose_fields(columns, asked, title_as_text=title_as_text)
+
+    for place, value in values:
+        if isinstance(value, dict):
+            try:
+                # Among records that have a text, one with only a title is broken rather than a headline.
+                value = fields_for(tuple(value), not has_text).row(value)
+            except InputError as error:
+                value = error
+        elif not isinstance(value, InputError):
+            value = InputError('a record must be a JSON object, such as {"text": "…"}')
+        yield place, value
