@@ -1,41 +1,50 @@
 """The text of an RSS or Atom feed, or of any other XML."""
 
-from esdup.reading.markup import xml_events
+import io
+import re
+
+import feedparser  # type: ignore[import-untyped]
+
+from esdup.reading.markup import check_nesting, xml_events
 from esdup.reading.pages import fragment_text
 from esdup.reading.streams import HEAD_BYTES
 
+_ROOT = re.compile(r"<!--.*?(?:-->|\Z)|<(?:\w++:)?(\w++)", re.DOTALL)
 _FEED_ROOTS = {"rss", "feed", "RDF"}
-_ENTRIES = {"item", "entry"}
-_BODIES = {"description", "summary", "content", "encoded"}
 
 
 def read_xml(source: str) -> tuple[str, str]:
-    """The first title, and the text. Of a feed that is each entry's title and its fullest body."""
+    """The title and the text. Of a feed, that is each entry's title and its fullest body."""
+    root = next((tag for tag in _ROOT.finditer(source) if tag[1]), None)
+    # Cutting off the prologue drops any declared entities, which could multiply.
+    if root and root[1] in _FEED_ROOTS and (feed := _read_feed(source[root.start() :])):
+        return feed
     source = source.lstrip()
     events = xml_events(source[start : start + HEAD_BYTES] for start in range(0, len(source), HEAD_BYTES))
-    _, root = next(events)
-    title, body = "", ""
-    pieces: list[str] = []
-    starts: list[int] = [0]
-    entries: list[str] = []
-    for kind, value in events:
-        if kind == "text":
-            pieces.append(value)
-        elif kind == "start":
-            starts.append(len(pieces))
-            pieces.append(f"<{value}>" if root in _FEED_ROOTS else "<p>")
-        else:
-            start = starts.pop()
-            pieces.append(f"</{value}>" if root in _FEED_ROOTS and value != "br" else "")
-            if value == "title" and (root in _FEED_ROOTS or not title):
-                entries.append(fragment_text("".join(pieces[start + 1 : -1])))
-                title = title or entries[-1]
-            elif value in _BODIES and root in _FEED_ROOTS:
-                body = max(body, fragment_text("".join(pieces[start + 1 : -1])), key=len)
-                del pieces[start:]
-            elif value in _ENTRIES:
-                entries.append(body)
-                body = ""
-    if root in _FEED_ROOTS:
-        return title, "\n".join(filter(None, [*entries, body]))
-    return title, "\n".join(piece.strip() for piece in pieces if piece != "<p>" and piece.strip())
+    lines = "".join(value if kind == "text" else "\n" for kind, value in events).split("\n")
+    return "", "\n".join(filter(None, map(str.strip, lines)))
+
+
+def _read_feed(source: str) -> tuple[str, str] | None:
+    """None if it has no entries. Real feeds are often not valid XML, which feedparser forgives."""
+    check_nesting(source)
+    parsed = feedparser.parse(
+        io.BytesIO(source.encode()),
+        response_headers={"content-type": "application/xml; charset=utf-8"},
+        sanitize_html=False,
+        resolve_relative_uris=False,
+    )
+    if not parsed.entries:
+        return None
+    title = _plain(parsed.feed.get("title_detail"))
+    lines = [title, _plain(parsed.feed.get("subtitle_detail"))]
+    for entry in parsed.entries:
+        bodies = [entry.get("summary_detail"), *entry.get("content", [])]
+        lines += [_plain(entry.get("title_detail")), max(map(_plain, bodies), key=len)]
+    return title, "\n".join(filter(None, lines))
+
+
+def _plain(field: dict[str, str] | None) -> str:
+    if not field:
+        return ""
+    return fragment_text(field["value"]) if "html" in field["type"] else field["value"]

@@ -112,9 +112,12 @@ def _record_arrays(value: dict[str, Any], options: ReadOptions, path: str) -> It
     for key, item in value.items():
         if isinstance(item, dict):
             yield from _record_arrays(item, options, f"{path}{key}.")
-        elif isinstance(item, list) and item and isinstance(item[0], dict):
-            if recognised(list(item[0]), options).keys() - {"id"}:
-                yield path + key, item
+        elif isinstance(item, list) and item and _is_record(item[0], options):
+            yield path + key, item
+
+
+def _is_record(value: Any, options: ReadOptions) -> bool:
+    return isinstance(value, dict) and bool(recognised(list(value), options).keys() - {"id"})
 
 
 def _records(values: Iterable[tuple[str, Any]], options: ReadOptions) -> Iterator[Result]:

@@ -10,21 +10,12 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from esdup.reading.markup import check_depth
+from esdup.reading.markup import BLOCKS, check_nesting, name_set
 
-
-def _names(names: str) -> frozenset[str]:
-    return frozenset(names.split())
-
-
-_UNSEEN = _names("script style noscript template svg canvas iframe select button title rt rp annotation")
-_BLOCKS = _names(
-    "address article aside blockquote body br caption center dd details dialog div dl dt fieldset figcaption "
-    "figure footer form h1 h2 h3 h4 h5 h6 header hr li main menu nav ol p pre section summary table td th tr ul"
-)
-_FURNITURE_TAGS = _names("nav footer aside menu dialog")
-_FURNITURE_ROLES = _names("navigation banner contentinfo complementary search menu menubar dialog")
-_FURNITURE_WORDS = _names(
+_UNSEEN = name_set("script style noscript template svg canvas iframe select button title rt rp annotation")
+_FURNITURE_TAGS = name_set("nav footer aside menu dialog")
+_FURNITURE_ROLES = name_set("navigation banner contentinfo complementary search menu menubar dialog")
+_FURNITURE_WORDS = name_set(
     "nav navbar navigation menu menus footer foot sidebar breadcrumb breadcrumbs crumb crumbs toolbar topbar "
     "share sharing social related recommend cookie cookies advert advertisement ads login copyright "
     "pagination pager dropdown modal popup subscribe newsletter"
@@ -37,15 +28,6 @@ _ARTICLE_SHARE = 0.4
 _MENU_LINKS = 3
 _MENU_LINK_SHARE = 0.8
 """A block with that many links, which make up this share of its text, is a menu."""
-
-_TAG = re.compile(
-    r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)|<(/?)([a-z][^\s/<>]*+)[^<>]*+>",
-    re.DOTALL | re.IGNORECASE,
-)
-_NEVER_NESTED = _names(
-    "area base br col embed hr img input link meta param source track wbr "
-    "a p li dd dt td th tr tbody thead option html head body form"
-)
 
 
 class _Tally(NamedTuple):
@@ -83,19 +65,7 @@ def fragment_text(source: str) -> str:
 
 
 def _parse(source: str) -> LexborHTMLParser:
-    # The parser takes time in the square of the depth, so that is estimated before it starts.
-    stack: list[str] = []
-    for tag in _TAG.finditer(source):
-        name = (tag[3] or "").lower()
-        if not name or name in _NEVER_NESTED:
-            continue
-        if not tag[2]:
-            if name in _BLOCKS or not tag[0].endswith("/>"):
-                stack.append(name)
-                check_depth(len(stack))
-        elif stack and (stack[-1] == name or (name in _BLOCKS and name in stack)):
-            while stack.pop() != name:
-                pass
+    check_nesting(source)
     return LexborHTMLParser(source)
 
 
@@ -132,7 +102,7 @@ def _flatten(tree: LexborHTMLParser) -> tuple[list[str], list[_Furniture], int]:
             if "href" in node.attrs:
                 in_link += 1 if entering else -1
                 links += entering
-        elif tag in _BLOCKS:
+        elif tag in BLOCKS:
             in_pre += (tag == "pre") * (1 if entering else -1)
             pieces.append("\n")
             if entering:

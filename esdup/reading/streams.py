@@ -43,7 +43,7 @@ def open_bytes(path: str, on_bytes: Callable[[int], None]) -> Iterator[io.Buffer
     with ExitStack() as stack:
         file = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
         disk = _Meter(file.read, on_bytes)
-        stream = io.BufferedReader(disk, HEAD_BYTES)
+        stream: io.BufferedReader = io.BufferedReader(disk, HEAD_BYTES)
         try:
             if stream.peek().startswith(_GZIP_MAGIC):
                 packed = gzip.GzipFile(fileobj=stream)
