@@ -124,6 +124,15 @@ def test_a_long_copy_is_shown_once_and_compared_around_its_changes(separator: st
     assert page.count("Plain") < 6100
 
 
+def test_a_long_passage_is_cut_where_both_texts_agree() -> None:
+    book = "".join(f"Line {n} of the log.\n" for n in range(400))
+    draft = book.replace("Line 7 ", "Line 7 and an aside ").replace("Line 300 ", "Row 300 ")
+    page = query_report([Result(Document("q", draft), 1, [match(draft, Document("b", book), (draft, book))])])
+    assert len(texts(page, "mark")) == 4
+    assert texts(page, ".passage:first-child ins, .passage:first-child del") == ["and an aside"]
+    assert texts(page, ".passage ~ .passage ins, .passage ~ .passage del") == ["Line", "Row"]
+
+
 def test_groups_come_largest_first_with_posters_and_changes() -> None:
     members = [
         member("a", "a", 2),
@@ -158,7 +167,7 @@ def test_the_page_says_what_it_leaves_out(monkeypatch: pytest.MonkeyPatch) -> No
         if n < size
     ]
     page = dedupe_report(members, by="author")
-    assert texts(page, ".byline > bdi:first-of-type") == ["c", "c4", "c3", "a", "a1"]
+    assert texts(page, ".id") == ["c", "c4", "c3", "a", "a1"]
     assert "the 2 largest of 4 groups" in page
     assert "the 2 least similar of 4 dropped" in page
     assert "Only the first 3 characters" in page

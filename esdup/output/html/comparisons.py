@@ -6,20 +6,30 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from esdup.matching.differences import changed_spans
-from esdup.results import Span
+from esdup.results import Passage, Span
 
-CONTEXT = 90
+_CONTEXT = 80
 """Characters shown on either side of a passage, and of a gap in one."""
 
 _LONGEST_UNCHANGED = 1200
 """Characters past which a stretch with no change is shown only by its ends."""
 
+_PART = 2000
+"""About how many characters of a long passage are set beside their source at a time."""
+
+_ANCHOR = 20
+"""Characters that both texts must share, and share only once nearby, where a passage is cut."""
+
 _BLANK_LINES = re.compile(r"\n\s*\n")
+_REST_OF_WORD = re.compile("[A-Za-z0-9]{0,20}")
 
 
 class Piece(NamedTuple):
     kind: Literal["same", "changed", "context", "gap"]
-    text: str = ""
+    text: str
+
+
+_GAP = Piece("gap", "…")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,11 +45,27 @@ def comparison_of(copy: str, original: str) -> Comparison:
     return Comparison(list(_pieces(copy, in_copy)), list(_pieces(original, in_original)))
 
 
+def parts(passage: Passage, copy: str, original: str) -> Iterator[Passage]:
+    """Cut a long passage of two visible texts where they agree, so that a click finds its own place."""
+    start, end, source_start, source_end = passage
+    for near in range(start + _PART, end - _PART // 2, _PART):
+        cut = copy.find("\n", near, near + _PART // 4) + 1 or _word_edge(copy, near)
+        anchor = copy[cut : cut + _ANCHOR]
+        expected = source_start + (cut - start) * (source_end - source_start) // (end - start)
+        window = max(expected - _PART, source_start), min(expected + _PART, source_end)
+        if original.count(anchor, *window) == 1:
+            source_cut = original.find(anchor, *window)
+            yield Passage(start, cut, source_start, source_cut)
+            start, source_start = cut, source_cut
+    yield Passage(start, end, source_start, source_end)
+
+
 def context(text: str, start: int, end: int) -> tuple[list[Piece], list[Piece]]:
     """What comes just before and just after a span of a visible text."""
-    before = [Piece("context", tidy(text[max(start - CONTEXT, 0) : start]).lstrip())]
-    after = [Piece("context", tidy(text[end : end + CONTEXT]).rstrip())]
-    return [Piece("gap")] * (start > CONTEXT) + before, after + [Piece("gap")] * (end + CONTEXT < len(text))
+    first, last = _word_edge(text, start - _CONTEXT), _word_edge(text, end + _CONTEXT)
+    before = Piece("context", _BLANK_LINES.sub("\n", text[first:start]).lstrip())
+    after = Piece("context", _BLANK_LINES.sub("\n", text[end:last]).rstrip())
+    return [_GAP, before] if first else [before], [after, _GAP] if last < len(text) else [after]
 
 
 def tidy(text: str) -> str:
@@ -47,13 +73,19 @@ def tidy(text: str) -> str:
     return _BLANK_LINES.sub("\n\n", text)
 
 
+def _word_edge(text: str, position: int) -> int:
+    """A place at or just after `position` where the text can be cut without splitting a word."""
+    rest = _REST_OF_WORD.match(text, position)
+    return rest.end() if rest and position > 0 else 0
+
+
 def _pieces(text: str, changes: list[Span]) -> Iterator[Piece]:
     position = 0
     for start, end in [*changes, (len(text), len(text))]:
         if start - position > _LONGEST_UNCHANGED:
-            yield Piece("same", text[position : position + CONTEXT])
-            yield Piece("gap")
-            position = start - CONTEXT
+            yield Piece("same", text[position : _word_edge(text, position + _CONTEXT)])
+            yield _GAP
+            position = _word_edge(text, start - _CONTEXT)
         if position < start:
             yield Piece("same", text[position:start])
         if start < end:

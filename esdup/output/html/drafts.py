@@ -8,8 +8,8 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from esdup.documents import Document
-from esdup.output.html.comparisons import Comparison, comparison_of, context, tidy
-from esdup.results import Match, Result, Span
+from esdup.output.html.comparisons import Comparison, comparison_of, context, parts, tidy
+from esdup.results import Match, Passage, Result, Span
 from esdup.text.markup import Offsets, visible
 from esdup.text.normalise import Text, normalise
 
@@ -24,7 +24,7 @@ _LINE = re.compile(rf"[^\n]{{1,{_BLOCK}}}\n*|\n+")
 
 @dataclass(frozen=True, slots=True)
 class Borrowing:
-    """A passage, with its span in the draft's visible text and the position of its match."""
+    """A passage or part of one, with its span in the draft's visible text and the position of its match."""
 
     source: int
     span: Span
@@ -108,11 +108,11 @@ def _borrowings(draft: Text, shown: str, match: Match, number: int) -> Iterator[
     """The passages of a match whose source reads as `shown`."""
     offsets = Offsets(match.source.text)
     for passage in match.passages:
-        span = _visible_span(draft.offsets, passage.query_start, passage.query_end)
-        start, end = _visible_span(offsets, passage.source_start, passage.source_end)
-        marked = comparison_of(draft.shown[slice(*span)], shown[start:end])
-        before, after = context(shown, start, end)
-        yield Borrowing(number, span, Comparison(marked.copy, before + marked.original + after))
+        whole = Passage(*_visible_span(draft.offsets, *passage[:2]), *_visible_span(offsets, *passage[2:]))
+        for start, end, source_start, source_end in parts(whole, draft.shown, shown):
+            marked = comparison_of(draft.shown[start:end], shown[source_start:source_end])
+            before, after = context(shown, source_start, source_end)
+            yield Borrowing(number, (start, end), Comparison(marked.copy, before + marked.original + after))
 
 
 def _stretches(spans: list[Span], length: int) -> Iterator[tuple[int, int, tuple[int, ...]]]:

@@ -108,8 +108,11 @@ class Draft {
   }
 
   click(target) {
-    if (target.matches("mark:not(.excluded)")) this.select(this.passagesAt(target));
-    else if (target.matches("[data-step]")) this.step(Number(target.dataset.step));
+    if (target.matches("mark:not(.excluded)")) {
+      this.select(this.passagesAt(target));
+      // On a narrow screen the panel rises over the text.
+      if (getComputedStyle(this.panel).position === "fixed") target.scrollIntoView({ block: "nearest" });
+    } else if (target.matches("[data-step]")) this.step(Number(target.dataset.step));
     else if (target.matches(".close")) this.close();
     else if (target.closest("button.name, [data-source] rect")) {
       // A source's bands come in the order of its passages.
