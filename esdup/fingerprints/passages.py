@@ -21,23 +21,34 @@ GUARANTEE = SHINGLE + WINDOW - 1
 
 _SHORTEST_SENTENCE = 18
 
+_SPARE_KEYS, _SPARE_SHARE = 32, 0.2
+"""A query also asks for about this many of its lowest shingles, and at most this share of them. Where
+edits have changed a window's lowest hash, one of these is likely to be what the source kept."""
+
 
 class Keys(NamedTuple):
     """The keys of several texts in reading order. Text `n` has those from `bounds[n]` to `bounds[n + 1]`."""
 
     hashes: Hashes
     places: Places
-    """Where in its text's stream each key begins, give or take half a window."""
+    """Where in its text's stream each key begins; for a stored text, give or take half a window."""
     bounds: Places
 
 
-def passage_keys(texts: Sequence[Text], window: int = WINDOW) -> Keys:
-    """With a narrower window, the keys include all those of a wider one."""
-    streams = [text.stream.ljust(SHINGLE + window - 1, b"\0") for text in texts]
+def passage_keys(texts: Sequence[Text], *, for_query: bool = False) -> Keys:
+    """The keys to store, or those to ask for, which include them."""
+    streams = [text.stream.ljust(GUARANTEE, b"\0") for text in texts]
     starts = starts_of([len(stream) for stream in streams])
-    shingles, shingle_places = _winnow(b"".join(streams), starts, window)
+    hashes = shingle_hashes(b"".join(streams))
+    shingles, places = _winnow(hashes, starts)
+    if for_query:
+        places += hashes[places[:, None] + np.arange(WINDOW)].argmin(axis=1)
+        places = _with_spares(places, hashes, starts, texts)
+        shingles = hashes[places]
+    else:
+        places += WINDOW // 2
     sentences, sentence_places = _short_sentences(texts, starts)
-    places = np.concatenate([shingle_places + window // 2, sentence_places])
+    places = np.concatenate([places, sentence_places])
     order = places.argsort(kind="stable")
     places = places[order]
     bounds = places.searchsorted(starts)
@@ -53,17 +64,27 @@ def shingle_hashes(stream: bytes) -> Hashes:
     return hashes
 
 
-def _winnow(stream: bytes, starts: Places, window: int) -> tuple[Hashes, Places]:
-    """The lowest hash of each window, where it differs from the last window's, and where that window starts."""
-    lowest, width = shingle_hashes(stream), 1
-    while width < window:
-        step = min(width, window - width)
+def _winnow(hashes: Hashes, starts: Places) -> tuple[Hashes, Places]:
+    """The lowest hash of each window that has a new one, and where that window starts."""
+    lowest, width = hashes, 1
+    while width < WINDOW:
+        step = min(width, WINDOW - width)
         lowest, width = np.minimum(lowest[:-step], lowest[step:]), width + step
     is_change = is_new(lowest)
     is_change[starts[:-1]] = True
     places = is_change.nonzero()[0]
-    places = places[places + SHINGLE + window - 1 <= starts[starts.searchsorted(places, "right")]]
+    places = places[places + GUARANTEE <= starts[starts.searchsorted(places, "right")]]
     return lowest[places], places
+
+
+def _with_spares(places: Places, hashes: Hashes, starts: Places, texts: Sequence[Text]) -> Places:
+    is_kept = np.zeros(len(hashes), np.bool_)
+    for start, text in zip(starts.tolist(), texts, strict=False):
+        if text.weight >= SHINGLE:
+            part = slice(start, start + text.weight - SHINGLE + 1)
+            is_kept[part] = hashes[part] < int(min(_SPARE_SHARE, _SPARE_KEYS / text.weight) * 2**64)
+    is_kept[places] = True
+    return is_kept.nonzero()[0]
 
 
 def _short_sentences(texts: Sequence[Text], starts: Places) -> tuple[Hashes, Places]:

@@ -14,7 +14,7 @@ Evidence = NDArray[np.float64]
 _CHANCE = 5.0
 """This much of every run is put down to chance, and the rest is evidence."""
 
-_SURE = 30
+_SURE = 40
 """A run this long counts wherever it lies, even if the text repeats it."""
 
 _NEIGHBOURS = np.arange(1, 13)[:, None]
@@ -22,19 +22,19 @@ _REACH = 150.0
 _SUPPORT = 14.0
 """A run stays if its evidence, and that of the runs within _REACH in both texts, comes to this."""
 
-_GAP = 200
+_GAP = 150
 _GAP_WHEN_VERBATIM = 60
 """A block ends at a gap this long in either text. The looser the block, the nearer to _GAP."""
 
 _TRIM = 0.25
 """The ends of a block go where they are this much sparser than the whole."""
 
-_PIECE = 25.0
+_PIECE = 33.0
 """The least evidence in a piece that may be joined to its neighbours in the query."""
 
 _CONDENSED = 0.8
-_JOIN_GAP = 200
-_JOIN_SPREAD = 1500
+_JOIN_GAP = 250
+_JOIN_SPREAD = 5000
 
 
 class Block(NamedTuple):

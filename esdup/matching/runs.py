@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esdup.fingerprints.passages import SHINGLE, shingle_hashes
-from esdup.text.hashing import ODD, Hashes, Places, eights, is_new, starts_of
+from esdup.text.hashing import ODD, Hashes, Places, eights, is_new, ranges
 
 SEED = 8
 """The weight of the shortest run. Shorter finds heavier rewording, among far more chance runs."""
@@ -28,6 +28,15 @@ class Runs(NamedTuple):
 
     def pick(self, which: Places | NDArray[np.bool_]) -> "Runs":
         return Runs(self.query[which], self.source[which], self.length[which])
+
+    def within(self, starts: Places, ends: Places) -> "Runs":
+        """The parts that lie in these sorted, disjoint spans of the query and are still as long as a seed."""
+        firsts = ends.searchsorted(self.query, "right")
+        counts = np.maximum(starts.searchsorted(self.query + self.length) - firsts, 0)
+        runs, spans = self.pick(np.arange(len(counts)).repeat(counts)), ranges(firsts, counts)
+        query = np.maximum(runs.query, starts[spans])
+        length = np.minimum(runs.query + runs.length, ends[spans]) - query
+        return Runs(query, runs.source + query - runs.query, length).pick(length >= SEED)
 
 
 class _Table:
@@ -63,10 +72,7 @@ class _Table:
             turns = np.arange(len(frequent)) - slots[frequent].searchsorted(slots[frequent])
             firsts[frequent] += turns % counts[frequent]
             counts[frequent] = 1
-        starts = starts_of(counts)
-        return self.places[(firsts - starts[:-1]).repeat(counts) + np.arange(starts[-1])], places.repeat(
-            counts
-        )
+        return self.places[ranges(firsts, counts)], places.repeat(counts)
 
 
 class Seeds:

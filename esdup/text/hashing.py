@@ -37,6 +37,12 @@ def owners_of(starts: Places) -> Places:
     return np.arange(len(starts) - 1).repeat(starts[1:] - starts[:-1])
 
 
+def ranges(firsts: Places, counts: Places) -> Places:
+    """The numbers of each `range(first, first + count)`, one range after another."""
+    starts = starts_of(counts)
+    return (firsts - starts[:-1]).repeat(counts) + np.arange(starts[-1])
+
+
 def is_new(values: NDArray[np.generic]) -> NDArray[np.bool_]:
     """Whether each value differs from the one before it."""
     changes = np.ones(len(values), np.bool_)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,16 @@ class Bag:
     hashes: Hashes
     weights: NDArray[np.float64]
 
+    @classmethod
+    def of(cls, hashes: Hashes, weights: NDArray[np.integer]) -> "Bag":
+        """From each occurrence of a word and its IDF."""
+        order = hashes.argsort()
+        hashes = hashes[order]
+        firsts = is_new(hashes).nonzero()[0]
+        counts = np.append(firsts[1:], len(hashes)) - firsts
+        scaled = (1 + np.log(counts)) * weights[order[firsts]]
+        return cls(hashes[firsts], scaled / (math.sqrt((scaled * scaled).sum()) or 1))
+
     def shared(self, other: "Bag") -> tuple[Places, Places]:
         """Where the words that both bags hold stand in each."""
         if not len(other.hashes):
@@ -52,8 +62,7 @@ class Bag:
         return min(1.0, float((self.weights[ours] * other.weights[theirs]).sum()))
 
 
-@dataclass(frozen=True)
-class Words:
+class Words(NamedTuple):
     """The words of several texts in order. Those of text `n` run from `bounds[n]` to `bounds[n + 1]`."""
 
     hashes: Hashes
@@ -62,15 +71,18 @@ class Words:
     """Where each word starts in the folded texts, joined with one character between them."""
     ends: Places
     bounds: Places
+    firsts: Places
+    """Where each text starts in that same string."""
+
+    def of(self, number: int) -> "Words":
+        """The words of one text, with positions in its own folded form."""
+        part, first = slice(self.bounds[number], self.bounds[number + 1]), self.firsts[number]
+        hashes, starts, ends = self.hashes[part], self.starts[part] - first, self.ends[part] - first
+        return Words(hashes, self.weights[part], starts, ends, starts_of([len(hashes)]), self.firsts[:1])
 
     def bag(self, number: int) -> Bag:
         part = slice(self.bounds[number], self.bounds[number + 1])
-        order = self.hashes[part].argsort()
-        hashes = self.hashes[part][order]
-        firsts = is_new(hashes).nonzero()[0]
-        counts = np.append(firsts[1:], len(hashes)) - firsts
-        weights = (1 + np.log(counts)) * self.weights[part][order[firsts]]
-        return Bag(hashes[firsts], weights / (math.sqrt((weights * weights).sum()) or 1))
+        return Bag.of(self.hashes[part], self.weights[part])
 
 
 class Vocabulary:
@@ -105,13 +117,7 @@ class Vocabulary:
         weights = np.where(entries < 256, entries, np.where(first_kinds == HAN, _UNKNOWN_HAN, unknown))
         starts = places[starts]
         return Words(
-            hashes, weights.astype(np.uint8), starts, places[ends - 1] + 1, starts.searchsorted(firsts)
-        )
-
-    def spans(self, text: Text) -> list[tuple[int, int]]:
-        """Where each word stands in `text.folded`."""
-        words = self.words([text])
-        return list(zip(words.starts.tolist(), words.ends.tolist(), strict=True))
+            hashes, weights.astype(np.uint8), starts, places[ends - 1] + 1, starts.searchsorted(firsts), firsts)
 
     @cached_property
     def segmenter(self) -> "rjieba.Jieba":

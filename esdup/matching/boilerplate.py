@@ -1,0 +1,158 @@
+"""Find the stretches of a query that prove nothing: footers, instructions and stock phrases.
+
+The evidence is the query's own candidates, so no list or corpus statistic is kept, and the answer is the
+same on every engine. A stretch that several otherwise different documents hold is boilerplate, unless
+its size and place show it to be content that has been reused a lot.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, groupby
+
+from esdup.fingerprints.passages import GUARANTEE, SHINGLE, WINDOW
+from esdup.matching.runs import Runs, Seeds
+from esdup.matching.verdict import LONGEST_BOILERPLATE, WHOLE
+from esdup.results import Span
+from esdup.text.normalise import Text, normalise
+
+COMMON = 4
+"""How many different documents make a stretch common. Fewer are simply its sources."""
+
+_PARAGRAPH = 240
+"""From this weight, a common stretch in the middle of its documents is a reused paragraph."""
+
+_ARTICLE = 600
+"""From this weight, a common stretch that makes up most of its documents, and does not end them, is one."""
+
+_KEY_WEIGHT = WINDOW // 2
+"""The weight that one stored key stands for, on average."""
+
+_EDGE_KEYS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Holder:
+    """A candidate as its keys show it."""
+
+    keys: Sequence[str]
+    """All of its passage keys, in reading order."""
+    held: set[str]
+    """Those that the query has too."""
+    text: Callable[[], Text]
+
+
+class Boilerplate:
+    """What the candidates show about one query, whose keys map to their places in reading order."""
+
+    def __init__(self, text: Text, places: dict[str, int], holders: Sequence[Holder]) -> None:
+        self._text, self._places, self._holders = text, places, holders
+        self._stretches = list(self._find()) if len(holders) >= COMMON else []
+        self.keys = {key for stretch, _ in self._stretches for key in stretch}
+
+    def spans(self, seeds: Seeds) -> Iterator[Span]:
+        """Keys only sample a stretch, so a long one gets its ends from a document that shares little else."""
+        witnessed: dict[Holder, list[Span]] = {}
+        for stretch, holders in self._stretches:
+            start, end = self._places[stretch[0]], min(self._places[stretch[-1]] + SHINGLE, self._text.weight)
+            if end - start >= GUARANTEE:
+                witness = min(holders, key=lambda holder: len(holder.held - self.keys))
+                if witness not in witnessed:
+                    witnessed[witness] = _long_spans(seeds.runs(witness.text().stream))
+                for first, last in witnessed[witness]:
+                    if first < end and last > start:
+                        yield max(first, start - GUARANTEE), min(last, end + GUARANTEE)
+            yield start, end
+
+    def _find(self) -> Iterator[tuple[list[str], list[Holder]]]:
+        counts = Counter(chain.from_iterable(holder.held for holder in self._holders))
+        common = sorted((key for key, count in counts.items() if count >= COMMON), key=self._places.__getitem__)
+        stretches: list[list[str]] = []
+        for key in common:
+            if not stretches or self._places[key] - self._places[stretches[-1][-1]] > WINDOW:
+                stretches.append([])
+            stretches[-1].append(key)
+        kinds = _Kinds()
+        for stretch in stretches:
+            keys = set(stretch)
+            holders = [holder for holder in self._holders if 2 * len(holder.held & keys) >= len(keys)]
+            different = kinds.different(holders) if holders else []
+            if len(different) == COMMON and not self._is_content(stretch, different):
+                yield stretch, holders
+
+    def _is_content(self, stretch: list[str], holders: list[Holder]) -> bool:
+        weight = self._places[stretch[-1]] - self._places[stretch[0]] + 2 * SHINGLE
+        if weight > LONGEST_BOILERPLATE:
+            return True
+        if weight < _PARAGRAPH and weight + SHINGLE < WHOLE * self._text.weight:
+            return False
+        keys, votes = set(stretch), 0
+        for holder in holders:
+            found = [number for number, key in enumerate(holder.keys) if key in keys]
+            begins, ends = found[0] < _EDGE_KEYS, len(holder.keys) - found[-1] <= _EDGE_KEYS
+            is_most = weight >= _ARTICLE and 2 * len(found) >= len(holder.keys)
+            votes += not ends and (is_most or not begins)
+        return 2 * votes > len(holders)
+
+
+class _Kinds:
+    """Tells documents apart, so that an article stored many times counts once."""
+
+    def __init__(self) -> None:
+        self._sets: dict[Holder, set[str]] = {}
+        self._differ: dict[tuple[Holder, Holder], bool] = {}
+
+    def different(self, holders: list[Holder]) -> list[Holder]:
+        """Up to COMMON of them, no two of which are copies."""
+        chosen: list[Holder] = []
+        for holder in reversed(holders):
+            if all(self._differs(holder, other) for other in chosen):
+                chosen.append(holder)
+                if len(chosen) == COMMON:
+                    break
+        return chosen
+
+    def _differs(self, one: Holder, other: Holder) -> bool:
+        if (one, other) not in self._differ:
+            if other not in self._sets:
+                self._sets[other] = set(other.keys)
+            theirs = self._sets[other]
+            shared = len(theirs.intersection(one.keys))
+            self._differ[one, other] = 4 * shared < len(one.keys) or _has_own_part(one.keys, theirs, shared)
+        return self._differ[one, other]
+
+
+def _has_own_part(keys: Sequence[str], theirs: set[str], shared: int) -> bool:
+    """Edits change keys here and there, while other content changes many in a row."""
+    longest = max((len(list(run)) for is_shared, run in groupby(keys, theirs.__contains__) if not is_shared), default=0)
+    is_small = shared * _KEY_WEIGHT <= LONGEST_BOILERPLATE
+    return longest >= (3 if is_small else len(keys) // 4) and 5 * longest >= 2 * (len(keys) - shared)
+
+
+class Ignored:
+    """Text that the user has named as boilerplate."""
+
+    def __init__(self, texts: Iterable[str] = ()) -> None:
+        if isinstance(texts, str):
+            texts = [texts]
+        lines = normalise([line for text in texts for line in text.splitlines()])
+        self._stream = b"".join(line.stream for line in lines)
+        self._short_lines = [line.stream for line in lines if 6 <= line.weight < SHINGLE]
+
+    def __bool__(self) -> bool:
+        return bool(self._stream)
+
+    def spans(self, text: Text) -> list[Span]:
+        """Where the text's stream has a shingle of it, or the whole of a shorter line."""
+        if not self:
+            return []
+        spans = _long_spans(Seeds(text.stream).runs(self._stream))
+        for line in self._short_lines:
+            spans += (found.span() for found in re.finditer(re.escape(line), text.stream))
+        return spans
+
+
+def _long_spans(runs: Runs) -> list[Span]:
+    runs = runs.pick(runs.length >= SHINGLE)
+    return list(zip(runs.query.tolist(), (runs.query + runs.length).tolist(), strict=True))

@@ -1,0 +1,223 @@
+"""Decide how a query stands to a source. Every command judges through `judge`."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from esdup.fingerprints.grams import SHORT
+from esdup.matching.align import Block, align, covered, gaps
+from esdup.matching.differences import changes
+from esdup.matching.runs import Runs, Seeds
+from esdup.matching.variants import subject_changes
+from esdup.results import Passage, Relation, Span
+from esdup.text.distances import lcs_ratio
+from esdup.text.hashing import Places
+from esdup.text.normalise import Text
+
+EVIDENCE = 55.0
+"""What a passage needs: about 20 Chinese characters or 12 words verbatim, and more if reworded."""
+
+_SHARE_OF_SHORTER, _LEAST_EVIDENCE = 0.5, 10.0
+"""Where a text is too short for that, this share of it will do."""
+
+NEAR_LCS = 0.7
+_FRAME_LCS = 0.55
+"""Between the two, a short text is a variant if all that differs is one or two replacements."""
+
+WHOLE = 0.75
+"""A text of which passages cover this share lies inside the other."""
+
+_REORDERED = 0.6
+"""With this share in exact runs, a text is a copy in whatever order they come."""
+
+_LABEL = 36
+"""What one short text may have more than its copy, whatever their length: a site's or a programme's name."""
+
+LONGEST_BOILERPLATE = 1500
+"""Shared text heavier than this, about 500 Chinese characters or 300 words, is never a mere template."""
+
+_ARTICLE = 450
+"""Two texts that share this much, and differ only after it, are one article with two footers."""
+
+_BEST_INEXACT = 0.99
+
+
+class Query:
+    """A text prepared for judging against many sources, with the spans of its stream to disregard."""
+
+    def __init__(self, text: Text, masked: Sequence[Span] = (), seeds: Seeds | None = None) -> None:
+        self.text = text
+        self.masked = union(masked)
+        self.seeds = seeds or Seeds(text.stream)
+        self.weight = text.weight - sum(end - start for start, end in self.masked)
+
+    @cached_property
+    def free(self) -> tuple[Places, Places]:
+        """The starts and ends of what is not masked."""
+        edges = np.array([0, *(edge for span in self.masked for edge in span), self.text.weight])
+        return edges[::2], edges[1::2]
+
+    def share(self, spans: Sequence[Span]) -> float:
+        """How much of what is not masked these spans cover."""
+        together = sum(end - start for start, end in union([*spans, *self.masked]))
+        return (together - (self.text.weight - self.weight)) / self.weight if self.weight else 0.0
+
+
+@dataclass(frozen=True)
+class Verdict:
+    relation: Relation
+    score: float = 0.0
+    query_coverage: float = 0.0
+    source_coverage: float = 0.0
+    passages: Sequence[Passage] = ()
+    """In positions of the two streams."""
+    differences: list[tuple[str, str]] = field(default_factory=list)
+    lcs: float | None = None
+    """The LCS ratio, if judging had to work it out."""
+
+
+UNRELATED = Verdict(Relation.NONE)
+
+
+def judge(query: Query, source: Text, evidence: float = EVIDENCE) -> Verdict:
+    """Any relation but `topic`. A passage must have the given evidence."""
+    text = query.text
+    if not (text.weight and source.weight):
+        return UNRELATED
+    if text.letters == source.letters and (text.folded == source.folded or text.canonical == source.canonical):
+        return _whole(text, source, Relation.EXACT, 1.0, [])
+    if min(text.weight, source.weight) <= SHORT and (verdict := _as_short_texts(query, source)):
+        return verdict
+    return _by_passages(query, source, evidence)
+
+
+def may_be_duplicates(one: Text, other: Text) -> bool:
+    """A quick test that never says no to two texts that `judge` would call duplicates."""
+    shorter, longer = sorted((one.weight, other.weight))
+    if longer - shorter > max(_LABEL, longer // 2):
+        return False
+    return longer > SHORT or lcs_ratio(one.letters, other.letters) >= (NEAR_LCS if shorter < 60 else 0.45)
+
+
+def union(spans: Sequence[Span]) -> list[Span]:
+    """Sorted, disjoint spans that cover the same."""
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+        else:
+            joined.append((start, end))
+    return joined
+
+
+def _whole(text: Text, source: Text, relation: Relation, lcs: float, differences: list[tuple[str, str]]) -> Verdict:
+    score = lcs if relation is Relation.EXACT else min(lcs, _BEST_INEXACT)
+    return Verdict(relation, score, 1.0, 1.0, [Passage(0, text.weight, 0, source.weight)], differences, lcs)
+
+
+def _as_short_texts(query: Query, source: Text) -> Verdict | None:
+    """Short texts have too few runs to align, so their LCS decides whether they are one text."""
+    text = query.text
+    shorter, longer = sorted((text.weight, source.weight))
+    if query.masked or longer - shorter > max(_LABEL, (1 - WHOLE) * longer):
+        return None
+    lcs = lcs_ratio(text.letters, source.letters)
+    if lcs < _FRAME_LCS or (lcs < NEAR_LCS and not _is_frame(text, source)):
+        return None
+    if differences := subject_changes(text, source):
+        return _whole(text, source, Relation.VARIANT, lcs, differences)
+    if lcs < NEAR_LCS:
+        return None
+    if shorter > SHORT // 2:
+        runs = query.seeds.runs(source.stream)
+        if len(runs.length) and _each_has_own_text(text, source, runs):
+            return None
+    return _whole(text, source, Relation.NEAR, lcs, [])
+
+
+def _is_frame(text: Text, source: Text) -> bool:
+    found = changes(text.folded, source.folded)
+    changed = sum(end - start for change in found for start, end in change)
+    is_replaced = all(start < end for change in found for start, end in change)
+    return len(found) <= 2 and is_replaced and 2 * changed <= len(text.folded) + len(source.folded)
+
+
+def _by_passages(query: Query, source: Text, evidence: float) -> Verdict:
+    text, runs = query.text, query.seeds.runs(source.stream)
+    source_weight = source.weight
+    if query.masked and len(runs.length):
+        before, runs = _matched(runs, 1), runs.within(*query.free)
+        source_weight -= min(before - _matched(runs, 1), text.weight - query.weight)
+    shorter = min(query.weight, source_weight)
+    needed = max(_LEAST_EVIDENCE, min(evidence, _SHARE_OF_SHORTER * shorter))
+    blocks = align(runs, min(needed, EVIDENCE))
+    if not any(block.evidence >= needed for block in blocks):
+        return UNRELATED
+
+    passages = [Passage(*block[:4]) for block in blocks]
+    ours = query.share([passage[:2] for passage in passages])
+    theirs = min(1.0, sum(b - a for a, b in union([p[2:] for p in passages])) / max(1, source_weight))
+    runs = _runs_of(blocks)
+    our_runs, their_runs = _matched(runs, 0) / query.weight, _matched(runs, 1) / max(1, source_weight)
+    score = min(_BEST_INEXACT, (ours + our_runs) / 2)
+    if min(ours, theirs) < WHOLE:
+        inside = Relation.EXCERPT if ours >= WHOLE else Relation.INCLUDES if theirs >= WHOLE else None
+        if inside is None and max(block.evidence for block in blocks) < evidence:
+            return UNRELATED
+        return Verdict(inside or Relation.OVERLAP, score, ours, theirs, passages)
+
+    lcs = lcs_ratio(text.letters, source.letters)
+    relation, differences = Relation.OVERLAP, []
+    if lcs >= NEAR_LCS or min(our_runs, their_runs) >= _REORDERED:
+        if _may_be_template(text, source, runs) and (differences := subject_changes(text, source)):
+            relation = Relation.VARIANT
+        elif query.masked or not _each_has_own_text(text, source, runs):
+            relation = Relation.NEAR
+        score = min(_BEST_INEXACT, (ours + our_runs + theirs + min(1.0, their_runs)) / 4)
+    return Verdict(relation, score, ours, theirs, passages, differences, lcs)
+
+
+def _runs_of(blocks: list[Block]) -> Runs:
+    return blocks[0].runs if len(blocks) == 1 else Runs(*np.concatenate([b.runs for b in blocks], axis=1))
+
+
+def _matched(runs: Runs, side: int) -> int:
+    order = runs[side].argsort()
+    return covered(runs[side][order], runs.length[order]) if len(order) else 0
+
+
+def _may_be_template(text: Text, source: Text, runs: Runs) -> bool:
+    """Spares the word-by-word comparison where there are far more edits than changed figures."""
+    if len(runs.length) <= 24:
+        return True
+    ours, theirs = (set(re.findall(r"[0-9]+", each.folded)) for each in (text, source))
+    return len(runs.length) <= 24 + 4 * min(len(ours - theirs), len(theirs - ours))
+
+
+def _each_has_own_text(text: Text, source: Text, runs: Runs) -> bool:
+    """Whether each has a sentence of its own, and what they share could be a page's template.
+
+    Two short posts under one long footer are not copies, however alike they are as wholes.
+    """
+    shared = _matched(runs, 0)
+    if shared > LONGEST_BOILERPLATE:
+        return False
+    own = []
+    for side, each in enumerate((text, source)):
+        order = runs[side].argsort()
+        starts = np.concatenate([[0], runs[side][order], [each.weight]])
+        between = gaps(starts, np.concatenate([[0], runs.length[order], [0]]))
+        if shared >= _ARTICLE:
+            between[-1] = 0
+        longest = int(between.argmax())
+        size, end = int(between[longest]), int(starts[longest + 1])
+        if size < 18 or 3 * size < np.maximum(between, 0).sum():
+            return False
+        first, last = each.folded_span(end - size, end)
+        if size < 75 and end < each.weight and not re.search(r"[.!?](?!\d)", each.folded[first : last + 3]):
+            return False
+        own.append(each.folded[first:last])
+    return lcs_ratio(*own) < 0.5
