@@ -128,7 +128,7 @@ def test_a_long_passage_is_cut_where_both_texts_agree() -> None:
     book = "".join(f"Line {n} of the log.\n" for n in range(400))
     draft = book.replace("Line 7 ", "Line 7 and an aside ").replace("Line 300 ", "Row 300 ")
     page = query_report([Result(Document("q", draft), 1, [match(draft, Document("b", book), (draft, book))])])
-    assert len(texts(page, "mark")) == 4
+    assert len(texts(page, ".passage")) == 4
     assert texts(page, ".passage:first-child ins, .passage:first-child del") == ["and an aside"]
     assert texts(page, ".passage ~ .passage ins, .passage ~ .passage del") == ["Line", "Row"]
 
