@@ -25,15 +25,18 @@ class Header(NamedTuple):
 
 def find_header(rows: Sequence[Cells], options: ReadOptions) -> Header | None:
     """The row that names the text or title column, below any captions."""
-    best, widest = None, 0
+    best, widest, captions = None, 0, 0
     for position, cells in enumerate(rows):
         filled = _filled(cells)
-        # Otherwise it is a row of data, one of whose cells happens to read "content".
-        if filled > widest or (filled and not _filled(rows[position - 1])):
+        if filled == 0 or (filled == 1 and str(cells[0]).startswith("# ")):
+            continue
+        # A row that does not stand out from those above is data, even if a cell of it reads "content".
+        set_apart = captions <= 1 if filled == 1 else not _filled(rows[position - 1])
+        if filled > widest or (set_apart and (filled > 1 or widest == 1)):
             roles = recognised([str(cell) for cell in cells], options)
             if roles.keys() - {"id"} and (best is None or len(roles) > best.roles):
                 best = Header(position, len(roles))
-        widest = max(widest, filled)
+        widest, captions = max(widest, filled), captions + 1
     return best
 
 

@@ -17,8 +17,8 @@ def name_set(names: str) -> frozenset[str]:
 
 BLOCKS = name_set(
     "address article aside blockquote body br caption center dd details dialog div dl dt fieldset "
-    "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr li main menu nav ol p pre section summary "
-    "table td th tr ul"
+    "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr li main menu nav noscript ol p pre section "
+    "summary table td th tr ul"
 )
 """The HTML elements that start a new line."""
 

@@ -3,27 +3,32 @@
 Whatever is not plainly furniture stays, since a lost paragraph hides a copy and a stray menu does not.
 """
 
+import operator
 import re
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from esdup.reading.markup import BLOCKS, check_nesting, name_set
 
-_UNSEEN = name_set("script style noscript template svg canvas iframe select button title rt rp annotation")
-_FURNITURE_TAGS = name_set("nav footer aside menu dialog")
+_UNSEEN = name_set("script style template svg canvas iframe select button title rt rp annotation")
+_FURNITURE_TAGS = name_set("nav footer menu dialog noscript")
+_FURNITURE_OUTSIDE_ARTICLES = name_set("header aside")
 _FURNITURE_ROLES = name_set("navigation banner contentinfo complementary search menu menubar dialog")
 _FURNITURE_WORDS = name_set(
     "nav navbar navigation menu menus footer foot sidebar breadcrumb breadcrumbs crumb crumbs toolbar topbar "
     "share sharing social related recommend cookie cookies advert advertisement ads login copyright "
     "pagination pager dropdown modal popup subscribe newsletter"
 )
+# A class such as "has-sidebar" or "tag-social" describes the article rather than naming furniture.
+_STATE_WORDS = name_set("has no with is show hide enable disable tag category")
 _WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+")
 
 _ARTICLE_SHARE = 0.4
-"""An element with this share of the page's prose is never furniture, whatever it is called."""
+_ARTICLE_CHARACTERS = 200
+"""Elements of one name that hold that share of the page's prose, and this much of it, are the article."""
 
 _MENU_LINKS = 3
 _MENU_LINK_SHARE = 0.8
@@ -31,30 +36,38 @@ _MENU_LINK_SHARE = 0.8
 
 
 class _Tally(NamedTuple):
-    """Running totals at one point of a page."""
+    """Running totals at one point of a page. Text is counted as `prose` or, inside a link, as `linked`."""
 
     pieces: int
     prose: int
     linked: int
     links: int
+    headlines: int
 
 
-@dataclass(slots=True)
-class _Furniture:
+class _Furniture(NamedTuple):
+    """A run of a page's pieces, with the tag and class of its element and its amount of prose."""
+
     start: int
     end: int
+    name: str
     prose: int
 
 
 def read_page(source: str) -> tuple[str, str]:
     """The title, and the text with a line for each block."""
     tree = _parse(source)
-    heading = tree.css_first("head > title") or tree.css_first("h1")
+    heading = tree.css_first("title:not(svg *)") or tree.css_first("h1")
     pieces, furniture, prose = _flatten(tree)
+    # Counted by name, because a forum's article is many small posts of one class.
+    held: Counter[str] = Counter()
+    for part in furniture:
+        held[part.name] += part.prose
+    article = min(prose, max(_ARTICLE_SHARE * prose, _ARTICLE_CHARACTERS))
     kept, position = [], 0
     for part in sorted(furniture, key=lambda part: (part.start, -part.end)):
-        if part.start >= position and part.prose < _ARTICLE_SHARE * prose:
-            kept += [*pieces[position : part.start], "\n"]
+        if part.start >= position and held[part.name] < article:
+            kept += pieces[position : part.start]
             position = part.end
     return heading.text() if heading else "", _lines(kept + pieces[position:])
 
@@ -90,40 +103,49 @@ def _flatten(tree: LexborHTMLParser) -> tuple[list[str], list[_Furniture], int]:
     """The page's pieces of text, the runs of them that look like furniture, and its size outside links."""
     pieces: list[str] = []
     furniture: list[_Furniture] = []
-    prose = linked = links = in_link = in_pre = 0
-    opened = [_Tally(0, 0, 0, 0)]
+    prose = linked = links = headlines = 0
+    inside: Counter[str] = Counter()
+    opened = [_Tally(0, 0, 0, 0, 0)]
     for node, tag, entering in _walk(tree.body) if tree.body else ():
         if tag == "-text":
             text = node.text_content or ""
-            pieces.append(text if in_pre else text.replace("\n", " "))
+            pieces.append(text if inside["pre"] else text.replace("\n", " "))
             size = len(text.strip())
-            prose, linked = (prose, linked + size) if in_link else (prose + size, linked)
-        elif tag == "a":
-            if "href" in node.attrs:
-                in_link += 1 if entering else -1
-                links += entering
+            prose, linked = (prose, linked + size) if inside["a"] else (prose + size, linked)
+            headlines += bool(size and inside["h1"])
+        elif tag == "a" and "href" in node.attrs:
+            inside[tag] += 1 if entering else -1
+            links += entering
         elif tag in BLOCKS:
-            in_pre += (tag == "pre") * (1 if entering else -1)
+            inside[tag] += 1 if entering else -1
             pieces.append("\n")
+            now = _Tally(len(pieces), prose, linked, links, headlines)
             if entering:
-                opened.append(_Tally(len(pieces), prose, linked, links))
+                opened.append(now)
                 continue
             start = opened.pop()
-            own_prose, own_linked = prose - start.prose, linked - start.linked
-            is_menu = links - start.links >= _MENU_LINKS and own_linked > _MENU_LINK_SHARE * (
-                own_prose + own_linked
-            )
-            if own_prose + own_linked and (is_menu or _is_named_furniture(node, tag)):
-                furniture.append(_Furniture(start.pieces, len(pieces), own_prose))
+            content = _Tally._make(map(operator.sub, now, start))
+            if _is_furniture(node, tag, content, in_article=inside["article"] > 0):
+                name = f"{tag} {node.attrs.get('class') or node.id or ''}"
+                furniture.append(_Furniture(start.pieces, now.pieces, name, content.prose))
     return pieces, furniture, prose
 
 
-def _is_named_furniture(node: LexborNode, tag: str) -> bool:
-    attributes = node.attributes
-    if tag in _FURNITURE_TAGS or attributes.get("role") in _FURNITURE_ROLES:
+def _is_furniture(node: LexborNode, tag: str, content: _Tally, *, in_article: bool) -> bool:
+    size = content.prose + content.linked
+    if content.headlines or not size:
+        return False
+    is_menu = content.links >= _MENU_LINKS and content.linked > _MENU_LINK_SHARE * size
+    if tag in _FURNITURE_TAGS or (not in_article and (is_menu or tag in _FURNITURE_OUTSIDE_ARTICLES)):
         return True
-    words = _WORD.findall(f"{attributes.get('id') or ''} {attributes.get('class') or ''}")
-    return not _FURNITURE_WORDS.isdisjoint(map(str.lower, words))
+    attributes = node.attributes
+    names = f"{attributes.get('id') or ''} {attributes.get('class') or ''}".split()
+    return attributes.get("role") in _FURNITURE_ROLES or any(map(_names_furniture, names))
+
+
+def _names_furniture(name: str) -> bool:
+    words = [word.lower() for word in _WORD.findall(name)]
+    return not _FURNITURE_WORDS.isdisjoint(words) and _STATE_WORDS.isdisjoint(words)
 
 
 def _lines(pieces: list[str]) -> str:
