@@ -1,0 +1,5 @@
+"""The engine for Elasticsearch and OpenSearch."""
+
+from esdup.engines.server.engine import ServerEngine
+
+__all__ = ["ServerEngine"]

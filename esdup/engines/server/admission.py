@@ -1,0 +1,102 @@
+"""Adding a document only if no process has added its twin, without waiting for a refresh.
+
+Search cannot see a new document, but creating and getting by id are immediate. So a document is
+written first, and then its digest is claimed as an id in a side index. A claim therefore always names
+a document that was written, and whoever finds the digest claimed takes their own document back.
+"""
+
+import secrets
+from collections.abc import Callable
+
+import xxhash
+
+from esdup.engines.base import Entry
+from esdup.engines.server import mapping
+from esdup.engines.server.layouts import NATIVE
+from esdup.engines.server.pipeline import refused
+from esdup.engines.server.remote import Json, RemoteIndex, json_lines
+from esdup.errors import EngineError, IndexMismatchError, IndexMissingError
+
+ROUNDS = 20
+"""Each lost round means that another writer got on, so this is reached only if something is broken."""
+
+_REPLY = "error,items.*.status,items.*.error,items.*._seq_no,items.*._primary_term"
+
+
+def admit(index: RemoteIndex, claims: RemoteIndex, entry: Entry, digest: str) -> str | None:
+    """Store the entry and return None, or leave the index as it was and return the id of its twin."""
+    _prepare(claims)
+    undo = _write(index, entry)
+    winner = _claim(index, claims, entry, NATIVE.stored_id(digest))
+    if winner is not None:
+        undo()
+    return winner
+
+
+def _prepare(claims: RemoteIndex) -> None:
+    try:
+        mappings = claims.mappings()
+    except IndexMissingError:
+        claims.create({"mappings": mapping.load("claims")})
+        mappings = claims.mappings()
+    if not all("esdup_claims" in found.get("_meta", {}) for found in mappings.values()):
+        raise IndexMismatchError(f"esdup needs the name {claims.name!r}, but did not create that index")
+
+
+def _write(index: RemoteIndex, entry: Entry) -> Callable[[], None]:
+    """Write the document, and return what takes that back unless someone has written over it since."""
+    name, source = NATIVE.stored_id(entry.document.id), NATIVE.source(entry)
+    # After a lost reply, this tells our own write from an equal document that was there before.
+    source["esdup"]["admission"] = mark = secrets.token_urlsafe(9)
+    earlier = None
+    for _ in range(ROUNDS):
+        if written := _swap(index, name, earlier, source):
+            break
+        [written] = index.get([name])
+        fields = written["_source"].get("esdup", {}) if written else {}
+        if fields.get("admission") == mark:
+            break
+        if written and {**written["_source"], "esdup": {**fields, "admission": mark}} == source:
+            return lambda: None
+        earlier = written
+    else:
+        raise EngineError(f"document {name!r} keeps being changed by other writers")
+
+    def undo() -> None:
+        _swap(index, name, written, earlier["_source"] if earlier else None)
+        # A periodic refresh may have just shown the document to searches.
+        index.refresh()
+
+    return undo
+
+
+def _claim(index: RemoteIndex, claims: RemoteIndex, entry: Entry, digest: str) -> str | None:
+    ours = {"id": entry.document.id, "text": _text_hash(entry.document.text)}
+    held = None
+    for _ in range(ROUNDS):
+        # A claim in our own name is written again too, which stops a rival who has just found it stale.
+        if _swap(claims, digest, held, ours):
+            return None
+        [held] = claims.get([digest])
+        if held and (claimant := held["_source"]["id"]) != ours["id"]:
+            [rival] = index.get([NATIVE.stored_id(claimant)], _source_includes="text")
+            if rival and _text_hash(rival["_source"]["text"]) == held["_source"]["text"]:
+                return str(claimant)
+    raise EngineError(f"the claim for document {entry.document.id!r} keeps being changed by other writers")
+
+
+def _swap(index: RemoteIndex, name: str, expected: Json | None, source: Json | None) -> Json | None:
+    """Replace the `expected` version by `source`, None being no document. Returns the new version if so."""
+    if expected is None:
+        operation = json_lines({"create": {"_id": name}}, source)
+    else:
+        target = {"_id": name, "if_seq_no": expected["_seq_no"], "if_primary_term": expected["_primary_term"]}
+        operation = json_lines({"index": target}, source) if source else json_lines({"delete": target})
+    [outcome] = index.bulk([operation], filter_path=_REPLY)
+    if outcome["status"] in (400, 413):
+        raise refused(name, outcome)
+    return outcome if outcome["status"] < 300 else None
+
+
+def _text_hash(text: str) -> str:
+    return xxhash.xxh3_128_hexdigest(text.encode(errors="surrogatepass"))

@@ -1,0 +1,211 @@
+"""The engine interface, on an index of an Elasticsearch or OpenSearch cluster."""
+
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, Self
+
+from esdup.documents import OnError, batches
+from esdup.engines.base import Entry, Lookup, Scope
+from esdup.engines.server import admission, queries, rebuild
+from esdup.engines.server.connection import Connection
+from esdup.engines.server.layouts import NATIVE, NativeLayout, UserLayout, returned
+from esdup.engines.server.mapping import index_mapping, is_native
+from esdup.engines.server.pipeline import Pipeline, refused
+from esdup.engines.server.remote import Json, RemoteIndex, json_lines
+from esdup.engines.server.scroll import scroll
+from esdup.errors import EngineError, EsdupError, IndexMismatchError, IndexMissingError, UsageError
+
+MAX_ADMITTED = 200
+"""More would save refreshes, but every check for a duplicate goes through all of them."""
+
+IDS_PER_REQUEST = 2_000
+
+
+class ServerEngine:
+    """See `Engine`. Closing it closes `connection` too."""
+
+    def __init__(self, connection: Connection, name: str) -> None:
+        self._index = RemoteIndex(connection, name)
+        self._claims: RemoteIndex | None = None
+        self._admitted: dict[str, Entry] = {}
+        self._lock = threading.Lock()
+
+    def settings(self) -> dict[str, Any] | None:
+        try:
+            return self._settings()
+        except IndexMissingError:
+            return None
+
+    def create(self, settings: Mapping[str, Any]) -> None:
+        self._index.create({"mappings": index_mapping(settings)})
+        self._claims = None
+
+    def write(self, batches: Iterable[Sequence[Entry]], on_error: OnError) -> None:
+        self._index.forget()
+        concrete = self._own_index("add to")
+        settings = self._settings()
+
+        def check_unchanged() -> None:
+            # A server makes up an index for a write to a missing one, and cannot be told not to.
+            with suppress(IndexMismatchError):
+                if self._settings() == settings:
+                    return
+            raise EngineError(f"{self._index.name!r} was deleted or rebuilt while it was being written to")
+
+        def operations() -> Iterator[dict[str, bytes]]:
+            for batch in batches:
+                check_unchanged()
+                yield {entry.document.id: _index_operation(entry) for entry in batch}
+
+        def on_outcome(name: str, outcome: Json) -> None:
+            if "error" in outcome:
+                on_error(refused(name, outcome))
+
+        def finish() -> None:
+            self._refresh()
+            self._index.forget()
+            check_unchanged()
+
+        params = {} if concrete == self._index.name else {"require_alias": "true"}
+        Pipeline(self._index, on_outcome, **params).run(operations(), finish)
+
+    def admit(self, entry: Entry, digest: str) -> str | None:
+        # Named after the index and not its alias, so that all who write to it share their claims.
+        name = f"{rebuild.first_name(self._own_index('add to'))}-esdup-claims"
+        claims = self._claims
+        if claims is None or claims.name != name:
+            claims = self._claims = RemoteIndex(self._index.connection, name)
+        winner = admission.admit(self._index, claims, entry, digest)
+        if winner is None:
+            with self._lock:
+                self._admitted.pop(entry.document.id, None)
+                self._admitted[entry.document.id] = Entry(entry.document, returned(entry.fields))
+            if len(self._admitted) >= MAX_ADMITTED:
+                self._refresh()
+        return winner
+
+    def admitted(self) -> Sequence[Entry]:
+        with self._lock:
+            return list(self._admitted.values())
+
+    def refresh(self) -> None:
+        if self._admitted:
+            self._refresh()
+
+    def search(self, lookups: Sequence[Lookup]) -> list[list[Entry]]:
+        layout = self._layout()
+        bodies = [queries.lookup_body(lookup, layout.stored_id) for lookup in lookups]
+        return [list(map(layout.entry, hits)) for hits in self._index.search_many(bodies, layout.hit_paths)]
+
+    def get(self, ids: Sequence[str]) -> list[Entry]:
+        layout = self._layout()
+        found: dict[str, Entry] = {}
+        for some in batches(map(layout.stored_id, dict.fromkeys(ids)), lambda _: 1, IDS_PER_REQUEST):
+            hits: Iterable[Json | None]
+            if layout is NATIVE and len(self._index.mappings()) == 1:
+                hits = self._index.get(some, _source_excludes=",".join(queries.UNREAD_PATHS))
+            else:
+                # Only a search finds a document without knowing its index and its routing.
+                hits = scroll(self._index, {"query": {"ids": {"values": some}}, "_source": queries.SOURCE})
+            found |= {entry.document.id: entry for entry in map(layout.entry, filter(None, hits))}
+        return [found[name] for name in dict.fromkeys(ids) if name in found]
+
+    def scan(self, scope: Scope) -> Iterator[Entry]:
+        layout = self._layout()
+        self.refresh()
+        body = {"query": queries.scope_query(scope, layout.stored_id), "_source": queries.SOURCE}
+        yield from map(layout.entry, scroll(self._index, body))
+
+    def count(self, scope: Scope) -> int:
+        layout = self._layout()
+        self.refresh()
+        return self._index.count(queries.scope_query(scope, layout.stored_id))
+
+    def delete(self, ids: Iterable[str]) -> int:
+        self._own_index("delete from")
+        deleted = 0
+
+        def on_outcome(name: str, outcome: Json) -> None:
+            nonlocal deleted
+            if "error" in outcome:
+                raise EngineError(str(refused(name, outcome)))
+            deleted += outcome["status"] == 200
+
+        operations = (
+            {name: json_lines({"delete": {"_id": NATIVE.stored_id(name)}}) for name in some}
+            for some in batches(ids, lambda _: 1, IDS_PER_REQUEST)
+        )
+        Pipeline(self._index, on_outcome).run(operations, self._refresh)
+        return deleted
+
+    @contextmanager
+    def rebuild(self, settings: Mapping[str, Any]) -> Iterator[Self]:
+        self._index.forget()
+        old = RemoteIndex(self._index.connection, self._own_index("rebuild"))
+        self.refresh()
+        try:
+            with rebuild.replacement(old, settings) as new:
+                yield type(self)(new.connection, new.name)
+        finally:
+            self._index.forget()
+
+    def describe(self) -> dict[str, Any]:
+        connection = self._index.connection
+        facts: Json = {"engine": "server", "location": connection.location}
+        # Serverless has no such request, and elsewhere it needs a privilege that nothing else does.
+        with suppress(EsdupError, KeyError):
+            stats = connection.send("GET", f"{self._index.path}/_stats/store", filter_path="_all.primaries")
+            facts["bytes"] = stats["_all"]["primaries"]["store"]["size_in_bytes"]
+        return facts
+
+    def close(self) -> None:
+        try:
+            with suppress(IndexMissingError):
+                self.refresh()
+        finally:
+            self._index.connection.close()
+
+    def _settings(self) -> dict[str, Any]:
+        mappings = self._index.mappings()
+        if not mappings:
+            raise IndexMissingError(f"there is no index {self._index.name!r} on the server")
+        settings = {name: found.get("_meta", {}).get("esdup") for name, found in mappings.items()}
+        first: Json = next(iter(settings.values()))
+        for name, other in settings.items():
+            if not isinstance(other, dict):
+                raise IndexMismatchError(f"index {name!r} was neither made by esdup nor attached to it")
+            if other is not first and other != first:
+                raise IndexMismatchError(f"the indexes behind {self._index.name!r} differ in their settings")
+        return first
+
+    def _layout(self) -> NativeLayout | UserLayout:
+        layout = self._settings().get("layout")
+        if layout:
+            return UserLayout(layout["text_fields"], layout.get("title_field"))
+        return NATIVE if all(map(is_native, self._index.mappings().values())) else UserLayout()
+
+    def _own_index(self, action: str) -> str:
+        """The one concrete index behind the name, which must hold documents of esdup's own."""
+        name = self._index.name
+        if self._layout() is not NATIVE:
+            raise UsageError(
+                f"cannot {action} {name!r}: its documents are your own, and esdup only adds its fields to "
+                "them. Change them with your own client, then run `esdup attach --in-place`"
+            )
+        concrete, *others = self._index.mappings()
+        if others:
+            raise UsageError(f"cannot {action} {name!r}: it is an alias of several indexes; name one of them")
+        return concrete
+
+    def _refresh(self) -> None:
+        shown = self.admitted()
+        self._index.refresh()
+        with self._lock:
+            for entry in shown:
+                if self._admitted.get(entry.document.id) is entry:
+                    del self._admitted[entry.document.id]
+
+
+def _index_operation(entry: Entry) -> bytes:
+    return json_lines({"index": {"_id": NATIVE.stored_id(entry.document.id)}}, NATIVE.source(entry))

@@ -1,0 +1,104 @@
+"""How a document lies in `_source`: in esdup's own shape, or in the user's."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from esdup.documents import Document
+from esdup.engines.base import Entry
+from esdup.engines.server.remote import Json
+
+RETURNED_FIELDS = ("keys", "twins", "group", "simhash")
+SEARCH_ONLY_FIELDS = ("tags", "dates", "grams", "title_grams", "words")
+
+_ID_BYTES = 512
+_DIGEST_PREFIX = "esdup-sha256-"
+
+
+def returned(fields: Any, names: Sequence[str] = RETURNED_FIELDS) -> Json:
+    """Those of `names` that an `esdup` object has."""
+    return {name: fields[name] for name in names if fields.get(name) is not None} if fields else {}
+
+
+class NativeLayout:
+    """Documents that esdup wrote."""
+
+    hit_paths: tuple[str, ...] = ("_source",)
+
+    def stored_id(self, name: str) -> str:
+        """The `_id`: the id itself, unless a server would refuse it or it could pass for a digest."""
+        encoded = name.encode(errors="surrogatepass")
+        if 0 < len(encoded) <= _ID_BYTES and not name.startswith(_DIGEST_PREFIX):
+            return name
+        return _DIGEST_PREFIX + hashlib.sha256(encoded).hexdigest()
+
+    def source(self, entry: Entry) -> Json:
+        document = entry.document
+        return {
+            "id": document.id,
+            "title": document.title,
+            "text": document.text,
+            "meta": dict(document.meta),
+            "esdup": dict(entry.fields),
+        }
+
+    def entry(self, hit: Json) -> Entry:
+        source = hit["_source"]
+        document = Document(source["id"], source["text"], source.get("title", ""), source.get("meta", {}))
+        return Entry(document, returned(source.get("esdup")))
+
+
+NATIVE = NativeLayout()
+
+
+@dataclass(frozen=True, slots=True)
+class UserLayout:
+    """Documents of the user's, whose text lies in the fields that these dotted paths name."""
+
+    text_fields: Sequence[str] = ("text",)
+    title_field: str | None = "title"
+    hit_paths = ("_id", "_source")
+
+    @property
+    def paths(self) -> list[str]:
+        return [*self.text_fields, *filter(None, [self.title_field])]
+
+    def stored_id(self, name: str) -> str:
+        return name
+
+    def document(self, name: str, source: Mapping[str, Any]) -> Document:
+        """The text is the text fields between blank lines, and the metadata is all that is left."""
+        text = "\n\n".join(text for path in self.text_fields for text in texts_at(source, path) if text)
+        title = " ".join(texts_at(source, self.title_field)) if self.title_field else ""
+        return Document(name, text, title, _without(source, ["esdup", *self.paths]))
+
+    def entry(self, hit: Json) -> Entry:
+        source = hit.get("_source", {})
+        fields = source.get("esdup")
+        return Entry(self.document(hit["_id"], source), returned(isinstance(fields, dict) and fields))
+
+
+def texts_at(value: Any, path: str) -> Iterator[str]:
+    """The strings and numbers at a dotted path, through lists and through keys that hold dots."""
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from texts_at(item, path)
+    elif isinstance(value, Mapping):
+        for key, item in value.items():
+            if path == key or path.startswith(f"{key}."):
+                yield from texts_at(item, path[len(key) + 1 :])
+    elif not path and isinstance(value, str | int | float) and not isinstance(value, bool):
+        yield str(value)
+
+
+def _without(value: Any, paths: Sequence[str]) -> Any:
+    if paths and isinstance(value, list):
+        return [_without(item, paths) for item in value]
+    if paths and isinstance(value, Mapping):
+        return {
+            key: _without(item, [path[len(key) + 1 :] for path in paths if path.startswith(f"{key}.")])
+            for key, item in value.items()
+            if key not in paths
+        }
+    return value

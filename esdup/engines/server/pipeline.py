@@ -1,0 +1,98 @@
+"""Sending bulk requests in the background while the caller prepares the next ones."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from typing import Generic, TypeVar
+
+from esdup.documents import batches
+from esdup.engines.server.failures import refusal
+from esdup.engines.server.remote import Json, RemoteIndex
+from esdup.errors import EngineError, EsdupError, InputError
+
+Key = TypeVar("Key", bound=Hashable)
+
+IN_FLIGHT = 2
+BACKLOG = 4
+"""Requests made but not yet answered, past which the caller waits."""
+
+INTERRUPT_SECONDS = 2.0
+"""How long Ctrl-C waits for the backlog."""
+
+
+def refused(name: str, outcome: Json) -> InputError:
+    return InputError(f"document {name[:80]!r} was refused: {refusal(outcome['status'], outcome['error'])}")
+
+
+class Pipeline(Generic[Key]):
+    """One run of bulk operations, keyed by the document that each concerns.
+
+    Operations on one document take effect in their order. `on_outcome` runs in the caller's thread.
+    """
+
+    def __init__(self, index: RemoteIndex, on_outcome: Callable[[Key, Json], None], **params: str) -> None:
+        self._index = index
+        self._on_outcome = on_outcome
+        self._params = params
+        self._backlog: deque[tuple[dict[Key, bytes], Future[list[Json]]]] = deque()
+        self._slots = threading.Semaphore(IN_FLIGHT)
+        self._cancel = threading.Event()
+        self._failure: BaseException = EngineError("the write was interrupted")
+
+    def run(self, groups: Iterable[Mapping[Key, bytes]], finish: Callable[[], None]) -> None:
+        """Send every group, then call `finish`; both also if `groups` or `on_outcome` raises."""
+        try:
+            for group in groups:
+                for part in batches(group.items(), lambda item: len(item[1]), self._index.request_bytes):
+                    self._submit(dict(part))
+            self._drain()
+        except BaseException as error:
+            futures = [future for _, future in self._backlog]
+            unfinished = wait(futures, None if isinstance(error, Exception) else INTERRUPT_SECONDS).not_done
+            if not unfinished and error is not self._failure:
+                # A request that failed matters more than the caller's own error, and so replaces it.
+                with suppress(InputError):
+                    self._drain()
+                with suppress(EsdupError):
+                    finish()
+            raise
+        finally:
+            self._cancel.set()
+        finish()
+
+    def _submit(self, operations: dict[Key, bytes]) -> None:
+        rivals = [future for sent, future in self._backlog if not sent.keys().isdisjoint(operations)]
+        future: Future[list[Json]] = Future()
+        self._backlog.append((operations, future))
+        # A daemon, so that a stalled server cannot keep an interrupted program from ending.
+        threading.Thread(target=self._send, args=(operations, rivals, future), daemon=True).start()
+        while self._backlog and (len(self._backlog) > BACKLOG or self._backlog[0][1].done()):
+            self._collect()
+
+    def _send(
+        self, operations: dict[Key, bytes], rivals: list[Future[list[Json]]], future: Future[list[Json]]
+    ) -> None:
+        try:
+            wait(rivals)
+            with self._slots:
+                if self._cancel.is_set():
+                    raise self._failure
+                future.set_result(self._index.bulk(list(operations.values()), self._cancel, **self._params))
+        except BaseException as error:
+            if not self._cancel.is_set():
+                self._failure = error
+                self._cancel.set()
+            future.set_exception(self._failure)
+
+    def _collect(self) -> None:
+        operations, future = self._backlog[0]
+        outcomes = future.result()
+        self._backlog.popleft()
+        for key, outcome in zip(operations, outcomes, strict=True):
+            self._on_outcome(key, outcome)
+
+    def _drain(self) -> None:
+        while self._backlog:
+            self._collect()

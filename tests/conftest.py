@@ -1,0 +1,104 @@
+"""Fixtures that give each test a real server, started on first use, or a folder for the embedded engine."""
+
+import os
+import secrets
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+from support import openapi, servers
+from support.http import Http
+from support.proxy import Proxy
+
+_SERVER_URL = pytest.StashKey[str]()
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "server: needs Elasticsearch or OpenSearch (added automatically)")
+    # Here and not in a fixture, so that fixtures of any scope are safe from the developer's own settings.
+    for variable in list(os.environ):
+        if variable.startswith("ESDUP_") and not variable.startswith("ESDUP_TEST_"):
+            del os.environ[variable]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    for item in items:
+        if {"server_url", "opensearch"} & set(getattr(item, "fixturenames", ())):
+            item.add_marker("server")
+
+
+@pytest.hookimpl(wrapper=True, specname="pytest_runtest_makereport")
+def pytest_no_skipped_test_in_ci() -> Any:
+    return _unskipped((yield))
+
+
+@pytest.hookimpl(wrapper=True, specname="pytest_make_collect_report")
+def pytest_no_skipped_module_in_ci() -> Any:
+    return _unskipped((yield))
+
+
+def _unskipped(report: Any) -> Any:
+    if report.skipped and os.environ.get("CI") == "true" and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"Nothing may be skipped when CI=true. {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def server_url(pytestconfig: pytest.Config) -> Iterator[str]:
+    with servers.any_server() as url:
+        pytestconfig.stash[_SERVER_URL] = url
+        yield url
+
+
+@pytest.fixture(scope="session")
+def opensearch() -> Path:
+    """An installation from which to start nodes, for tests that kill them."""
+    return servers.install_opensearch("tests that kill a server need micromamba, to install OpenSearch")
+
+
+@pytest.fixture(scope="session")
+def http(server_url: str) -> Http:
+    """`http(method, path, body=None)` gives the server's parsed reply."""
+    return Http(server_url)
+
+
+@pytest.fixture
+def name(pytestconfig: pytest.Config) -> Iterator[str]:
+    """An unused index name. Every index that starts with it is deleted afterwards."""
+    name = f"esdup-test-{secrets.token_hex(5)}"
+    yield name
+    if _SERVER_URL in pytestconfig.stash:
+        http = Http(pytestconfig.stash[_SERVER_URL])
+        if made := http.indexes(name):
+            http("DELETE", "/" + ",".join(made))
+
+
+@pytest.fixture(params=["embedded", pytest.param("server", marks=pytest.mark.server)])
+def place(request: pytest.FixtureRequest, tmp_path: Path) -> dict[str, Any]:
+    """The keyword arguments that put `esdup.Index(name, **place)` on each engine in turn."""
+    if request.param == "embedded":
+        return {"data": tmp_path / "data"}
+    return {"url": request.getfixturevalue("server_url")}
+
+
+@pytest.fixture
+def make_proxy(server_url: str, tmp_path: Path) -> Iterator[Callable[..., Proxy]]:
+    """`make_proxy(tls=False)`. Afterwards, all that went through it must be valid for Elasticsearch."""
+    made: list[Proxy] = []
+
+    def make(*, tls: bool = False) -> Proxy:
+        made.append(Proxy(server_url, tmp_path if tls else None))
+        return made[-1]
+
+    yield make
+    for proxy in made:
+        proxy.close()
+    assert openapi.problems(request for proxy in made for request in proxy.requests) == []
+
+
+@pytest.fixture
+def proxy(make_proxy: Callable[..., Proxy]) -> Proxy:
+    return make_proxy()

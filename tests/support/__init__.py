@@ -1,0 +1,1 @@
+"""Real servers for the tests, and a proxy that makes them misbehave."""

@@ -1,0 +1,36 @@
+"""Entries made of literal tokens, so that engines are tested apart from the fingerprints."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from esdup.documents import Document, raise_error
+from esdup.engines.base import Engine, Entry, Lookup, Scope
+
+SETTINGS = {"format": 1, "lean": False, "tenant": None, "probe": ["a-b_", 2**62], "dictionary": {"idf": "x"}}
+
+
+def entry(name: str, keys: str = "common", *, text: str | None = None, **fields: Any) -> Entry:
+    document = Document(name, f"text of {name}" if text is None else text)
+    return Entry(document, {"keys": keys, "twins": "twin00", "group": "group0", "simhash": "00ff", **fields})
+
+
+def numbered(count: int, start: int = 0, padding: int = 0) -> list[Entry]:
+    numbers = range(start, start + count)
+    return [entry(f"{number:05}", f"common key{number:05}", text="x" * padding) for number in numbers]
+
+
+def put(engine: Engine, *entries: Entry) -> None:
+    engine.write([entries], raise_error)
+
+
+def ids(entries: Iterable[Entry]) -> list[str]:
+    return [one.document.id for one in entries]
+
+
+def stored(engine: Engine) -> list[str]:
+    return sorted(ids(engine.scan(Scope())))
+
+
+def found(engine: Engine, tokens: str, field: str = "keys", size: int = 10, **options: Any) -> list[str]:
+    [hits] = engine.search([Lookup(field, tokens, size, **options)])
+    return ids(hits)

@@ -1,0 +1,130 @@
+"""Checking requests against Elastic's OpenAPI files, since a request that OpenSearch takes may not be valid.
+
+As published, the files reject valid requests and pass misspelt ones. So `oneOf` is read as `anyOf`,
+`allOf` is flattened, and an object with `properties` takes no others.
+"""
+
+import gzip
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jsonschema import Draft7Validator
+from jsonschema.exceptions import best_match
+
+from support.faults import Request
+
+FOLDER = Path(os.environ.get("ESDUP_TEST_OPENAPI") or Path(__file__).parents[3] / "shared/elasticsearch-api")
+
+# Every request takes these, so the files leave them out.
+_COMMON_PARAMETERS = {"filter_path", "error_trace", "human", "pretty"}
+# esdup goes on without these where a server lacks them.
+_OPTIONAL = "GET .*/_stats/"
+
+_checked: set[str] = set()
+
+
+def problems(requests: Iterable[Request]) -> list[str]:
+    """What any of the files finds wrong. Nothing, where there are no files."""
+    return [
+        f"{api.name}: {problem}" for request in requests for api in _apis() for problem in api.check(request)
+    ]
+
+
+@cache
+def _apis() -> list["Api"]:
+    return [Api(path) for path in sorted(FOLDER.glob("*openapi.json.gz"))]
+
+
+class Api:
+    def __init__(self, path: Path) -> None:
+        self.name = path.name
+        self._document = json.loads(gzip.decompress(path.read_bytes()))
+        self._schemas = {
+            name: self._strict(one) for name, one in self._document["components"]["schemas"].items()
+        }
+        self._routes = [
+            (re.compile(re.sub(r"\{\w+\}", "[^/_][^/]*", route)), route, methods)
+            for route, methods in self._document["paths"].items()
+        ]
+
+    def check(self, request: Request) -> Iterator[str]:
+        method = request.method.lower()
+        for pattern, route, methods in self._routes:
+            if method in methods and pattern.fullmatch(request.path):
+                for problem in self._check_operation(request, route, methods[method]):
+                    yield f"{request.method} {route}: {problem}"
+                return
+        if not request.matches(_OPTIONAL):
+            yield f"there is no {request.method} {request.path}"
+
+    def _check_operation(self, request: Request, route: str, operation: Any) -> Iterator[str]:
+        known = {self._resolve(parameter)["name"] for parameter in operation.get("parameters", ())}
+        for name in request.params.keys() - known - _COMMON_PARAMETERS:
+            yield f"unknown parameter {name}"
+        if not request.body:
+            return
+        schema = self._resolve(operation["requestBody"])["content"]["application/json"]["schema"]
+        if route.endswith("_bulk"):
+            # A source line may be any object, so as published any line at all would pass.
+            action, update, _ = schema["items"]["oneOf"]
+            parts = [(action, lines[0]) for lines in request.operations]
+            parts += [(update, lines[1]) for lines in request.operations if "update" in lines[0]]
+        elif route.endswith("_msearch"):
+            header, body = self._resolve(schema["items"])["oneOf"]
+            parts = [((header, body)[number % 2], line) for number, line in enumerate(request.lines)]
+        else:
+            parts = [(schema, json.loads(request.body))]
+        for part_schema, value in parts:
+            kind = f"{self.name} {request.method} {route} {_shape(value)}"
+            if kind not in _checked:
+                root = {"allOf": [self._strict(part_schema)], "components": {"schemas": self._schemas}}
+                if error := best_match(Draft7Validator(root).iter_errors(value)):
+                    yield f"{error.json_path}: {error.message[:300]}"
+                else:
+                    _checked.add(kind)
+
+    def _resolve(self, node: Any) -> Any:
+        while "$ref" in node:
+            _, _, section, name = node["$ref"].split("/", 3)
+            node = self._document["components"][section][name]
+        return node
+
+    def _flat(self, schema: Any) -> Any:
+        parts = [self._flat(self._resolve(part)) for part in schema.get("allOf", ())]
+        parts.append({key: value for key, value in schema.items() if key != "allOf"})
+        flat = {key: value for part in parts for key, value in part.items()}
+        if "properties" in flat:
+            flat["properties"] = {
+                key: one for part in parts for key, one in part.get("properties", {}).items()
+            }
+            flat["required"] = [name for part in parts for name in part.get("required", ())]
+        return flat
+
+    def _strict(self, schema: Any) -> Any:
+        if not isinstance(schema, dict) or "$ref" in schema:
+            return schema
+        if len(schema.get("allOf", ())) == 1 and "properties" not in schema:
+            return self._strict(schema["allOf"][0])
+        schema = self._flat(schema)
+        if "oneOf" in schema:
+            schema["anyOf"] = [self._strict(choice) for choice in schema.pop("oneOf")]
+        for key in schema.keys() & {"items", "additionalProperties"}:
+            schema[key] = self._strict(schema[key])
+        if "properties" in schema:
+            schema["properties"] = {name: self._strict(one) for name, one in schema["properties"].items()}
+            schema.setdefault("additionalProperties", False)
+        return schema
+
+
+def _shape(value: Any) -> str:
+    """Equal for values that differ only in their data, so that each kind of request is checked once."""
+    if isinstance(value, dict):
+        return str({key: _shape(item) for key, item in value.items()})
+    if isinstance(value, list):
+        return str(sorted(set(map(_shape, value))))
+    return type(value).__name__
