@@ -14,6 +14,9 @@ FILE_BYTES = 256 * 2**20
 MARKUP_BYTES = 64 * 2**20
 """An HTML or XML file, whose parsed tree is many times its size."""
 
+MARKUP_TAGS = 2_000_000
+"""Tags in a page or feed. Each takes a few hundred bytes once parsed."""
+
 MARKUP_DEPTH = 1000
 """Elements open at once. An HTML parser's work on each tag grows with this; browsers stop near 512."""
 

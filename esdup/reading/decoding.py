@@ -13,7 +13,7 @@ UNDECODABLE = "it has bytes that do not fit the file's encoding; name the right 
 # Fewer candidates make short files come out right. Any other encoding can be named.
 _CANDIDATES = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("gb18030", "big5hkscs", "cp932", "cp949", "cp1251", "cp1252"),
+    *("gb18030", "big5hkscs", "cp932", "cp949", "cp1252"),
 )
 
 

@@ -5,7 +5,7 @@ import re
 
 import feedparser  # type: ignore[import-untyped]
 
-from esdup.reading.markup import check_nesting, xml_events
+from esdup.reading.markup import check_markup, xml_events
 from esdup.reading.pages import fragment_text
 from esdup.reading.streams import HEAD_BYTES
 
@@ -27,7 +27,7 @@ def read_xml(source: str) -> tuple[str, str]:
 
 def _read_feed(source: str) -> tuple[str, str] | None:
     """None if it has no entries. Real feeds are often not valid XML, which feedparser forgives."""
-    check_nesting(source)
+    check_markup(source)
     parsed = feedparser.parse(
         io.BytesIO(source.encode()),
         response_headers={"content-type": "application/xml; charset=utf-8"},

@@ -21,18 +21,8 @@ _USUAL_NAMES = {
         {"text"},
         {"content", "contents", "body", "fulltext", "正文", "内容", "內容", "内文", "內文", "文本", "全文"},
         {"article", "articletext", "articlebody", "bodytext", "正文内容", "文章内容", "新闻内容", "文章"},
-        {
-            "abstract",
-            "summary",
-            "description",
-            "message",
-            "question",
-            "sentence",
-            "摘要",
-            "题干",
-            "問題",
-            "问题",
-        },
+        {"question", "sentence", "paragraph", "题干", "題幹", "问题", "問題"},
+        {"abstract", "summary", "description", "message", "摘要"},
     ),
     "title": (
         {"title"},
@@ -108,12 +98,18 @@ def recognised(columns: Sequence[str], options: ReadOptions) -> dict[str, list[s
     return {role: matches for role, matches in found.items() if matches}
 
 
+def is_sure_text(column: str) -> bool:
+    """Whether a name means the text and nothing else, as "body" does and "description" does not."""
+    return any(_key(column) in names for names in _USUAL_NAMES["text"][:2])
+
+
 def _asked(options: ReadOptions) -> dict[str, str | None]:
     return {"text": options.text_field, "title": options.title_field, "id": options.id_field}
 
 
 def _key(name: str) -> str:
-    return name.casefold().translate(_SPACERS).strip()
+    # Whole articles come here while a header is looked for.
+    return name[:200].casefold().translate(_SPACERS).strip()
 
 
 def _usual(columns: Sequence[str], role: str) -> list[str]:

@@ -11,13 +11,14 @@ from typing import Any
 from esdup import limits
 from esdup.errors import InputError
 from esdup.reading.decoding import UNDECODABLE, is_undecodable
-from esdup.reading.fields import Fields, Result, choose_fields, recognised
+from esdup.reading.fields import Fields, Result, choose_fields, is_sure_text, recognised
 from esdup.reading.options import ReadOptions
 from esdup.reading.streams import check_size
 
 # orjson would round an id of 20 digits, and refuses lone surrogates and the NaN that pandas writes.
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 _SPACE = re.compile(r"\s*")
+_OPENS_ONE_VALUE = re.compile(r"\s*([{\[]\s*$|\[\s*\{)")
 _TOO_DEEP = "the JSON is nested too deeply"
 
 
@@ -39,7 +40,7 @@ def read_json(lines: Iterator[str], options: ReadOptions, *, by_line: bool) -> I
             filled.append(line)
     if len(filled) == 2 and not isinstance(_parse_line(filled[0]), InputError):
         by_line = True
-    elif filled and (filled[0].strip() == "{" or filled[0].lstrip().startswith("[")):
+    elif filled and _OPENS_ONE_VALUE.match(filled[0]):
         by_line = False
     everything = chain(head, lines)
     return _records(line_values(everything) if by_line else _file_values(everything, options), options)
@@ -99,25 +100,25 @@ def _unwrap(value: Any, options: ReadOptions) -> list[Any]:
         return value
     if not isinstance(value, dict):
         return [value]
-    for column in recognised(list(value), options).get("text", []):
-        if not isinstance(value[column], dict | list) and column in ("text", "content", "body"):
-            return [value]
-    arrays = dict(_record_arrays(value, options, ""))
-    if len(arrays) > 1:
-        raise InputError(f"it holds several lists of records, where one is needed: {', '.join(arrays)}")
-    return next(iter(arrays.values()), [value])
+    texts = recognised(list(value), options).get("text", [])
+    texts = [column for column in texts if not isinstance(value[column], dict | list)]
+    # An API's reply has a "message" beside its records, while a post has its "body" beside its comments.
+    if any(options.text_field or is_sure_text(column) for column in texts):
+        return [value]
+    arrays = dict(_object_arrays(value, ""))
+    known = [path for path, items in arrays.items() if recognised(list(items[0]), options).keys() - {"id"}]
+    paths = known if known or texts else list(arrays)
+    if len(paths) > 1:
+        raise InputError(f"it holds several lists of records, where one is needed: {', '.join(paths)}")
+    return arrays[paths[0]] if paths else [value]
 
 
-def _record_arrays(value: dict[str, Any], options: ReadOptions, path: str) -> Iterator[tuple[str, list[Any]]]:
+def _object_arrays(value: dict[str, Any], path: str) -> Iterator[tuple[str, list[Any]]]:
     for key, item in value.items():
         if isinstance(item, dict):
-            yield from _record_arrays(item, options, f"{path}{key}.")
-        elif isinstance(item, list) and item and _is_record(item[0], options):
+            yield from _object_arrays(item, f"{path}{key}.")
+        elif isinstance(item, list) and item and isinstance(item[0], dict):
             yield path + key, item
-
-
-def _is_record(value: Any, options: ReadOptions) -> bool:
-    return isinstance(value, dict) and bool(recognised(list(value), options).keys() - {"id"})
 
 
 def _records(values: Iterable[tuple[str, Any]], options: ReadOptions) -> Iterator[Result]:

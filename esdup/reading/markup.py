@@ -32,8 +32,10 @@ _NEVER_NESTED = name_set(
 )
 
 
-def check_nesting(source: str) -> None:
-    """Estimate HTML's depth before it is parsed, since parsing takes time in the square of that."""
+def check_markup(source: str) -> None:
+    """Refuse markup before it is parsed, which takes memory for each tag and time in the depth squared."""
+    if source.count("<") > limits.MARKUP_TAGS:
+        raise InputError(f"it is past the limit of {limits.MARKUP_TAGS:,} tags")
     stack: list[str] = []
     for tag in _TAG.finditer(source):
         name = (tag[3] or "").lower()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from esdup.reading.markup import BLOCKS, check_nesting, name_set
+from esdup.reading.markup import BLOCKS, check_markup, name_set
 
 _UNSEEN = name_set("script style template svg canvas iframe select button title rt rp annotation")
 _FURNITURE_TAGS = name_set("nav footer menu dialog noscript")
@@ -78,7 +78,7 @@ def fragment_text(source: str) -> str:
 
 
 def _parse(source: str) -> LexborHTMLParser:
-    check_nesting(source)
+    check_markup(source)
     return LexborHTMLParser(source)
 
 

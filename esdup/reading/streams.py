@@ -2,10 +2,12 @@
 
 import gzip
 import io
+import os
 import sys
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,42 +19,71 @@ HEAD_BYTES = 2**20
 """How much of a stream `peek` shows, from which its encoding and layout are judged."""
 
 _GZIP_MAGIC = b"\x1f\x8b"
+_ZIP_ENCRYPTED = 1
+_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
-class _Meter(io.RawIOBase):
-    """Passes a stream on, reporting the size of each piece."""
+class _Pieces(io.RawIOBase):
+    """A stream made of pieces, which ends at the first empty one."""
 
-    def __init__(self, read: Callable[[int], bytes], report: Callable[[int], None]) -> None:
-        self._read, self._report = read, report
-        self.total = 0
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces, self._rest, self._position = pieces, b"", 0
 
     def readable(self) -> bool:
         return True
 
+    def tell(self) -> int:
+        return self._position
+
     def readinto(self, buffer: Any) -> int:
-        piece = self._read(len(buffer))
-        buffer[: len(piece)] = piece
-        self.total += len(piece)
-        self._report(len(piece))
-        return len(piece)
+        piece = self._rest or next(self._pieces, b"")
+        size = min(len(piece), len(buffer))
+        buffer[:size], self._rest = piece[:size], piece[size:]
+        self._position += size
+        return size
 
 
 @contextmanager
 def open_bytes(path: str, on_bytes: Callable[[int], None]) -> Iterator[io.BufferedReader]:
     """Open a file or standard input, undoing gzip. `on_bytes` is told of the whole file by the end."""
-    with ExitStack() as stack:
-        file = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
-        disk = _Meter(file.read, on_bytes)
-        stream: io.BufferedReader = io.BufferedReader(disk, HEAD_BYTES)
+    consumed = 0
+
+    def counted(file: IO[bytes]) -> Iterator[bytes]:
+        nonlocal consumed
+        while piece := file.read(HEAD_BYTES):
+            consumed += len(piece)
+            on_bytes(len(piece))
+            yield piece
+
+    with nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb") as file:
+        stream = _buffered(counted(file))
         try:
-            if stream.peek().startswith(_GZIP_MAGIC):
-                packed = gzip.GzipFile(fileobj=stream)
-                unpacked: _Meter = _Meter(packed.read, lambda _: _check_ratio(unpacked.total, disk.total))
-                stream = io.BufferedReader(unpacked, HEAD_BYTES)
-            yield stream
+            yield _buffered(_gunzip(stream)) if stream.peek().startswith(_GZIP_MAGIC) else stream
         finally:
-            if path != STDIN and (unread := Path(path).stat().st_size - disk.total) > 0:
+            if path != STDIN and (unread := os.fstat(file.fileno()).st_size - consumed) > 0:
                 on_bytes(unread)
+
+
+def _buffered(pieces: Iterator[bytes]) -> io.BufferedReader:
+    return io.BufferedReader(_Pieces(pieces), HEAD_BYTES)
+
+
+def _gunzip(stream: io.BufferedReader) -> Iterator[bytes]:
+    """Full pieces, so that `peek` sees enough. What precedes any damage comes out before the error."""
+    file, piece, unpacked = gzip.GzipFile(fileobj=stream), bytearray(), 0
+    try:
+        while more := file.read1(HEAD_BYTES - len(piece)):
+            piece += more
+            if len(piece) == HEAD_BYTES:
+                unpacked += HEAD_BYTES
+                _check_ratio(unpacked, stream.tell())
+                yield bytes(piece)
+                piece.clear()
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        if piece:
+            yield bytes(piece)
+        raise
+    yield bytes(piece)
 
 
 def read_whole(stream: IO[bytes], limit: int, limit_name: str = "file size") -> bytes:
@@ -71,7 +102,13 @@ def check_size(size: int, limit: int, limit_name: str) -> None:
 
 def open_archive(data: bytes) -> zipfile.ZipFile:
     """Open a Word or Excel file, unless it would unpack to too much."""
-    archive = zipfile.ZipFile(io.BytesIO(data))
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    except NotImplementedError as error:
+        raise zipfile.BadZipFile(error) from None
+    for part in archive.infolist():
+        if part.flag_bits & _ZIP_ENCRYPTED or part.compress_type not in _ZIP_METHODS:
+            raise InputError("it is encrypted, or packed in a way that Office does not use")
     # Declared sizes can be trusted, since zipfile reads no further than them.
     size = sum(part.file_size for part in archive.infolist())
     check_size(size, limits.UNPACKED_BYTES, "decompressed size")

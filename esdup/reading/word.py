@@ -24,8 +24,8 @@ def read_word(data: bytes) -> tuple[str, str]:
     archive = open_archive(data)
     if not set(_BODIES) & set(archive.namelist()):
         raise InputError("it is not a .docx file")
-    text = "\n".join(_text(_events(archive, name)) for name in (*_BODIES, *_NOTES))
-    return _title(_events(archive, "docProps/core.xml")), text.strip("\n")
+    text = "\n".join(filter(None, (_text(_events(archive, name)) for name in (*_BODIES, *_NOTES))))
+    return _title(_events(archive, "docProps/core.xml")), text
 
 
 def _events(archive: zipfile.ZipFile, name: str) -> Iterator[Event]:
