@@ -1,1 +1,61 @@
-"""Find where a text was seen before."""
+"""Find where a Chinese or English text was seen before."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from esdup.documents import Document
+from esdup.errors import (
+    EngineError,
+    EsdupError,
+    IndexMismatchError,
+    IndexMissingError,
+    InputError,
+    UsageError,
+)
+from esdup.results import Added, Hit, Match, Member, Outcome, Passage, Relation, Result
+
+if TYPE_CHECKING:
+    from esdup import measures
+    from esdup.aio import AsyncIndex
+    from esdup.grouping.collection import dedupe
+    from esdup.grouping.hits import fold_hits
+    from esdup.index import Index
+    from esdup.integration import fields, mapping, with_fields
+    from esdup.learning import learn
+    from esdup.matching.pairs import compare
+    from esdup.matching.topics import phrases
+    from esdup.reading import ReadOptions, read
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Added", "AsyncIndex", "Document", "EngineError", "EsdupError", "Hit", "Index", "IndexMismatchError",
+    "IndexMissingError", "InputError", "Match", "Member", "Outcome", "Passage", "ReadOptions", "Relation",
+    "Result", "UsageError", "compare", "dedupe", "fields", "fold_hits", "learn", "mapping", "measures",
+    "phrases", "read", "with_fields",
+]  # fmt: skip
+
+# Imported on first use, so that a command loads only what it needs.
+_HOMES = {
+    "AsyncIndex": "aio",
+    "Index": "index",
+    "ReadOptions": "reading",
+    "compare": "matching.pairs",
+    "dedupe": "grouping.collection",
+    "fields": "integration",
+    "fold_hits": "grouping.hits",
+    "learn": "learning",
+    "mapping": "integration",
+    "phrases": "matching.topics",
+    "read": "reading",
+    "with_fields": "integration",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in __all__:
+            raise AttributeError(f"module 'esdup' has no attribute {name!r}")
+        if name not in _HOMES:
+            return import_module(f"esdup.{name}")
+        return globals().setdefault(name, getattr(import_module(f"esdup.{_HOMES[name]}"), name))

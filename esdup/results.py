@@ -140,6 +140,14 @@ class Outcome:
 
 
 @dataclass(frozen=True, slots=True)
+class Added:
+    """How many documents were added or replaced, and the duplicates that were skipped."""
+
+    count: int
+    skipped: list[Outcome]
+
+
+@dataclass(frozen=True, slots=True)
 class Member:
     """A record's place after `dedupe`. A record with no duplicate is a group of one."""
 

@@ -16,6 +16,9 @@ RANKED_FIELDS = ("grams", "title_grams", "words")
 MAX_TOKENS = 900
 """In one lookup, all told. Servers refuse a query of more than 1,024 clauses."""
 
+MOST_ADMITTED = 200
+"""An engine refreshes when it has admitted this many entries."""
+
 MAX_HITS = 10_000
 """The most that a server returns for one lookup."""
 
@@ -62,6 +65,9 @@ class Lookup:
 
 class Engine(Protocol):
     """One named index. Safe to share between threads. A failure raises, and never reads as no hits."""
+
+    location: str
+    """The folder or the address, free of credentials."""
 
     def settings(self) -> dict[str, Any] | None:
         """What `create` recorded, or None if there is no such index. Cheap enough to call for each query.

@@ -67,7 +67,9 @@ class Boilerplate:
 
     def _find(self) -> Iterator[tuple[list[str], list[Holder]]]:
         counts = Counter(chain.from_iterable(holder.held for holder in self._holders))
-        common = sorted((key for key, count in counts.items() if count >= COMMON), key=self._places.__getitem__)
+        common = sorted(
+            (key for key, count in counts.items() if count >= COMMON), key=self._places.__getitem__
+        )
         stretches: list[list[str]] = []
         for key in common:
             if not stretches or self._places[key] - self._places[stretches[-1][-1]] > WINDOW:
@@ -125,7 +127,9 @@ class _Kinds:
 
 def _has_own_part(keys: Sequence[str], theirs: set[str], shared: int) -> bool:
     """Edits change keys here and there, while other content changes many in a row."""
-    longest = max((len(list(run)) for is_shared, run in groupby(keys, theirs.__contains__) if not is_shared), default=0)
+    longest = max(
+        (len(list(run)) for is_shared, run in groupby(keys, theirs.__contains__) if not is_shared), default=0
+    )
     is_small = shared * _KEY_WEIGHT <= LONGEST_BOILERPLATE
     return longest >= (3 if is_small else len(keys) // 4) and 5 * longest >= 2 * (len(keys) - shared)
 

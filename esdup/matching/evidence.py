@@ -7,7 +7,7 @@ from functools import cached_property
 from esdup.documents import Document
 from esdup.fingerprints.simhash import simhashes
 from esdup.matching.verdict import Verdict
-from esdup.results import Match, Passage, Span
+from esdup.results import Match, Passage, Relation, Span
 from esdup.text.distances import lcs_ratio
 from esdup.text.normalise import Text
 from esdup.text.words import Bag, Vocabulary, Words
@@ -37,17 +37,17 @@ class Profiles:
 class Profile:
     """A text with its words, which are worked out when first needed."""
 
-    def __init__(self, batch: Profiles, number: int, simhash: int | None = None) -> None:
-        self.batch, self.number, self._simhash = batch, number, simhash
-        self.text = batch.texts[number]
+    def __init__(self, batch: Profiles, number: int) -> None:
+        self.batch, self.number, self.text = batch, number, batch.texts[number]
 
     @cached_property
     def bag(self) -> Bag:
         return self.batch.words.bag(self.number)
 
-    @property
+    @cached_property
     def simhash(self) -> int:
-        return self.batch.simhashes[self.number] if self._simhash is None else self._simhash
+        """May be set from an index, which has it stored."""
+        return self.batch.simhashes[self.number]
 
 
 def profiles(texts: Sequence[Text], vocabulary: Vocabulary) -> list[Profile]:
@@ -63,7 +63,7 @@ def to_match(
     terms: Sequence[str] = (),
     measures: Mapping[str, float] | None = None,
 ) -> Match:
-    is_same = query.text.folded == source.text.folded and query.text.weight > 0
+    is_same = verdict.relation is Relation.EXACT
     lcs = lcs_ratio(query.text.letters, source.text.letters) if verdict.lcs is None else verdict.lcs
     return Match(
         source=document,
@@ -71,7 +71,7 @@ def to_match(
         score=rounded(verdict.score),
         cosine=1.0 if is_same else rounded(query.bag.cosine(source.bag)),
         lcs=rounded(lcs),
-        simhash_distance=(query.simhash ^ source.simhash).bit_count(),
+        simhash_distance=0 if is_same else (query.simhash ^ source.simhash).bit_count(),
         query_coverage=rounded(verdict.query_coverage),
         source_coverage=rounded(verdict.source_coverage),
         differences=verdict.differences,

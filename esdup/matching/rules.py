@@ -39,7 +39,11 @@ def _words(query: Profile, source: Profile) -> Measured:
     ours, theirs, shared = len(query.bag.hashes), len(source.bag.hashes), len(query.bag.shared(source.bag)[0])
     either = ours + theirs - shared or 1
     jaccard = shared / either
-    return jaccard, {"words": jaccard, "words_query_share": ours / either, "words_source_share": theirs / either}
+    return jaccard, {
+        "words": jaccard,
+        "words_query_share": ours / either,
+        "words_source_share": theirs / either,
+    }
 
 
 def _simhash(query: Profile, source: Profile) -> Measured:

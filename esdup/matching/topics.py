@@ -1,13 +1,14 @@
 """How far two texts are on one subject, from their weighted words and the phrases between stop words."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from esdup.matching.evidence import Profile, profiles
+from esdup.results import Span
 from esdup.text.hashing import ODD, Hashes, Places, is_new, mix, ranges, starts_of
 from esdup.text.normalise import normalise
 from esdup.text.stopwords import STOP_WORDS
@@ -27,7 +28,7 @@ _SHOWN_TERMS = 10
 class StopWords:
     def __init__(self, words: Iterable[str] | None = None) -> None:
         folded = STOP_WORDS if words is None else {text.letters for text in normalise(list(words))}
-        self.hashes = hash_strings(sorted(folded))
+        self.hashes = np.sort(hash_strings([" ", *folded]))
 
 
 class _Terms(NamedTuple):
@@ -45,9 +46,14 @@ class _Terms(NamedTuple):
 class Topic:
     """A text's words other than stop words, and its phrases: runs of those words, each as one key."""
 
-    def __init__(self, profile: Profile, stop_words: StopWords) -> None:
+    def __init__(self, profile: Profile, stop_words: StopWords, masked: Sequence[Span] = ()) -> None:
         self._text, words = profile.text, profile.batch.words.of(profile.number)
-        kept = np.isin(words.hashes, stop_words.hashes, invert=True, kind="sort").nonzero()[0]
+        is_kept = (
+            stop_words.hashes.take(stop_words.hashes.searchsorted(words.hashes), mode="clip") != words.hashes
+        )
+        if masked:
+            is_kept &= np.ravel(masked).searchsorted(self._text.weights[words.starts], "right") % 2 == 0
+        kept = is_kept.nonzero()[0]
         self._words = _Terms(words.hashes, words.weights.astype(np.intp), words.starts, words.ends).pick(kept)
         hashes, weights, starts, ends = self._words
         marks = np.array([mark.start() for mark in re.finditer(r"[^\w '-]", self._text.folded)], np.intp)
@@ -83,7 +89,9 @@ class Topic:
         for kind, terms in ((1, self._phrases), (0, self._words)):
             bag = self.bags[kind]
             shared = bag.shared(other.bags[kind])[0]
-            best = bag.hashes[shared[(-bag.weights[shared]).argsort(kind="stable")[: _SHOWN_TERMS // (1 + kind)]]]
+            best = bag.hashes[
+                shared[(-bag.weights[shared]).argsort(kind="stable")[: _SHOWN_TERMS // (1 + kind)]]
+            ]
             places = np.array([(terms.hashes == key).argmax() for key in best], np.intp)
             found += [term for term in self._spelled(terms.pick(places)) if not any(term in f for f in found)]
         return found[:_SHOWN_TERMS]

@@ -30,19 +30,24 @@ _NUMBER_WORDS = (
     "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|[a-z]{3,5}teen|hundred|thousand"
     "|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|[mb]illion|first|second|third|fourth|fifth|half|twice|i[ivx]|iii"
 )
-_FIGURE = re.compile(rf"\d+(?:[.:]\d+)*|[零〇一二两三四五六七八九十百千万亿半甲乙丙丁]+|\b(?:{_NUMBER_WORDS})\b")
-_NEGATION = re.compile(r"[不没未无非别勿否莫]|(?<![a-z])(?:no|not|non|never|none|cannot|without)(?![a-z])|n't")
-_NOT_NEGATION = re.compile(r"(\w)[不没]\1|[是能与]否|非常|无论|不[仅但过管少断久]|未来|[特分区级类性识个告差]别|别[人的]")
+_FIGURE = re.compile(
+    rf"\d+(?:[.:]\d+)*|[零〇一二两三四五六七八九十百千万亿半甲乙丙丁]+|\b(?:{_NUMBER_WORDS})\b"
+)
+_NEGATION = re.compile(
+    r"[不没未无非别勿否莫]|(?<![a-z])(?:no|not|non|never|none|cannot|without)(?![a-z])|n't"
+)
+_NOT_NEGATION = re.compile(
+    r"(\w)[不没]\1|[是能与]否|非常|无论|不[仅但过管少断久]|未来|[特分区级类性识个告差]别|别[人的]"
+)
 _OPERATOR = re.compile(r"[-+*/^#%‰√$€£¥(]+")
 # Stop words that turn a meaning round when one takes the place of another.
 _TELLING = frozenset(
-    "before after above below over under up down off out more most few all some against he she his her him"
-    " who when where why how 他 她 之前 之后 以后 中".split()
+    ["before", "after", "above", "below", "over", "under", "up", "down", "off", "out", "more", "most", "few", "all", "some", "against", "he", "she", "his", "her", "him", "who", "when", "where", "why", "how", "他", "她", "之前", "之后", "以后", "中"]
 )
 _OUTLET = re.compile(r"(?<=[ |_(\[【-])\w{0,8}?(?:网|新闻|[日晚时]报|\w+ (?:news|times|post))\W*$")
 _ENDINGS = re.compile(r"(?:e?s|e?d|ing|ly|e)$")
 _FILLER_TAGS = ("c", "d", "e", "p", "u", "uj", "ul", "y")
-_NAME_TAGS = ("nr", "ns", "nt", "nz")
+_NAME_TAGS = ("nr", "ns", "nt", "nz", "x")
 
 
 @dataclass(frozen=True)
@@ -98,8 +103,11 @@ class _Piece:
 
     @property
     def is_name(self) -> bool:
-        is_capitalised = self.shown[:1].isupper() and not self.text.shown.isupper() and bool(self.content)
-        return is_capitalised or any(tag.startswith(_NAME_TAGS) for _, tag in self.words)
+        if self.folded.isascii():
+            return self.shown[:1].isupper() and not self.text.shown.isupper() and bool(self.content)
+        # Asked to guess, jieba finds names that its dictionary lacks, and tags them "x".
+        words = _words_over(self.text.folded, self.core, guess=True)
+        return any(tag.startswith(_NAME_TAGS) for _, _, tag in words)
 
     @property
     def is_noun(self) -> bool:
@@ -133,7 +141,10 @@ def subject_changes(query: Text, source: Text) -> list[tuple[str, str]]:
         (ours.shown, theirs.shown)
         for ours, theirs in pairs
         if _is_decisive(ours, theirs)
-        or (_swaps_key_word(ours, theirs) and _swaps_name(ours, theirs, weight, swaps[ours.folded, theirs.folded]))
+        or (
+            _swaps_key_word(ours, theirs)
+            and _swaps_name(ours, theirs, weight, swaps[ours.folded, theirs.folded])
+        )
     ]
     if len(found) * _WEIGHT_PER_CHANGE < weight or len(pairs) - len(found) > _EDITS_PER_CHANGE * len(found):
         return []
@@ -198,7 +209,9 @@ def _missing(words: list[str], others: list[str]) -> bool:
 
 def _is_slip(right: _Piece, wrong: _Piece) -> bool:
     """One wrong character has turned a common Chinese word into no word at all."""
-    if not (len(right.changed) == len(wrong.changed) == 1 and len(right.folded) > 1 and _HAN.match(right.folded)):
+    if not (
+        len(right.changed) == len(wrong.changed) == 1 and len(right.folded) > 1 and _HAN.match(right.folded)
+    ):
         return False
     has_word = vocabulary().segmenter.has_word
     is_common = not right.is_name and (len(right.folded) > 2 or not right.is_noun)
@@ -228,15 +241,14 @@ def _widened(query: Text, source: Text, found: list[Change]) -> list[tuple[_Piec
     return pairs
 
 
-def _words_over(folded: str, span: Span) -> list[tuple[int, int, str]]:
+def _words_over(folded: str, span: Span, *, guess: bool = False) -> list[tuple[int, int, str]]:
     """The start, end and part of speech of each word that has a character in the span."""
     start, end = span
     if not _HAN.search(folded, start, end):
         return [(*word.span(), "eng") for word in re.compile(r"[\w']+").finditer(folded, start, end)]
     words, place = [], max(0, start - _CONTEXT)
-    for word, tag in vocabulary().segmenter.tag(folded[place : end + _CONTEXT]):
+    for word, tag in vocabulary().segmenter.tag(folded[place : end + _CONTEXT], guess):
         if place < end and place + len(word) > start and word[0].isalnum():
-            # jieba marks the Chinese words that it has only guessed, mostly names, as it does punctuation.
-            words.append((place, place + len(word), "nz" if tag == "x" else tag))
+            words.append((place, place + len(word), tag))
         place += len(word)
     return words

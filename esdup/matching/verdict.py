@@ -43,6 +43,7 @@ _ARTICLE = 450
 """Two texts that share this much, and differ only after it, are one article with two footers."""
 
 _BEST_INEXACT = 0.99
+_AS_WHOLES = (Relation.NEAR, Relation.VARIANT)
 
 
 class Query:
@@ -87,11 +88,23 @@ def judge(query: Query, source: Text, evidence: float = EVIDENCE) -> Verdict:
     text = query.text
     if not (text.weight and source.weight):
         return UNRELATED
-    if text.letters == source.letters and (text.folded == source.folded or text.canonical == source.canonical):
+    if text.letters == source.letters and (
+        text.folded == source.folded or text.canonical == source.canonical
+    ):
         return _whole(text, source, Relation.EXACT, 1.0, [])
     if min(text.weight, source.weight) <= SHORT and (verdict := _as_short_texts(query, source)):
         return verdict
-    return _by_passages(query, source, evidence)
+    verdict = _by_passages(query, source, evidence)
+    if (
+        2 * query.weight < text.weight
+        and verdict.relation not in _AS_WHOLES
+        and may_be_duplicates(text, source)
+    ):
+        # A text that is mostly boilerplate may still be a filled-in template, or a copy of one.
+        plain = _by_passages(Query(text, seeds=query.seeds), source, evidence)
+        if plain.relation is Relation.VARIANT or (plain.relation is Relation.NEAR and query.weight <= _LABEL):
+            return plain
+    return verdict
 
 
 def may_be_duplicates(one: Text, other: Text) -> bool:
@@ -113,7 +126,9 @@ def union(spans: Sequence[Span]) -> list[Span]:
     return joined
 
 
-def _whole(text: Text, source: Text, relation: Relation, lcs: float, differences: list[tuple[str, str]]) -> Verdict:
+def _whole(
+    text: Text, source: Text, relation: Relation, lcs: float, differences: list[tuple[str, str]]
+) -> Verdict:
     score = lcs if relation is Relation.EXACT else min(lcs, _BEST_INEXACT)
     return Verdict(relation, score, 1.0, 1.0, [Passage(0, text.weight, 0, source.weight)], differences, lcs)
 
@@ -122,7 +137,7 @@ def _as_short_texts(query: Query, source: Text) -> Verdict | None:
     """Short texts have too few runs to align, so their LCS decides whether they are one text."""
     text = query.text
     shorter, longer = sorted((text.weight, source.weight))
-    if query.masked or longer - shorter > max(_LABEL, (1 - WHOLE) * longer):
+    if longer - shorter > max(_LABEL, (1 - WHOLE) * longer):
         return None
     lcs = lcs_ratio(text.letters, source.letters)
     if lcs < _FRAME_LCS or (lcs < NEAR_LCS and not _is_frame(text, source)):

@@ -14,6 +14,9 @@ SPACE, SYMBOL, STOP, DIGIT, LETTER, SYLLABLE, HAN = range(1, 8)
 
 _PUNCTUATION = dict(zip("。、“”„‘’‐‑‒–—―−∶∕⁄⩽⩾≦≧", '.,"""\'\'-------://≤≥≤≥', strict=True))
 _HAN = ((0x3007, 0x3007), (0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0xF900, 0xFAFF), (0x20000, 0x3FFFF))
+HAN_RANGE = "".join(f"{chr(first)}-{chr(last)}" for first, last in _HAN)
+"""For a character class in a regular expression."""
+
 _SYLLABLES = ((0x3040, 0x30FF), (0xAC00, 0xD7AF))
 _NEWER_SYMBOLS = (
     (0x2000, 0x2BFF),

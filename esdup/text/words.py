@@ -117,7 +117,13 @@ class Vocabulary:
         weights = np.where(entries < 256, entries, np.where(first_kinds == HAN, _UNKNOWN_HAN, unknown))
         starts = places[starts]
         return Words(
-            hashes, weights.astype(np.uint8), starts, places[ends - 1] + 1, starts.searchsorted(firsts), firsts)
+            hashes,
+            weights.astype(np.uint8),
+            starts,
+            places[ends - 1] + 1,
+            starts.searchsorted(firsts),
+            firsts,
+        )
 
     @cached_property
     def segmenter(self) -> "rjieba.Jieba":

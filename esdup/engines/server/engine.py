@@ -27,6 +27,7 @@ class ServerEngine:
 
     def __init__(self, connection: Connection, name: str) -> None:
         self._index = RemoteIndex(connection, name)
+        self.location = connection.location
         self._claims: RemoteIndex | None = None
         self._admitted: dict[str, Entry] = {}
         self._lock = threading.Lock()

@@ -1,0 +1,1 @@
+"""Sorting a stream of documents into groups of duplicates."""

@@ -1,0 +1,279 @@
+"""The entry class: one named index, on a server or embedded."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, Unpack
+
+from esdup.documents import Document, OnError, Record, as_document, batches, checked_id, checked_text
+from esdup.engines import ServerOptions, open_engine
+from esdup.engines.base import Scope
+from esdup.errors import IndexMismatchError, IndexMissingError, InputError, UsageError
+from esdup.fingerprints.metadata import ADDED
+from esdup.pipelines import ahead
+from esdup.results import Added, Hit, Member, Outcome, Result
+from esdup.searching.filters import Filter, to_scope
+from esdup.searching.finder import Finder, QueryOptions
+from esdup.settings import Settings
+
+if TYPE_CHECKING:
+    from esdup.attaching import Attached
+    from esdup.grouping.collection import DedupeOptions
+
+_QUERY_OVERHEAD, _QUERY_BATCH = 2_000, 100_000
+
+
+class Index:
+    """An index on the server at `url` or behind `client`, or else embedded in the folder `data`.
+
+    The first write creates it, with `lean` (no topic or keyword search), `dictionary` (a file from
+    `esdup learn`) and `tenant_field` (the metadata field whose values nothing may cross). Later they
+    may be left out. One object can be shared between threads.
+    """
+
+    def __init__(
+        self,
+        name: str = "esdup",
+        *,
+        data: str | os.PathLike[str] = ".esdup",
+        lean: bool | None = None,
+        dictionary: str | os.PathLike[str] | None = None,
+        tenant_field: str | None = None,
+        **server: Unpack[ServerOptions],
+    ) -> None:
+        self.name = name
+        self._wanted = _chosen(lean, dictionary, tenant_field)
+        self._engine = open_engine(name, Path(data), server)
+        self._checked: tuple[dict[str, Any], Settings] | None = None
+
+    def add(
+        self,
+        records: Iterable[Record],
+        *,
+        skip_duplicates: bool = False,
+        on_skip: Callable[[Outcome], None] | None = None,
+        on_error: OnError | None = None,
+    ) -> Added:
+        """Add or replace by id. All is durable and searchable when this returns.
+
+        Skipped duplicates are listed in the answer, or go to `on_skip`. Refused records go to `on_error`;
+        with none, the good records are still added and then an InputError tells of the rest.
+        """
+        from esdup.indexing import Indexer, Refusals
+
+        if isinstance(records, str | dict | Document):
+            raise UsageError("add takes an iterable of records; put a single one in a list")
+        settings, refusals = self._settings(create=True), Refusals(on_error)
+        skipped: list[Outcome] = []
+        indexer = Indexer(self._engine, settings, (on_skip or skipped.append) if skip_duplicates else None)
+        self._engine.write(indexer.entries(refusals.accepted(records, settings)), refusals.by_engine)
+        return Added(refusals.settle(indexer.count), skipped)
+
+    def add_if_new(self, record: Record) -> Outcome:
+        """Add the record unless it duplicates a document with another id, even one added a moment ago."""
+        from esdup.indexing import admit
+
+        return admit(self._engine, self._settings(create=True), as_document(record))
+
+    def query(
+        self,
+        text: str | Record,
+        *,
+        filter: Filter | None = None,
+        exclude: Iterable[str] = (),
+        **options: Unpack[QueryOptions],
+    ) -> Result:
+        """Find what a text or record copies.
+
+        `top` (10) and `threshold` cut the list. `measure` ranks by one plain measure. `topic` adds documents
+        on the same subject, with `stop_words` in place of the built-in ones. `field="title"` compares titles.
+        `ignore` lists texts that are to cause no match. `filter` and `exclude` (ids) narrow the index.
+        """
+        [result] = self.query_many([text], filter=filter, exclude=exclude, **options)
+        return result
+
+    def query_many(
+        self,
+        texts: Iterable[str | Record],
+        *,
+        filter: Filter | None = None,
+        exclude: Iterable[str] = (),
+        **options: Unpack[QueryOptions],
+    ) -> Iterator[Result]:
+        """As `query` for each, in order and streamed, but faster. A string's id is its number, from 1."""
+        settings = self._settings()
+        self._engine.refresh()
+        finder = Finder(self._engine, settings, options)
+        scope = to_scope(filter, self._engine, _ids(exclude))
+        documents = (
+            Document(str(number), checked_text(text)) if isinstance(text, str) else as_document(text)
+            for number, text in enumerate([texts] if isinstance(texts, str) else texts, 1)
+        )
+
+        def find(batch: list[Document]) -> list[Result]:
+            return finder.find(batch, [_in_tenant(scope, settings, filter, document) for document in batch])
+
+        work = batches(documents, lambda document: len(document.text) + _QUERY_OVERHEAD, _QUERY_BATCH)
+        return (result for results in ahead(find, work) for result in results)
+
+    def search(self, expression: str, *, top: int = 10, filter: Filter | None = None) -> list[Hit]:
+        """Keyword search, best first: `+must -not "a phrase" optional`."""
+        from esdup.searching.keywords import search
+
+        settings = self._settings()
+        settings.require_words("keyword search")
+        scope = _in_tenant(self._scope(filter), settings, filter, Document("", ""))
+        return search(self._engine, settings.fingerprinter.vocabulary, checked_text(expression), scope, top)
+
+    def get(self, id: str | int) -> Document | None:
+        return next((entry.document for entry in self._engine.get(_ids([id]))), None)
+
+    def export(self, *, filter: Filter | None = None) -> Iterator[dict[str, Any]]:
+        """Every record, in no set order, as `add` takes it. Works whatever the index's format."""
+        return (entry.document.to_record() for entry in self._engine.scan(self._scope(filter)))
+
+    def delete(
+        self,
+        ids: Iterable[str | int] | None = None,
+        *,
+        filter: Filter | None = None,
+        older_than: timedelta | None = None,
+    ) -> int:
+        """Delete by ids, or by a filter and the time since indexing. Returns how many there were."""
+        if (ids is None) == (not filter and older_than is None):
+            raise UsageError("say what to delete: either ids, or a filter or an age")
+        self._settings()
+        if ids is not None:
+            return self._engine.delete(_ids(ids))
+        if older_than is not None:
+            if older_than <= timedelta(0):
+                raise UsageError("the age must be more than zero")
+            filter = {
+                **(filter or {}),
+                ADDED: {"lt": max(10**9, int(time.time() - older_than.total_seconds()))},
+            }
+        return self._engine.delete(entry.document.id for entry in self._engine.scan(self._scope(filter)))
+
+    def dedupe(self, *, filter: Filter | None = None, **options: Unpack["DedupeOptions"]) -> Iterator[Member]:
+        """`esdup.dedupe` of the index's documents, taken in order of id. The index is not changed."""
+        from esdup.grouping.collection import dedupe, in_order_of_id
+
+        options["tenant_field"] = self._settings().tenant_field or options.get("tenant_field")
+        return dedupe(
+            in_order_of_id(entry.document for entry in self._engine.scan(self._scope(filter))), **options
+        )
+
+    def attach(
+        self,
+        source: str,
+        *,
+        text_fields: Sequence[str] = ("text",),
+        title_field: str | None = None,
+        dry_run: bool = False,
+        on_error: OnError | None = None,
+        on_progress: Callable[[int, int], None] = lambda _done, _total: None,
+    ) -> "Attached":
+        """Bring this index in step with the user's index `source` on the same server, which is only read.
+
+        If `source` is this index itself, its own documents get an `esdup` object instead.
+        """
+        from esdup.attaching import Attachment
+
+        attachment = Attachment(self._engine, source, text_fields, title_field, on_error, on_progress)
+        if source == self.name:
+            return attachment.in_place(self._wanted, dry_run=dry_run)
+        return attachment.beside(lambda: self._settings(create=not dry_run), dry_run=dry_run)
+
+    def reindex(
+        self,
+        *,
+        lean: bool | None = None,
+        dictionary: str | os.PathLike[str] | None = None,
+        tenant_field: str | None = None,
+        on_progress: Callable[[int, int], None] = lambda _done, _total: None,
+    ) -> int:
+        """Rebuild from the stored text, and switch over only on success. "" removes a setting."""
+        from esdup.indexing import rebuild
+
+        settings = replace(Settings.from_json(self._stored()), **_chosen(lean, dictionary, tenant_field))
+        count = rebuild(self._engine, settings, on_progress)
+        self._wanted = {}
+        return count
+
+    def status(self) -> dict[str, Any]:
+        stored = self._stored()
+        facts = {
+            "index": self.name,
+            "documents": self._engine.count(self._scope(None)),
+        } | self._engine.describe()
+        shown = {name: stored.get(name) for name in ("format", "lean", "tenant_field")}
+        return facts | shown | {"dictionary": "dictionary" in stored}
+
+    def close(self) -> None:
+        self._engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Index({self.name!r})"
+
+    def _scope(self, filter: Filter | None) -> Scope:
+        self._engine.refresh()
+        return to_scope(filter, self._engine)
+
+    def _stored(self) -> dict[str, Any]:
+        stored = self._engine.settings()
+        if stored is None:
+            raise IndexMissingError(
+                f"there is no index {self.name!r} at {self._engine.location}; `esdup index` creates it"
+            )
+        return stored
+
+    def _settings(self, *, create: bool = False) -> Settings:
+        if create and self._engine.settings() is None:
+            self._engine.create(Settings(**self._wanted).to_json())
+        stored, checked = self._stored(), self._checked
+        if checked is None or checked[0] != stored:
+            settings = Settings.from_json(stored)
+            settings.check(stored, self.name)
+            for name, value in self._wanted.items():
+                if getattr(settings, name) != value:
+                    raise IndexMismatchError(
+                        f"index {self.name!r} was built with another setting of {name}; `esdup reindex` changes it"
+                    )
+            checked = self._checked = stored, settings
+        return checked[1]
+
+
+def _chosen(
+    lean: bool | None, dictionary: str | os.PathLike[str] | None, tenant_field: str | None
+) -> dict[str, Any]:
+    """The settings that the user has given."""
+    chosen: dict[str, Any] = {} if lean is None else {"lean": lean}
+    if dictionary is not None:
+        from esdup.reading import read_text
+
+        chosen["dictionary"] = read_text(dictionary) if dictionary else ""
+    return chosen if tenant_field is None else chosen | {"tenant_field": tenant_field or None}
+
+
+def _ids(ids: Iterable[str | int]) -> list[str]:
+    return [checked_id(each) for each in ([ids] if isinstance(ids, str | int) else ids)]
+
+
+def _in_tenant(scope: Scope, settings: Settings, filter: Filter | None, document: Document) -> Scope:
+    """On an index with tenants, a query must name its own, in the filter or in its record."""
+    field = settings.tenant_field
+    if field is None or (field in (filter or {}) and field not in document.meta):
+        return scope
+    try:
+        return replace(scope, tags=scope.tags + settings.tenant_tags(settings.tenant(document)))
+    except InputError:
+        raise UsageError(f"this index has tenants, so name one with a filter on {field!r}") from None

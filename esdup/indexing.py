@@ -1,0 +1,216 @@
+"""Turn a stream of documents into entries: fingerprinted, grouped, and if asked, free of duplicates."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rapidfuzz.distance import Indel
+
+from esdup.documents import Document, OnError, Record, as_document, raise_error
+from esdup.engines.base import Engine, Entry, Lookup, Scope
+from esdup.errors import EngineError, InputError
+from esdup.fingerprints.fields import BAND_KEYS, digest
+from esdup.fingerprints.grams import SHORT
+from esdup.fingerprints.sketch import BANDS, Sketches, band_keys
+from esdup.fingerprints.tokens import spell_each
+from esdup.grouping.groups import Groups, Label, sketch_labelled
+from esdup.pipelines import ahead, document_batches
+from esdup.results import Outcome
+from esdup.searching.finder import Finder
+from esdup.settings import Settings
+from esdup.text.normalise import Text, normalise
+
+_TOGETHER, _LEADERS_TOGETHER, _LEADERS_EACH = 25, 75, 6
+"""Most documents have no duplicate, so several are looked up at once, and singly only if that overflows."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Documents fingerprinted as if each led a group of its own. Only leaders keep their `twins`."""
+
+    documents: Sequence[Document]
+    texts: list[Text]
+    labels: list[Label]
+    sketches: Sketches
+    fields: list[dict[str, Any]]
+
+    @classmethod
+    def of(cls, documents: Sequence[Document], settings: Settings) -> "Batch":
+        texts = normalise([document.text for document in documents])
+        tenants = [settings.tenant(document) for document in documents]
+        sketches = sketch_labelled(texts, tenants)
+        bounds = sketches.owners.searchsorted(range(len(texts) + 1)) * BANDS
+        fields, labels = settings.fingerprinter.fields(documents, texts), []
+        twins = spell_each(band_keys(sketches.values).ravel(), bounds)
+        for document, tenant, row, tokens in zip(documents, tenants, fields, twins, strict=True):
+            # Named after the text as well as the id, so that a replaced leader leaves its old group.
+            row["group"], row["twins"] = digest(tenant, document.id, document.text)[:24], tokens
+            labels.append(Label(document.id, document.text, tenant, row["group"]))
+        return cls(documents, texts, labels, sketches, fields)
+
+    def duplicates(
+        self, engine: Engine, settings: Settings, unseen: Sequence[Entry] = ()
+    ) -> list[str | None]:
+        """For each document, the id of another that the index holds and that it duplicates."""
+        scopes = [Scope(settings.tenant_tags(label.tenant), exclude=(label.id,)) for label in self.labels]
+        bands = [row["keys"][BAND_KEYS] for row in self.fields]
+        return Finder(engine, settings, {"top": 1}).duplicates(self.texts, bands, scopes, unseen)
+
+
+class Indexer:
+    """One run of adding. It remembers the run's groups, which the engine cannot show until the end."""
+
+    def __init__(
+        self, engine: Engine, settings: Settings, on_skip: Callable[[Outcome], None] | None = None
+    ) -> None:
+        """With `on_skip`, duplicates go to it and not into the index."""
+        self._engine, self._settings, self._on_skip = engine, settings, on_skip
+        self._groups = Groups()
+        self._was_empty: bool | None = None
+        self._fetched: set[str] = set()
+        self._written: dict[str, str] = {}
+        self.count = 0
+
+    def entries(self, documents: Iterable[Document]) -> Iterator[list[Entry]]:
+        batches = document_batches(documents, lambda document: document)
+        yield from map(self.finish, ahead(lambda batch: Batch.of(batch, self._settings), batches))
+
+    def finish(self, batch: Batch) -> list[Entry]:
+        if self._was_empty is None:
+            self._was_empty = not self._engine.count(Scope())
+        entries = self._without_duplicates(batch, self._on_skip) if self._on_skip else self._grouped(batch)
+        self.count += len(entries)
+        return entries
+
+    def _grouped(self, batch: Batch) -> list[Entry]:
+        if not self._was_empty:
+            self._recall_leaders(batch)
+        outcomes = self._groups.assign(batch.labels, batch.texts, batch.sketches, _is_other_or_unchanged)
+        for label, row, joined in zip(batch.labels, batch.fields, outcomes, strict=True):
+            if joined:
+                row["group"] = joined.leader.group
+                if joined.leader.id != label.id:
+                    del row["twins"]
+        return list(map(Entry, batch.documents, batch.fields))
+
+    def _without_duplicates(self, batch: Batch, on_skip: Callable[[Outcome], None]) -> list[Entry]:
+        """A document is skipped only for an original that is still there: not one that this run replaced."""
+        stored = (
+            [None] * len(batch.labels) if self._was_empty else batch.duplicates(self._engine, self._settings)
+        )
+
+        def is_current(label: Label, leader: Label) -> bool:
+            return label.id != leader.id and self._written.get(leader.id) == leader.group
+
+        entries = []
+        outcomes = self._groups.assign(batch.labels, batch.texts, batch.sketches, is_current)
+        for document, row, original, joined in zip(
+            batch.documents, batch.fields, stored, outcomes, strict=True
+        ):
+            if original is not None and original not in self._written:
+                on_skip(Outcome(document.id, original))
+            elif joined:
+                on_skip(Outcome(document.id, joined.leader.id))
+            else:
+                self._written[document.id] = row["group"]
+                entries.append(Entry(document, row))
+        return entries
+
+    def _recall_leaders(self, batch: Batch) -> None:
+        """Make known to this run the index's groups that the batch may join."""
+        twins = [row["twins"] for row in batch.fields]
+        parts = [twins[start : start + _TOGETHER] for start in range(0, len(twins), _TOGETHER)]
+        answers = self._engine.search([Lookup("twins", "".join(part), _LEADERS_TOGETHER) for part in parts])
+        crowded = [
+            t
+            for part, hits in zip(parts, answers, strict=True)
+            if len(hits) == _LEADERS_TOGETHER
+            for t in part
+        ]
+        answers += self._engine.search([Lookup("twins", tokens, _LEADERS_EACH) for tokens in crowded])
+        found = {entry.document.id: entry for hits in answers for entry in hits}
+        leaders = [found[name] for name in sorted(found.keys() - self._fetched)]
+        self._fetched.update(found)
+        labels = [
+            Label(e.document.id, e.document.text, self._settings.tenant(e.document), e.fields["group"])
+            for e in leaders
+        ]
+        texts = normalise([label.text for label in labels])
+        sketches = sketch_labelled(texts, [label.tenant for label in labels])
+        list(self._groups.assign(labels, texts, sketches, lambda _label, _leader: False))
+
+
+class Refusals:
+    """Lets good records go on beside bad ones, and makes sure that the bad ones are heard of."""
+
+    def __init__(self, on_error: OnError | None) -> None:
+        self._unheard: list[InputError] = []
+        self.report = on_error or self._unheard.append
+        self._by_engine = 0
+
+    def accepted(self, records: Iterable[Record], settings: Settings) -> Iterator[Document]:
+        for record in records:
+            try:
+                document = as_document(record)
+                settings.tenant(document)
+            except InputError as error:
+                self.report(error)
+            else:
+                yield document
+
+    def by_engine(self, error: InputError) -> None:
+        self._by_engine += 1
+        self.report(error)
+
+    def settle(self, sent: int) -> int:
+        """How many of those sent to the engine were stored."""
+        stored = sent - self._by_engine
+        if self._unheard:
+            raise InputError(f"{stored} stored, {len(self._unheard)} refused; the first: {self._unheard[0]}")
+        return stored
+
+
+def admit(engine: Engine, settings: Settings, document: Document) -> Outcome:
+    """Add one document if neither the index nor what was admitted a moment ago has its duplicate."""
+    batch = Batch.of([document], settings)
+    [text], [label], [fields] = batch.texts, batch.labels, batch.fields
+    latest = {entry.document.id: entry for entry in engine.admitted() if entry.document.id != document.id}
+    keys = {*fields["keys"].split(), *fields["twins"].split()}
+    unseen = [
+        entry
+        for entry in latest.values()
+        if _may_resemble(document.text, keys, entry) and settings.tenant(entry.document) == label.tenant
+    ]
+    [original] = batch.duplicates(engine, settings, unseen)
+    if original in latest and latest[original] not in unseen:
+        engine.refresh()  # the search saw a text that has since been replaced
+        [original] = batch.duplicates(engine, settings)
+    claim = digest(label.tenant, text.canonical) if text.weight else digest(label.tenant, "", document.id)
+    return Outcome(document.id, original or engine.admit(Entry(document, fields), claim))
+
+
+def _may_resemble(text: str, keys: set[str], entry: Entry) -> bool:
+    other = entry.document.text
+    if max(len(text), len(other)) <= SHORT and Indel.normalized_similarity(text, other) >= 0.5:
+        return True
+    return not keys.isdisjoint(f"{entry.fields.get('twins', '')} {entry.fields['keys']}".split())
+
+
+def rebuild(engine: Engine, settings: Settings, on_progress: Callable[[int, int], None]) -> int:
+    """Fingerprint every document again into a new index, which then takes the old one's place."""
+    with engine.rebuild(settings.to_json()) as fresh:
+        total, indexer = engine.count(Scope()), Indexer(fresh, settings)
+
+        def batches() -> Iterator[list[Entry]]:
+            for entries in indexer.entries(entry.document for entry in engine.scan(Scope())):
+                yield entries
+                on_progress(indexer.count, total)
+
+        fresh.write(batches(), raise_error)
+        if not fresh.count(Scope()) == total == engine.count(Scope()):
+            raise EngineError("the index was written to during the rebuild, so it stays as it was")
+    return total
+
+
+def _is_other_or_unchanged(label: Label, leader: Label) -> bool:
+    return label.id != leader.id or label.text == leader.text

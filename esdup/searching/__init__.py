@@ -1,0 +1,1 @@
+"""Answering queries against an index: candidates from the engine, verdicts from `matching`."""
