@@ -19,7 +19,7 @@ HEAD_BYTES = 2**20
 """How much of a stream `peek` shows, from which its encoding and layout are judged."""
 
 _GZIP_MAGIC = b"\x1f\x8b"
-_ZIP_ENCRYPTED = 1
+_ZIP_ENCRYPTED_OR_PATCHED = 0b0110_0001
 _ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
@@ -107,7 +107,7 @@ def open_archive(data: bytes) -> zipfile.ZipFile:
     except NotImplementedError as error:
         raise zipfile.BadZipFile(error) from None
     for part in archive.infolist():
-        if part.flag_bits & _ZIP_ENCRYPTED or part.compress_type not in _ZIP_METHODS:
+        if part.flag_bits & _ZIP_ENCRYPTED_OR_PATCHED or part.compress_type not in _ZIP_METHODS:
             raise InputError("it is encrypted, or packed in a way that Office does not use")
     # Declared sizes can be trusted, since zipfile reads no further than them.
     size = sum(part.file_size for part in archive.infolist())
