@@ -13,10 +13,13 @@ from selectolax.lexbor import LexborHTMLParser
 from selenium.webdriver import Chrome, ChromeOptions, ChromeService, Keys
 from selenium.webdriver.remote.webelement import WebElement
 
+import esdup
 from esdup.documents import Document
 from esdup.errors import UsageError
 from esdup.output.html import dedupe_report, groups, query_report
 from esdup.results import Match, Member, Passage, Relation, Result
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
 
 # The weights are 20, 20, 30 and 30, and the footer's does not count.
 FIRST, SECOND = "Boats leave early today", "Bells ring over the bays"
@@ -271,6 +274,27 @@ def test_excluding_sources_recomputes_the_share(open_page: Opener) -> None:
         page.click(".choice input", source)
         assert (page.shown(".share"), page.numbers()) == ([share], numbers)
     assert page.shown(".exclusions") == ["Sources excluded: 2. With all of them: 70.0%"]
+
+
+def test_sources_past_the_end_of_the_list_still_count(open_page: Opener) -> None:
+    page = open_page(query_report([replace(result(), matches=result().matches[:1])]))
+    page.click(".choice input")
+    assert page.shown(".share, .unlisted") == ["30.0%", "Includes 30.0% from sources not listed here"]
+
+
+def test_the_example_agrees_with_the_index_when_a_source_is_excluded(
+    open_page: Opener, tmp_path: Path
+) -> None:
+    index = esdup.Index(data=tmp_path)
+    index.add(esdup.read([EXAMPLES / "library"]))
+    [draft] = esdup.read([EXAMPLES / "draft.txt"])
+    found = index.query(draft)
+    assert {Path(m.id).stem for m in found.matches} == {"seed-library", "night-ferry", "rooftop-garden"}
+    page = open_page(query_report([found]))
+    assert page.shown(".text .boilerplate") == [draft.text.strip().splitlines()[-1]]
+    page.click(".choice input")
+    expected = index.query(draft, exclude=[found.matches[0].id]).reused
+    assert float(page.shown(".share")[0].rstrip("%")) == pytest.approx(100 * expected, abs=0.2)
 
 
 def test_the_overview_sorts_and_leads_to_each_draft(open_page: Opener) -> None:

@@ -19,6 +19,9 @@ _OPENING = 300
 _BLOCK = 5000
 """Characters in a block. A browser lays out only the blocks in view, which keeps a book quick."""
 
+_LEAST_UNLISTED = 0.02
+"""A smaller gap between the share reused and the listed passages may be just their ends, cut to words."""
+
 _LINE = re.compile(rf"[^\n]{{1,{_BLOCK}}}\n*|\n+")
 
 
@@ -44,7 +47,7 @@ class Source:
     match: Match
     opening: str
     spans: list[Span]
-    """Where its passages lie in the draft's visible text."""
+    """Where its passages lie in the draft, by weight, so that a band is as wide as its share."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,12 +55,14 @@ class Draft:
     document: Document
     reused: float
     opening: str
-    length: int
-    """Of the visible text."""
+    unlisted: float
+    """The part of `reused` that only sources past the end of the list cover."""
+    weight: int
     sources: list[Source]
     borrowings: list[Borrowing]
     """In the draft's order."""
     boilerplate: list[Span]
+    """By weight."""
     blocks: list[list[Run]]
     weights: list[tuple[tuple[int, ...], int]]
     """For each combination of sources, the weight outside boilerplate that just those cover."""
@@ -70,7 +75,7 @@ def draft_of(result: Result) -> Draft:
     for number, match in enumerate(result.matches):
         shown = visible(match.source.text)
         own = list(_borrowings(text, shown, match, number))
-        sources.append(Source(match, _opening(shown), sorted(borrowing.span for borrowing in own)))
+        sources.append(Source(match, _opening(shown), _by_weight(text, [b.span for b in own])))
         borrowings += own
     borrowings.sort(key=lambda borrowing: borrowing.span)
     boilerplate = [_visible_span(text.offsets, *span) for span in result.boilerplate]
@@ -83,14 +88,17 @@ def draft_of(result: Result) -> Draft:
         if not is_boilerplate:
             key = tuple(sorted({borrowings[number].source for number in covering}))
             weights[key] += int(text.weights[end] - text.weights[start])
+    total = weights.total()
+    unlisted = result.reused - (total - weights[()]) / (total or 1)
     return Draft(
         document=result.document,
         reused=result.reused,
         opening=_opening(text.shown),
-        length=len(text.shown),
+        unlisted=unlisted if unlisted >= _LEAST_UNLISTED else 0,
+        weight=text.weight,
         sources=sources,
         borrowings=borrowings,
-        boilerplate=boilerplate,
+        boilerplate=_by_weight(text, boilerplate),
         blocks=list(_blocks(runs)),
         weights=list(weights.items()),
     )
@@ -102,6 +110,10 @@ def _opening(text: str) -> str:
 
 def _visible_span(offsets: Offsets, start: int, end: int) -> Span:
     return offsets.visible_position(start), offsets.visible_position(end)
+
+
+def _by_weight(text: Text, spans: list[Span]) -> list[Span]:
+    return [(int(text.weights[start]), int(text.weights[end])) for start, end in sorted(spans)]
 
 
 def _borrowings(draft: Text, shown: str, match: Match, number: int) -> Iterator[Borrowing]:

@@ -66,7 +66,7 @@ class Draft {
     }
     const headline = this.root.querySelector(".share");
     const reported = Number(headline.dataset.reused);
-    const share = this.excluded.size ? covered / (total || 1) : reported;
+    const share = this.excluded.size ? covered / (total || 1) + Number(headline.dataset.unlisted) : reported;
     headline.textContent = percent(share);
 
     const note = this.root.querySelector(".exclusions");
