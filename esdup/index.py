@@ -1,10 +1,9 @@
 """The entry class: one named index, on a server or embedded."""
 
 import os
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
@@ -14,16 +13,17 @@ from esdup.engines.base import Scope
 from esdup.errors import IndexMismatchError, IndexMissingError, InputError, UsageError
 from esdup.fingerprints.metadata import ADDED
 from esdup.pipelines import ahead
-from esdup.results import Added, Hit, Member, Outcome, Result
+from esdup.results import Added, Hit, Outcome, Result
 from esdup.searching.filters import Filter, to_scope
 from esdup.searching.finder import Finder, QueryOptions
 from esdup.settings import Settings
 
 if TYPE_CHECKING:
     from esdup.attaching import Attached
-    from esdup.grouping.collection import DedupeOptions
+    from esdup.grouping.collection import DedupeOptions, Members
 
 _QUERY_OVERHEAD, _QUERY_BATCH = 2_000, 100_000
+_LONGEST_AGE = timedelta(days=700_000)
 
 
 class Index:
@@ -141,23 +141,25 @@ class Index:
         *,
         filter: Filter | None = None,
         older_than: timedelta | None = None,
+        date_field: str | None = None,
     ) -> int:
-        """Delete by ids, or by a filter and the time since indexing. Returns how many there were."""
+        """Delete by ids, or by a filter and an age: since indexing, or by `date_field`. Says how many."""
         if (ids is None) == (not filter and older_than is None):
             raise UsageError("say what to delete: either ids, or a filter or an age")
         self._settings()
         if ids is not None:
             return self._engine.delete(_ids(ids))
+        scope = self._scope(filter)
         if older_than is not None:
             if older_than <= timedelta(0):
                 raise UsageError("the age must be more than zero")
-            filter = {
-                **(filter or {}),
-                ADDED: {"lt": max(10**9, int(time.time() - older_than.total_seconds()))},
-            }
-        return self._engine.delete(entry.document.id for entry in self._engine.scan(self._scope(filter)))
+            limit = datetime.now(UTC) - min(older_than, _LONGEST_AGE)
+            scope = replace(
+                scope, ranges=scope.ranges + self._scope({date_field or ADDED: {"lt": limit}}).ranges
+            )
+        return self._engine.delete(entry.document.id for entry in self._engine.scan(scope))
 
-    def dedupe(self, *, filter: Filter | None = None, **options: Unpack["DedupeOptions"]) -> Iterator[Member]:
+    def dedupe(self, *, filter: Filter | None = None, **options: Unpack["DedupeOptions"]) -> "Members":
         """`esdup.dedupe` of the index's documents, taken in order of id. The index is not changed."""
         from esdup.grouping.collection import dedupe, in_order_of_id
 
@@ -172,18 +174,21 @@ class Index:
         *,
         text_fields: Sequence[str] = ("text",),
         title_field: str | None = None,
+        in_place: bool = False,
         dry_run: bool = False,
         on_error: OnError | None = None,
         on_progress: Callable[[int, int], None] = lambda _done, _total: None,
     ) -> "Attached":
         """Bring this index in step with the user's index `source` on the same server, which is only read.
 
-        If `source` is this index itself, its own documents get an `esdup` object instead.
+        With `in_place`, `source` is this index itself, and its own documents get an `esdup` object.
         """
         from esdup.attaching import Attachment
 
+        if in_place != (source == self.name):
+            raise UsageError("attach copies into an index of another name, unless it is done in place")
         attachment = Attachment(self._engine, source, text_fields, title_field, on_error, on_progress)
-        if source == self.name:
+        if in_place:
             return attachment.in_place(self._wanted, dry_run=dry_run)
         return attachment.beside(lambda: self._settings(create=not dry_run), dry_run=dry_run)
 
@@ -246,7 +251,7 @@ class Index:
             for name, value in self._wanted.items():
                 if getattr(settings, name) != value:
                     raise IndexMismatchError(
-                        f"index {self.name!r} was built with another setting of {name}; `esdup reindex` changes it"
+                        f"index {self.name!r} has another setting of {name}; `esdup reindex` changes it"
                     )
             checked = self._checked = stored, settings
         return checked[1]

@@ -48,6 +48,11 @@ class Batch:
             labels.append(Label(document.id, document.text, tenant, row["group"]))
         return cls(documents, texts, labels, sketches, fields)
 
+    def identity(self, number: int) -> str:
+        """The same for a document's exact copies within its tenant. An empty text has none."""
+        text, label = self.texts[number], self.labels[number]
+        return digest(label.tenant, text.canonical) if text.weight else label.group
+
     def duplicates(
         self, engine: Engine, settings: Settings, unseen: Sequence[Entry] = ()
     ) -> list[str | None]:
@@ -61,12 +66,11 @@ class Indexer:
     """One run of adding. It remembers the run's groups, which the engine cannot show until the end."""
 
     def __init__(
-        self, engine: Engine, settings: Settings, on_skip: Callable[[Outcome], None] | None = None
+        self, earlier: Engine | None, settings: Settings, on_skip: Callable[[Outcome], None] | None = None
     ) -> None:
-        """With `on_skip`, duplicates go to it and not into the index."""
-        self._engine, self._settings, self._on_skip = engine, settings, on_skip
+        """`earlier` has the documents from before the run. With `on_skip`, duplicates go there instead."""
+        self._earlier, self._settings, self._on_skip = earlier, settings, on_skip
         self._groups = Groups()
-        self._was_empty: bool | None = None
         self._fetched: set[str] = set()
         self._written: dict[str, str] = {}
         self.count = 0
@@ -76,15 +80,15 @@ class Indexer:
         yield from map(self.finish, ahead(lambda batch: Batch.of(batch, self._settings), batches))
 
     def finish(self, batch: Batch) -> list[Entry]:
-        if self._was_empty is None:
-            self._was_empty = not self._engine.count(Scope())
+        if self._earlier and not self.count and not self._earlier.count(Scope()):
+            self._earlier = None
         entries = self._without_duplicates(batch, self._on_skip) if self._on_skip else self._grouped(batch)
         self.count += len(entries)
         return entries
 
     def _grouped(self, batch: Batch) -> list[Entry]:
-        if not self._was_empty:
-            self._recall_leaders(batch)
+        if self._earlier:
+            self._recall_leaders(batch, self._earlier)
         outcomes = self._groups.assign(batch.labels, batch.texts, batch.sketches, _is_other_or_unchanged)
         for label, row, joined in zip(batch.labels, batch.fields, outcomes, strict=True):
             if joined:
@@ -96,7 +100,7 @@ class Indexer:
     def _without_duplicates(self, batch: Batch, on_skip: Callable[[Outcome], None]) -> list[Entry]:
         """A document is skipped only for an original that is still there: not one that this run replaced."""
         stored = (
-            [None] * len(batch.labels) if self._was_empty else batch.duplicates(self._engine, self._settings)
+            batch.duplicates(self._earlier, self._settings) if self._earlier else [None] * len(batch.labels)
         )
 
         def is_current(label: Label, leader: Label) -> bool:
@@ -116,18 +120,18 @@ class Indexer:
                 entries.append(Entry(document, row))
         return entries
 
-    def _recall_leaders(self, batch: Batch) -> None:
+    def _recall_leaders(self, batch: Batch, engine: Engine) -> None:
         """Make known to this run the index's groups that the batch may join."""
         twins = [row["twins"] for row in batch.fields]
         parts = [twins[start : start + _TOGETHER] for start in range(0, len(twins), _TOGETHER)]
-        answers = self._engine.search([Lookup("twins", "".join(part), _LEADERS_TOGETHER) for part in parts])
+        answers = engine.search([Lookup("twins", "".join(part), _LEADERS_TOGETHER) for part in parts])
         crowded = [
             t
             for part, hits in zip(parts, answers, strict=True)
             if len(hits) == _LEADERS_TOGETHER
             for t in part
         ]
-        answers += self._engine.search([Lookup("twins", tokens, _LEADERS_EACH) for tokens in crowded])
+        answers += engine.search([Lookup("twins", tokens, _LEADERS_EACH) for tokens in crowded])
         found = {entry.document.id: entry for hits in answers for entry in hits}
         leaders = [found[name] for name in sorted(found.keys() - self._fetched)]
         self._fetched.update(found)
@@ -173,7 +177,7 @@ class Refusals:
 def admit(engine: Engine, settings: Settings, document: Document) -> Outcome:
     """Add one document if neither the index nor what was admitted a moment ago has its duplicate."""
     batch = Batch.of([document], settings)
-    [text], [label], [fields] = batch.texts, batch.labels, batch.fields
+    [label], [fields] = batch.labels, batch.fields
     latest = {entry.document.id: entry for entry in engine.admitted() if entry.document.id != document.id}
     keys = {*fields["keys"].split(), *fields["twins"].split()}
     unseen = [
@@ -185,8 +189,7 @@ def admit(engine: Engine, settings: Settings, document: Document) -> Outcome:
     if original in latest and latest[original] not in unseen:
         engine.refresh()  # the search saw a text that has since been replaced
         [original] = batch.duplicates(engine, settings)
-    claim = digest(label.tenant, text.canonical) if text.weight else digest(label.tenant, "", document.id)
-    return Outcome(document.id, original or engine.admit(Entry(document, fields), claim))
+    return Outcome(document.id, original or engine.admit(Entry(document, fields), batch.identity(0)))
 
 
 def _may_resemble(text: str, keys: set[str], entry: Entry) -> bool:
@@ -199,7 +202,7 @@ def _may_resemble(text: str, keys: set[str], entry: Entry) -> bool:
 def rebuild(engine: Engine, settings: Settings, on_progress: Callable[[int, int], None]) -> int:
     """Fingerprint every document again into a new index, which then takes the old one's place."""
     with engine.rebuild(settings.to_json()) as fresh:
-        total, indexer = engine.count(Scope()), Indexer(fresh, settings)
+        total, indexer = engine.count(Scope()), Indexer(None, settings)
 
         def batches() -> Iterator[list[Entry]]:
             for entries in indexer.entries(entry.document for entry in engine.scan(Scope())):

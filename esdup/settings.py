@@ -71,7 +71,7 @@ class Settings:
             )
         if stored.get("probe") != self.probe:
             raise IndexMismatchError(
-                f"index {name!r} was fingerprinted differently than this installation would; rebuild it with {remedy}"
+                f"index {name!r} has other fingerprints than this installation makes; run {remedy}"
             )
 
     def require_words(self, purpose: str) -> None:

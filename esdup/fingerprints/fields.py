@@ -15,7 +15,7 @@ from esdup.fingerprints.passages import passage_keys
 from esdup.fingerprints.simhash import BANDS, bands, simhashes
 from esdup.fingerprints.tokens import WIDTH, spell_distinct, spell_each
 from esdup.text.characters import HAN, fold
-from esdup.text.hashing import Hashes, owners_of, ranges
+from esdup.text.hashing import Hashes, Places, owners_of, ranges
 from esdup.text.normalise import Text, normalise
 from esdup.text.words import Vocabulary, Words, hash_words
 
@@ -52,7 +52,8 @@ class Fingerprinter:
                     rows[number][name] = tokens
         if not self.lean:
             parts = [*_searchable(texts, words), *_searchable(titles, self.vocabulary.words(titles))]
-            found = spell_distinct(*map(np.concatenate, zip(*parts, strict=True)), len(texts))
+            hashes, owners = map(np.concatenate, zip(*parts, strict=True))
+            found = spell_distinct(hashes, owners, len(texts))
             for row, tokens in zip(rows, found, strict=True):
                 row["words"] = tokens
         return rows
@@ -66,7 +67,7 @@ def digest(*parts: str) -> str:
     return xxh3_128_hexdigest("\0".join(parts).encode())
 
 
-def _searchable(texts: Sequence[Text], words: Words) -> list[tuple[Hashes, Any]]:
+def _searchable(texts: Sequence[Text], words: Words) -> list[tuple[Hashes, Places]]:
     """The words, and each two characters inside a longer Chinese word, so that 数据 finds 数据库."""
     owners = owners_of(words.bounds)
     long = (words.ends - words.starts > 2).nonzero()[0]

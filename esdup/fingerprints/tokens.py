@@ -1,5 +1,7 @@
 """Hashes as the short ASCII tokens that engines index."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from esdup.text.hashing import Hashes, Places, is_new
@@ -20,12 +22,12 @@ def spell(hashes: Hashes) -> str:
 def spell_each(hashes: Hashes, bounds: Places) -> list[str]:
     """The tokens of each text, whose hashes run from one bound to the next."""
     spelled, cuts = spell(hashes), (bounds * WIDTH).tolist()
-    return [spelled[start:end] for start, end in zip(cuts, cuts[1:], strict=False)]
+    return [spelled[start:end] for start, end in pairwise(cuts)]
 
 
 def spell_distinct(hashes: Hashes, owners: Places, count: int) -> list[str]:
     """For each of `count` texts, the tokens of the hashes that it owns, once each."""
-    owned = owners.astype(np.uint64) << 48 | hashes & _SIX_BY_SIX_BITS
+    owned: Hashes = owners.astype(np.uint64) << 48 | hashes & _SIX_BY_SIX_BITS
     owned.sort()
     owned = owned[is_new(owned)]
     return spell_each(owned, owned.searchsorted(np.arange(count + 1, dtype=np.uint64) << 48))

@@ -1,10 +1,12 @@
 """Group the duplicates inside a collection, with no index."""
 
+import re
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
 from esdup import dates
 from esdup.documents import Document, Record, as_document
@@ -13,14 +15,56 @@ from esdup.fingerprints.metadata import values
 from esdup.fingerprints.sketch import Sketches
 from esdup.grouping.groups import Groups, Label, sketch_labelled
 from esdup.grouping.spool import Spool
+from esdup.matching.evidence import rounded
 from esdup.pipelines import ahead, document_batches
 from esdup.results import Member, Relation
 from esdup.settings import Settings
+from esdup.text.hashing import Places, is_new
 from esdup.text.normalise import Text, normalise
 
-_USUAL_DATE_FIELDS = frozenset(
-    ["date", "time", "datetime", "timestamp", "created", "created_at", "published", "published_at", "posted", "posted_at", "updated", "updated_at", "日期", "时间", "发布时间", "发布日期", "发帖时间", "创建时间", "更新时间"]
+_USUAL_DATE_FIELD = re.compile(
+    r"date|time|datetime|timestamp|(?:created|published|posted|updated)(?:[_ ]at)?"
+    r"|(?:发布|发帖|创建|更新)?(?:时间|日期)",
+    re.I,
 )
+
+Row = tuple[str, str, str, Mapping[str, Any]]
+"""A document's fields, which pickle faster than the document does."""
+
+
+class Members(Sequence[Member]):
+    """Each record's place, in input order. The records wait in a temporary file and are read on demand."""
+
+    def __init__(
+        self, rows: Spool[Row], leaders: Places, scores: NDArray[np.float64], exact: NDArray[np.bool_]
+    ) -> None:
+        self._rows, self._leaders, self._scores, self._exact = rows, leaders, scores, exact
+        self._sizes = np.bincount(leaders, minlength=len(leaders))
+        self.dropped = len(leaders) - int(np.count_nonzero(self._sizes))
+
+    def groups(self, min_size: int = 2) -> list[Places]:
+        """The members' numbers for each group of at least this size, the largest group first."""
+        sizes = self._sizes[self._leaders]
+        numbers = (sizes >= min_size).nonzero()[0]
+        numbers = numbers[np.lexsort((self._leaders[numbers], -sizes[numbers]))]
+        return np.split(numbers, is_new(self._leaders[numbers]).nonzero()[0])[1:]
+
+    def __len__(self) -> int:
+        return len(self._leaders)
+
+    def __getitem__(self, place: Any) -> Any:
+        number = range(len(self))[place]
+        if isinstance(number, range):
+            return [self[each] for each in number]
+        row, leader = self._rows[number], self._leaders.item(number)
+        return Member(
+            document=Document(*row),
+            group=row[0] if leader == number else self._rows[leader][0],
+            keep=leader == number,
+            size=self._sizes.item(leader),
+            relation=Relation.EXACT if self._exact[number] else Relation.NEAR,
+            score=rounded(self._scores.item(number)),
+        )
 
 
 class DedupeOptions(TypedDict, total=False):
@@ -34,18 +78,18 @@ class DedupeOptions(TypedDict, total=False):
     on_progress: Callable[[int, int], None]
 
 
-def dedupe(records: Iterable[Record], **options: Unpack[DedupeOptions]) -> Iterator[Member]:
+def dedupe(records: Iterable[Record], **options: Unpack[DedupeOptions]) -> Members:
     """Give each record's place, in order. Every member is a duplicate of the one that its group keeps.
 
     `keep` chooses that one: the "first", the "longest", or the "newest" by `date_field`. Groups never
     cross values of `tenant_field`. With `measure`, that rule and `threshold` replace the default verdict.
-    `on_progress` gets how many records are judged, and their total. Records wait in a temporary file.
+    `on_progress` gets how many records are judged, and their total.
     """
     if unknown := options.keys() - DedupeOptions.__optional_keys__:
         raise UsageError(f"dedupe has no option {min(unknown)!r}")
     groups = Groups(measure=options.get("measure"), threshold=options.get("threshold"))
     tenant = Settings(tenant_field=options.get("tenant_field")).tenant
-    spool: Spool[tuple[str, str, str, Mapping[str, Any]]] = Spool()
+    spool: Spool[Row] = Spool()
     spool.extend((d.id, d.text, d.title, d.meta) for d in map(as_document, records))
     order = _order(
         (Document(*row) for row in spool), len(spool), options.get("keep", "first"), options.get("date_field")
@@ -66,23 +110,7 @@ def dedupe(records: Iterable[Record], **options: Unpack[DedupeOptions]) -> Itera
                 exact[number] = joined.verdict.relation is Relation.EXACT
         done += len(batch[0])
         options.get("on_progress", lambda _done, _total: None)(done, len(spool))
-    sizes = np.bincount(leaders)
-
-    def members() -> Iterator[Member]:
-        for number, row in enumerate(spool):
-            leader = int(leaders[number])
-            group = row[0] if leader == number else spool[leader][0]
-            relation = Relation.EXACT if exact[number] else Relation.NEAR
-            yield Member(
-                Document(*row),
-                group,
-                leader == number,
-                int(sizes[leader]),
-                relation,
-                round(float(scores[number]), 4),
-            )
-
-    return members()
+    return Members(spool, leaders, scores, exact)
 
 
 def in_order_of_id(documents: Iterable[Document]) -> Iterator[Document]:
@@ -112,13 +140,11 @@ def _date(document: Document, field: str | None) -> int:
     found = {
         name: value
         for name, value in values(document.meta)
-        if (name == field if field else name.lower().replace(" ", "_") in _USUAL_DATE_FIELDS)
+        if (name == field if field else _USUAL_DATE_FIELD.fullmatch(name))
     }
     if len(found) != 1:
         fields = ", ".join(found or document.meta) or "none"
-        raise InputError(
-            f"record {document.id!r} needs one date to find the newest; name the date field (it has: {fields})"
-        )
+        raise InputError(f"record {document.id!r} needs one date; name the date field (it has: {fields})")
     [(name, value)] = found.items()
     if (seconds := dates.seconds(value)) is None:
         raise InputError(

@@ -66,7 +66,7 @@ class Groups:
         sketches: Sketches,
         may_join: Callable[[Label, Label], bool] = lambda _label, _leader: True,
     ) -> Iterator[Joined | None]:
-        """For each text in turn, the group that it joins, or None if it now leads one. Must be read to the end."""
+        """For each text in turn, the group that it joins, or None if it leads one. Read it to the end."""
         first = len(self._leaders)
         neighbours = self._neighbours.add(sketches, first)
         known = dict(enumerate(zip(labels, texts, strict=True), first))

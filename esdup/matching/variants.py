@@ -41,8 +41,9 @@ _NOT_NEGATION = re.compile(
 )
 _OPERATOR = re.compile(r"[-+*/^#%‰√$€£¥(]+")
 # Stop words that turn a meaning round when one takes the place of another.
-_TELLING = frozenset(
-    ["before", "after", "above", "below", "over", "under", "up", "down", "off", "out", "more", "most", "few", "all", "some", "against", "he", "she", "his", "her", "him", "who", "when", "where", "why", "how", "他", "她", "之前", "之后", "以后", "中"]
+_TELLING = re.compile(
+    "before|after|above|below|over|under|up|down|off|out|more|most|few|all|some|against|he|she|his|her|him"
+    "|who|when|where|why|how|他|她|之前|之后|以后|中"
 )
 _OUTLET = re.compile(r"(?<=[ |_(\[【-])\w{0,8}?(?:网|新闻|[日晚时]报|\w+ (?:news|times|post))\W*$")
 _ENDINGS = re.compile(r"(?:e?s|e?d|ing|ly|e)$")
@@ -78,7 +79,7 @@ class _Piece:
         return [
             word
             for word, tag in self.words
-            if word in _TELLING or self.is_symbol or not (word in STOP_WORDS or tag in _FILLER_TAGS)
+            if _TELLING.fullmatch(word) or self.is_symbol or not (word in STOP_WORDS or tag in _FILLER_TAGS)
         ]
 
     @property

@@ -194,8 +194,8 @@ class Finder:
         topics = [
             Topic(ours, self._stop, query.masked) for ours, (query, _) in zip(queries, judged, strict=True)
         ]
-        for topic, each in zip(topics, hunts, strict=True):
-            each.also("words", spell(topic.weightiest()), self._top + _TOPIC_CANDIDATES)
+        for topic, search in zip(topics, hunts, strict=True):
+            search.also("words", spell(topic.weightiest()), self._top + _TOPIC_CANDIDATES)
         hunt(self._engine, hunts)
         for topic, search, (_, found) in zip(topics, hunts, judged, strict=True):
             known = {each.entry.document.id for each in found}

@@ -40,7 +40,8 @@ def owners_of(starts: Places) -> Places:
 def ranges(firsts: Places, counts: Places) -> Places:
     """The numbers of each `range(first, first + count)`, one range after another."""
     starts = starts_of(counts)
-    return (firsts - starts[:-1]).repeat(counts) + np.arange(starts[-1])
+    numbers: Places = (firsts - starts[:-1]).repeat(counts) + np.arange(starts[-1])
+    return numbers
 
 
 def is_new(values: NDArray[np.generic]) -> NDArray[np.bool_]:

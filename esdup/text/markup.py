@@ -6,6 +6,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from functools import lru_cache
 from itertools import accumulate
+from typing import Literal
 
 _INLINE = (
     "a abbr b bdi bdo big cite code del em font i ins kbd mark nobr q rb rp rt ruby s samp small span strike"
@@ -30,8 +31,8 @@ _COMMANDS = (
     "|t(?:imes|ext[a-z]*|an|anh|heta|riangle[a-z]*|o|op|au|ilde|frac|herefore)"
 )
 _INVISIBLE = "\0\xad\u034f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
-# Ligatures, fractions, numerals and units that stand for several characters.
-_COMPOUND = "ß¼-¾Ĳĳ℃℉№⅓-ⅿ⑩-⒛㈠-㉃㎀-㏟ﬀ-ﬆ"
+# Ligatures, numerals and units that stand for several characters.
+_COMPOUND = "Ĳĳ℃℉№Ⅰ-ⅿ⑩-⒛㈠-㉃㎀-㏟ﬀ-ﬆ"
 
 # Starting with one character class lets the regex engine skip plain text quickly. No branch reads
 # past the next opening of its own kind, so unclosed markup stays linear.
@@ -109,7 +110,8 @@ def _resolve(piece: str) -> str:
     elif piece[0] == "\\":
         unescaped = piece.replace("\\/", "/").encode().decode("unicode_escape")
         piece = unescaped.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return re.sub(f"[{_INVISIBLE}]", "", unicodedata.normalize("NFKC", piece).replace("ß", "ss"))
+    form: Literal["NFKC", "NFC"] = "NFKC" if re.match(f"[{_COMPOUND}]", piece) else "NFC"
+    return re.sub(f"[{_INVISIBLE}]", "", unicodedata.normalize(form, piece))
 
 
 def _resolve_tag(piece: str) -> str:

@@ -1,0 +1,3 @@
+from esdup.cli import main
+
+main()

@@ -1,0 +1,55 @@
+"""The `esdup` command. It parses options, calls the library and prints; nothing here judges text."""
+
+import os
+import sys
+
+import click
+
+from esdup import __version__
+from esdup.cli import adding, checking, collections, upkeep
+from esdup.cli.console import FAILED, WRONG_USAGE, say
+from esdup.errors import EsdupError, UsageError
+
+_INTERRUPTED = 130
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def cli() -> None:
+    """Find where a Chinese or English text was seen before.
+
+    \b
+    esdup index library/
+    esdup query draft.docx --html report.html
+
+    Exit status: 0 done, 1 a match under --fail-on-match, 2 wrong usage, 3 a failure or records refused.
+    """
+
+
+for module in (adding, checking, collections, upkeep):
+    for command in vars(module).values():
+        if isinstance(command, click.Command):
+            cli.add_command(command)
+
+
+def main() -> None:
+    """Status 1 means a match and nothing else, so every failure is turned into another."""
+    # Threads are esdup's own; a BLAS pool would only cost time to start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        status = cli.main(prog_name="esdup", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        status = WRONG_USAGE
+    except click.Abort:
+        say("interrupted")
+        status = _INTERRUPTED
+    except (EsdupError, OSError) as error:
+        say(f"error: {error}")
+        status = WRONG_USAGE if isinstance(error, UsageError) else FAILED
+    except SystemExit as error:  # click exits with 1 when the reader of stdout has gone
+        status = error.code and FAILED
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+        status = FAILED
+    sys.exit(status)

@@ -1,0 +1,185 @@
+"""Commands that check texts against an index or against each other."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import esdup
+from esdup.cli import options
+from esdup.cli.console import Intake, check_output, show, show_json
+from esdup.documents import Document, checked_text
+from esdup.errors import InputError, UsageError
+from esdup.output import terminal
+from esdup.results import Relation, Result
+
+if TYPE_CHECKING:
+    from esdup.reading import ReadOptions
+
+
+@click.command()
+@click.argument("paths", nargs=-1)
+@click.option("--text", "texts", multiple=True, help="Check this text. Repeatable.")
+@options.top_option
+@options.threshold_option
+@options.measure_option
+@click.option("--topic", is_flag=True, help="Also find documents on the same subject.")
+@click.option("--stop-words", metavar="FILE", help="For --topic, use the words in this file as stop words.")
+@click.option("--field", type=click.Choice(["text", "title"]), default="text", help="What to compare with.")
+@options.filter_option
+@click.option("--exclude", multiple=True, metavar="ID", help="Leave this document out. Repeatable.")
+@options.ignore_option
+@options.json_option
+@options.html_option
+@options.language_option
+@options.fail_option
+@options.reading_options
+@options.index_options
+def query(
+    paths: tuple[str, ...],
+    texts: tuple[str, ...],
+    stop_words: str | None,
+    exclude: tuple[str, ...],
+    as_json: bool,
+    html: Path | None,
+    language: str | None,
+    fail_on_match: bool,
+    reading: "ReadOptions",
+    open_index: options.Opener,
+    **choices: Any,
+) -> int:
+    """Find what each input copies.
+
+    \b
+    esdup query draft.docx --html report.html
+    esdup query --text "图书馆周末延长开放时间" --json
+    """
+    from esdup.reading import read_text
+
+    if bool(paths) == bool(texts):
+        raise UsageError("give either files to check or --text")
+    check_output(html, paths)
+    intake = Intake(paths, reading)
+    names = ["text"] if len(texts) == 1 else [f"text-{number}" for number in range(1, len(texts) + 1)]
+    given = [Document(name, checked_text(text)) for name, text in zip(names, texts, strict=True)]
+    results = open_index().query_many(
+        given or intake.documents("Checking", prints=True),
+        exclude=[name for each in exclude for name in options.id_forms(each)],
+        stop_words=read_text(stop_words).split() if stop_words else None,
+        **choices,
+    )
+    checked, matched, kept = 0, False, []
+    for result in results:
+        checked, matched = checked + 1, matched or bool(result.matches)
+        if as_json:
+            show_json(result.to_json())
+        else:
+            show(terminal.result_lines(result))
+        if html:
+            kept.append(result)
+        if paths == ("-",):
+            sys.stdout.flush()
+    _report(kept, html, language)
+    if not checked and not intake.refused:
+        intake.refuse(InputError("the input holds nothing to check"))
+    return intake.finish(matched=fail_on_match and matched)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, metavar="A B")
+@click.option("--text", "texts", multiple=True, help="A text in place of a file. Give it twice.")
+@click.option("--pairs", metavar="FILE", help='Judge each {"id", "a", "b"} line of this JSON Lines file.')
+@options.ignore_option
+@options.json_option
+@options.html_option
+@options.language_option
+@options.fail_option
+@options.reading_options
+def compare(
+    paths: tuple[str, ...],
+    texts: tuple[str, ...],
+    pairs: str | None,
+    ignore: list[str],
+    as_json: bool,
+    html: Path | None,
+    language: str | None,
+    fail_on_match: bool,
+    reading: "ReadOptions",
+) -> int:
+    """Judge two texts by every measure, with no index. A is the query and B the source.
+
+    \b
+    esdup compare draft.docx original.pdf
+    esdup compare --text 你好啊 --text 你好啊啊
+    """
+    from esdup.matching.boilerplate import Ignored
+    from esdup.matching.pairs import compare_documents
+    from esdup.reading import read_pairs
+
+    if len(paths) + len(texts) != (0 if pairs else 2):
+        raise UsageError("give two files, two --text options, or --pairs")
+    check_output(html, [pairs] if pairs else paths)
+    intake, ignored = Intake(), Ignored(ignore)
+    couples: Iterable[tuple[Document, Document]]
+    if pairs:
+        lines = read_pairs(pairs, encoding=reading.encoding, on_error=intake.refuse)
+        couples = ((Document(name, a), Document(name, b)) for name, a, b in lines)
+    else:
+        given = [
+            Document(name, checked_text(text)) for name, text in zip("ab"[len(paths) :], texts, strict=True)
+        ]
+        a, b = *(_only_document(path, reading) for path in paths), *given
+        couples = [(a, b)]
+    matched, kept = False, []
+    for ours, theirs in couples:
+        result = compare_documents(ours, theirs, ignored)
+        [match] = result.matches
+        matched = matched or match.relation not in (Relation.NONE, Relation.TOPIC)
+        if as_json:
+            show_json(match.to_json())
+        else:
+            show(terminal.comparison_lines(ours.id if pairs else f"{ours.id} against {theirs.id}", match))
+        if html:
+            kept.append(result)
+    _report(kept, html, language)
+    return intake.finish(matched=fail_on_match and matched)
+
+
+@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("expression", nargs=-1, required=True)
+@options.top_option
+@options.filter_option
+@options.json_option
+@options.index_options
+def search(
+    expression: tuple[str, ...], top: int, filter: dict[str, Any], as_json: bool, open_index: options.Opener
+) -> None:
+    """Search by keywords: +must -not "a phrase" optional.
+
+    \b
+    esdup search '+database +mysql -oracle "connection pool"'
+    """
+    if unknown := [word for word in expression if word.startswith("--")]:
+        raise UsageError(f"there is no option {unknown[0]}")
+    hits = open_index().search(" ".join(expression), top=top, filter=filter)
+    if as_json:
+        show_json({"query": checked_text(" ".join(expression)), "matches": [hit.to_json() for hit in hits]})
+    else:
+        show(terminal.hit_lines(hits))
+
+
+def _only_document(path: str, reading: "ReadOptions") -> Document:
+    documents = esdup.read([path], reading)
+    first, second = next(documents, None), next(documents, None)
+    if first is None or second is not None:
+        raise InputError(f"{path} must hold exactly one document; --pairs compares many")
+    return first
+
+
+def _report(results: list[Result], path: Path | None, language: str | None) -> None:
+    if path:
+        from esdup.output.html import query_report
+
+        path.write_text(query_report(results, language=language), encoding="utf-8")

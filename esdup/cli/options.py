@@ -1,0 +1,172 @@
+"""Options that several commands share."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+import esdup
+
+Command = Callable[..., Any]
+
+_BOUNDS = {">=": "gte", ">": "gt", "<=": "lte", "<": "lt"}
+OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def _bundle(
+    name: str, build: Callable[..., object], options: dict[str, dict[str, Any]]
+) -> Callable[[Command], Command]:
+    """A decorator that adds these options, and passes what `build` makes of them as the argument `name`."""
+    keys = [flag.partition("/")[0].removeprefix("--").replace("-", "_") for flag in options]
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def bundled(**values: Any) -> Any:
+            built = build(**{key: values.pop(key) for key in keys})
+            return command(**values, **{name: built})
+
+        for flag, settings in reversed(options.items()):
+            click.option(flag, **settings)(bundled)
+        return bundled
+
+    return decorate
+
+
+def _opener(index: str, insecure: bool, **place: Any) -> Callable[..., "esdup.Index"]:
+    def open_index(name: str = index, **settings: Any) -> "esdup.Index":
+        opened = esdup.Index(name, verify_certs=not insecure, **place, **settings)
+        return click.get_current_context().with_resource(opened)
+
+    return open_index
+
+
+def _from_environment(name: str, help: str, **settings: Any) -> tuple[str, dict[str, Any]]:
+    variable = f"ESDUP_{name.upper().replace('-', '_')}"
+    return f"--{name}", {
+        "envvar": variable,
+        "show_envvar": True,
+        "show_default": True,
+        "help": help,
+        **settings,
+    }
+
+
+Opener = Callable[..., "esdup.Index"]
+
+index_options = _bundle(
+    "open_index",
+    _opener,
+    dict(
+        [
+            _from_environment("index", "The index's name, or an alias.", default="esdup", metavar="NAME"),
+            _from_environment("data", "The embedded store's folder.", default=".esdup", metavar="DIR"),
+            _from_environment("url", "Use this server; commas separate several hosts.", metavar="URL"),
+            _from_environment("cloud-id", "Use this Elastic Cloud deployment.", metavar="ID"),
+            _from_environment("api-key", "The server's API key.", metavar="KEY"),
+            _from_environment("user", "The user name on the server."),
+            _from_environment("password", "That user's password."),
+            _from_environment("ca-certs", "Trust this private CA.", metavar="FILE"),
+            _from_environment("fingerprint", "Trust the certificate with this SHA-256.", metavar="HEX"),
+            _from_environment("insecure", "Do not verify the certificate.", is_flag=True),
+            _from_environment(
+                "timeout", "How long to wait for a server or a writer.", default=60.0, metavar="SECONDS"
+            ),
+        ]
+    ),
+)
+
+reading_options = _bundle(
+    "reading",
+    lambda **values: esdup.ReadOptions(**values),
+    {
+        "--id-field": {"metavar": "NAME", "help": "The column with each record's id."},
+        "--text-field": {"metavar": "NAME", "help": "The column with the text."},
+        "--title-field": {"metavar": "NAME", "help": "The column with the title."},
+        "--lines": {"is_flag": True, "help": "Take each line of a text file as one record."},
+        "--encoding": {"metavar": "NAME", "help": "The files' encoding, where detection fails."},
+    },
+)
+
+settings_options = _bundle(
+    "settings",
+    dict,
+    {
+        "--lean/--no-lean": {
+            "default": None,
+            "help": "Leave out topic and keyword search: smaller and faster.",
+        },
+        "--dictionary": {"metavar": "FILE", "help": "Use and store a dictionary from `esdup learn`."},
+        "--tenant-field": {"metavar": "NAME", "help": "No match, skip or group crosses this field's values."},
+    },
+)
+
+
+def _parse_filters(
+    _context: click.Context, _option: click.Parameter, conditions: Sequence[str]
+) -> dict[str, Any]:
+    wanted: dict[str, Any] = {}
+    for condition in conditions:
+        found = re.fullmatch(r"([^<>=]+)(>=|<=|[<>=])(.+)", condition, re.S)
+        if not found:
+            raise click.BadParameter(
+                f"{condition!r} is neither KEY=VALUE nor a date bound such as date>=2026-01-31"
+            )
+        name, operator, value = found.groups()
+        entry = wanted.setdefault(name.strip(), [] if operator == "=" else {})
+        if isinstance(entry, list) != (operator == "="):
+            raise click.BadParameter(f"{name!r} has both a value and a date bound")
+        if operator == "=":
+            entry.append(value)
+        else:
+            entry[_BOUNDS[operator]] = value
+    return wanted
+
+
+def _read_files(_context: click.Context, _option: click.Parameter, paths: Sequence[str]) -> list[str]:
+    return [document.text for document in esdup.read(paths)] if paths else []
+
+
+filter_option = click.option(
+    "--filter",
+    multiple=True,
+    callback=_parse_filters,
+    metavar="KEY=VALUE",
+    help="Only documents with this metadata, or within a date bound such as 'date>=2026-01-31'. Repeatable.",
+)
+ignore_option = click.option(
+    "--ignore",
+    multiple=True,
+    callback=_read_files,
+    metavar="FILE",
+    help="Disregard the text in this file. Repeatable.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
+top_option = click.option("--top", default=10, show_default=True, metavar="N", help="List at most this many.")
+fail_option = click.option("--fail-on-match", is_flag=True, help="Exit with status 1 if anything matches.")
+measure_option = click.option(
+    "--measure",
+    type=click.Choice(["lcs", "cosine", "edit", "hamming", "words", "simhash"]),
+    help="Go by this measure alone.",
+)
+threshold_option = click.option(
+    "--threshold",
+    type=float,
+    metavar="X",
+    help="The least score, from 0 to 1; for simhash also a distance in bits.",
+)
+html_option = click.option("--html", type=OUTPUT_FILE, help="Write a report that works offline.")
+language_option = click.option(
+    "--language",
+    type=click.Choice(["zh", "en"]),
+    help="The report's labels; by default they follow the text.",
+)
+
+
+def id_forms(name: str) -> list[str]:
+    """An id as typed and, as a file's id is its absolute path, also as that if the file exists."""
+    path = os.path.abspath(name)  # noqa: PTH100 - a link must keep its own name
+    return [name, path] if path != name and os.path.isfile(path) else [name]  # noqa: PTH113

@@ -1,0 +1,47 @@
+"""The files that `dedupe --output` writes: the kept records, and what each dropped one duplicated."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from esdup.grouping.spool import Spool
+from esdup.output.tables import check_table_path, write_table
+from esdup.results import Member
+
+_DROPPED_COLUMNS = ("id", "duplicate_of", "relation", "score", "text")
+_EXCERPT = 200
+
+
+class KeptFiles:
+    def __init__(self, path: Path) -> None:
+        check_table_path(path)
+        suffix = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
+        self.paths = path, path.with_name(f"{path.name.removesuffix(suffix)}.dropped{suffix}")
+        self._rows: Spool[Mapping[str, Any]] = Spool()
+        self._columns: dict[str, None] = {}
+
+    def remember(self, row: Mapping[str, Any]) -> None:
+        """Take the next record as it stood in its file."""
+        self._rows.extend([row])
+        self._columns.update(dict.fromkeys(row))
+
+    def write(self, members: Sequence[Member]) -> None:
+        if not self._rows:
+            for member in members:
+                self.remember(member.document.to_record())
+        kept = (row for row, member in zip(self._rows, members, strict=True) if member.keep)
+        write_table(self.paths[0], kept, list(self._columns))
+        write_table(self.paths[1], _dropped(members), _DROPPED_COLUMNS)
+
+
+def _dropped(members: Sequence[Member]) -> Iterator[dict[str, Any]]:
+    for member in members:
+        if not member.keep:
+            row = (
+                member.id,
+                member.group,
+                member.relation.value,
+                member.score,
+                member.document.text[:_EXCERPT],
+            )
+            yield dict(zip(_DROPPED_COLUMNS, row, strict=True))
