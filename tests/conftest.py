@@ -3,6 +3,7 @@
 import os
 import secrets
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,9 @@ import pytest
 from support import openapi, servers
 from support.http import Http
 from support.proxy import Proxy
+
+from esdup.engines.server import ServerEngine
+from esdup.engines.server.connection import connect
 
 _SERVER_URL = pytest.StashKey[str]()
 
@@ -96,9 +100,21 @@ def make_proxy(server_url: str, tmp_path: Path) -> Iterator[Callable[..., Proxy]
     yield make
     for proxy in made:
         proxy.close()
-    assert openapi.problems(request for proxy in made for request in proxy.requests) == []
+    problems = openapi.problems(request for proxy in made for request in proxy.requests)
+    assert not problems, "\n".join(sorted(set(problems)))
 
 
 @pytest.fixture
 def proxy(make_proxy: Callable[..., Proxy]) -> Proxy:
     return make_proxy()
+
+
+@pytest.fixture
+def server_engine(name: str, server_url: str) -> Iterator[Callable[..., ServerEngine]]:
+    """`server_engine(url, **options)` opens the index `name`, by default straight on the server."""
+    with ExitStack() as stack:
+
+        def make(url: str | None = server_url, index: str = name, **options: Any) -> ServerEngine:
+            return ServerEngine(stack.enter_context(closing(connect(url=url, **options))), index)
+
+        yield make

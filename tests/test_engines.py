@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import pytest
-from support.entries import SETTINGS, entry, found, ids, numbered, put, stored
+from support.entries import SETTINGS, created, entry, found, ids, numbered, put, stored
 
 from esdup.documents import Document, raise_error
 from esdup.engines.base import COUNTED_FIELDS, MAX_HITS, MAX_TOKENS, RANKED_FIELDS, Entry, Lookup, Scope
@@ -27,9 +27,7 @@ def open_engine(name, place):
 
 @pytest.fixture
 def engine(open_engine):
-    engine = open_engine()
-    engine.create(SETTINGS)
-    return engine
+    return created(open_engine())
 
 
 def test_a_missing_index_has_no_settings_and_is_never_read_as_empty(open_engine):
@@ -73,7 +71,8 @@ def test_a_document_comes_back_whole_with_only_the_small_fields(engine):
     assert engine.get(["a"]) == [expected]
     assert engine.search([Lookup("words", "word01", 5)]) == [[expected]]
     assert engine.search([Lookup("words", "word01", 5)] * 30) == [[expected]] * 30
-    assert list(engine.scan(Scope(tags=("tag001",)))) == [expected]
+    [scanned] = engine.scan(Scope(tags=("tag001",)))
+    assert (scanned, list(scanned.document.meta)) == (expected, list(meta))
 
 
 def test_any_string_is_an_id(engine):

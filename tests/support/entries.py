@@ -34,3 +34,10 @@ def stored(engine: Engine) -> list[str]:
 def found(engine: Engine, tokens: str, field: str = "keys", size: int = 10, **options: Any) -> list[str]:
     [hits] = engine.search([Lookup(field, tokens, size, **options)])
     return ids(hits)
+
+
+def created(engine: Engine, *entries: Entry) -> Engine:
+    engine.create(SETTINGS)
+    if entries:
+        put(engine, *entries)
+    return engine

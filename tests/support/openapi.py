@@ -47,6 +47,10 @@ class Api:
         self._schemas = {
             name: self._strict(one) for name, one in self._document["components"]["schemas"].items()
         }
+        for name, schema in self._schemas.items():
+            # The files cannot say that this query's one key is the name of a field.
+            if name.endswith("TermsQuery") and "query_dsl" in name:
+                schema["additionalProperties"] = {"type": "array"}
         self._routes = [
             (re.compile(re.sub(r"\{\w+\}", "[^/_][^/]*", route)), route, methods)
             for route, methods in self._document["paths"].items()
@@ -108,6 +112,8 @@ class Api:
     def _strict(self, schema: Any) -> Any:
         if not isinstance(schema, dict) or "$ref" in schema:
             return schema
+        if schema == {"type": "object"}:
+            return {}  # How the files spell a value of any type.
         if len(schema.get("allOf", ())) == 1 and "properties" not in schema:
             return self._strict(schema["allOf"][0])
         schema = self._flat(schema)

@@ -42,8 +42,6 @@ class Proxy:
         self.max_bytes = 100 * 2**20
         self.index_privileges_only = False
         self.prefix = ""
-        self.most_at_once = 0
-        self._at_once = 0
         self._target = urlsplit(target).netloc
         self._rules: list[_Rule] = []
         self._lock = threading.Lock()
@@ -78,17 +76,11 @@ class Proxy:
         with self._lock:
             self.requests.append(request)
             fault = self._take_fault(request)
-            self._at_once += 1
-            self.most_at_once = max(self.most_at_once, self._at_once)
-        try:
-            if len(request.body) > self.max_bytes:
-                return Reply(413, "<html>Request Entity Too Large</html>")
-            if self.index_privileges_only and request.matches(r" /$| /_(?!search/scroll$|aliases$)|/_stats"):
-                return faults.error(403, "security_exception", "action is unauthorized")
-            return fault(request, self._forward) if fault else self._forward(request)
-        finally:
-            with self._lock:
-                self._at_once -= 1
+        if len(request.body) > self.max_bytes:
+            return Reply(413, "<html>Request Entity Too Large</html>")
+        if self.index_privileges_only and request.matches(r" /$| /_(?!search/scroll$|aliases$)|/_stats"):
+            return faults.error(403, "security_exception", "action is unauthorized")
+        return fault(request, self._forward) if fault else self._forward(request)
 
     def _take_fault(self, request: Request) -> Fault | None:
         for rule in self._rules:

@@ -79,7 +79,7 @@ def _claim(index: RemoteIndex, claims: RemoteIndex, entry: Entry, digest: str) -
             return None
         [held] = claims.get([digest])
         if held and (claimant := held["_source"]["id"]) != ours["id"]:
-            [rival] = index.get([NATIVE.stored_id(claimant)], _source_includes="text")
+            [rival] = index.get([NATIVE.stored_id(claimant)], ["_source.text"])
             if rival and _text_hash(rival["_source"]["text"]) == held["_source"]["text"]:
                 return str(claimant)
     raise EngineError(f"the claim for document {entry.document.id!r} keeps being changed by other writers")

@@ -78,7 +78,8 @@ class Connection:
 
     def retry(self, attempt: Callable[[], Result], cancel: threading.Event | None = None) -> Result:
         """Call `attempt` again after each passing failure, for as long as the timeout or until `cancel`."""
-        started, first_failure, pause, logged = time.monotonic(), math.inf, FIRST_PAUSE, False
+        started = last_failure = time.monotonic()
+        pause, spent, logged = FIRST_PAUSE, 0.0, False
         while True:
             try:
                 return attempt()
@@ -86,12 +87,12 @@ class Connection:
                 now = time.monotonic()
                 if self._is_final(error, now - started):
                     raise
-                first_failure = min(first_failure, now)
-                waited = now - first_failure
-                if waited >= self._timeout:
+                # A stall takes the whole timeout, but counts for half so that it is tried once more.
+                spent, last_failure = spent + min(now - last_failure, self._timeout / 2), now
+                if spent >= self._timeout:
                     raise EngineError(f"{error} (gave up after {now - started:.0f} s)") from None
-                if waited > QUIET_SECONDS and not logged:
-                    _log.warning("%s; trying again for up to %.0f s", error, self._timeout - waited)
+                if spent > QUIET_SECONDS and not logged:
+                    _log.warning("%s; trying again for about %.0f s", error, self._timeout - spent)
                     logged = True
                 if (cancel or threading.Event()).wait(pause * random.uniform(0.5, 1)):
                     raise

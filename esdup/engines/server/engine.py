@@ -6,18 +6,15 @@ from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 from esdup.documents import OnError, batches
-from esdup.engines.base import Entry, Lookup, Scope
+from esdup.engines.base import MOST_ADMITTED, Entry, Lookup, Scope
 from esdup.engines.server import admission, queries, rebuild
 from esdup.engines.server.connection import Connection
-from esdup.engines.server.layouts import NATIVE, NativeLayout, UserLayout, returned
+from esdup.engines.server.layouts import NATIVE, Layout, UserLayout
 from esdup.engines.server.mapping import index_mapping, is_native
 from esdup.engines.server.pipeline import Pipeline, refused
 from esdup.engines.server.remote import Json, RemoteIndex, json_lines
 from esdup.engines.server.scroll import scroll
 from esdup.errors import EngineError, EsdupError, IndexMismatchError, IndexMissingError, UsageError
-
-MAX_ADMITTED = 200
-"""More would save refreshes, but every check for a duplicate goes through all of them."""
 
 IDS_PER_REQUEST = 2_000
 
@@ -27,7 +24,7 @@ class ServerEngine:
 
     def __init__(self, connection: Connection, name: str) -> None:
         self._index = RemoteIndex(connection, name)
-        self.location = connection.location
+        self.connection, self.location = connection, connection.location
         self._claims: RemoteIndex | None = None
         self._admitted: dict[str, Entry] = {}
         self._lock = threading.Lock()
@@ -37,6 +34,10 @@ class ServerEngine:
             return self._settings()
         except IndexMissingError:
             return None
+
+    def forget(self) -> None:
+        """Read the settings afresh next time."""
+        self._index.forget()
 
     def create(self, settings: Mapping[str, Any]) -> None:
         self._index.create({"mappings": index_mapping(settings)})
@@ -49,10 +50,12 @@ class ServerEngine:
 
         def check_unchanged() -> None:
             # A server makes up an index for a write to a missing one, and cannot be told not to.
-            with suppress(IndexMismatchError):
-                if self._settings() == settings:
-                    return
-            raise EngineError(f"{self._index.name!r} was deleted or rebuilt while it was being written to")
+            problem = f"{self._index.name!r} was deleted or rebuilt while it was being written to"
+            try:
+                if self._settings() != settings or concrete not in self._index.mappings():
+                    raise EngineError(f"{problem}; run again")
+            except IndexMismatchError:
+                raise EngineError(f"{problem}; delete the bare index now under that name") from None
 
         def operations() -> Iterator[dict[str, bytes]]:
             for batch in batches:
@@ -81,8 +84,8 @@ class ServerEngine:
         if winner is None:
             with self._lock:
                 self._admitted.pop(entry.document.id, None)
-                self._admitted[entry.document.id] = Entry(entry.document, returned(entry.fields))
-            if len(self._admitted) >= MAX_ADMITTED:
+                self._admitted[entry.document.id] = entry
+            if len(self._admitted) >= MOST_ADMITTED:
                 self._refresh()
         return winner
 
@@ -96,7 +99,7 @@ class ServerEngine:
 
     def search(self, lookups: Sequence[Lookup]) -> list[list[Entry]]:
         layout = self._layout()
-        bodies = [queries.lookup_body(lookup, layout.stored_id) for lookup in lookups]
+        bodies = [queries.lookup_body(lookup, layout) for lookup in lookups]
         return [list(map(layout.entry, hits)) for hits in self._index.search_many(bodies, layout.hit_paths)]
 
     def get(self, ids: Sequence[str]) -> list[Entry]:
@@ -105,23 +108,22 @@ class ServerEngine:
         for some in batches(map(layout.stored_id, dict.fromkeys(ids)), lambda _: 1, IDS_PER_REQUEST):
             hits: Iterable[Json | None]
             if layout is NATIVE and len(self._index.mappings()) == 1:
-                hits = self._index.get(some, _source_excludes=",".join(queries.UNREAD_PATHS))
+                hits = self._index.get(some, layout.hit_paths)
             else:
                 # Only a search finds a document without knowing its index and its routing.
-                hits = scroll(self._index, {"query": {"ids": {"values": some}}, "_source": queries.SOURCE})
+                hits = self._scroll({"ids": {"values": some}}, layout)
             found |= {entry.document.id: entry for entry in map(layout.entry, filter(None, hits))}
         return [found[name] for name in dict.fromkeys(ids) if name in found]
 
     def scan(self, scope: Scope) -> Iterator[Entry]:
         layout = self._layout()
         self.refresh()
-        body = {"query": queries.scope_query(scope, layout.stored_id), "_source": queries.SOURCE}
-        yield from map(layout.entry, scroll(self._index, body))
+        yield from map(layout.entry, self._scroll(queries.scope_query(scope, layout), layout))
 
     def count(self, scope: Scope) -> int:
         layout = self._layout()
         self.refresh()
-        return self._index.count(queries.scope_query(scope, layout.stored_id))
+        return self._index.count(queries.scope_query(scope, layout))
 
     def delete(self, ids: Iterable[str]) -> int:
         self._own_index("delete from")
@@ -180,7 +182,7 @@ class ServerEngine:
                 raise IndexMismatchError(f"the indexes behind {self._index.name!r} differ in their settings")
         return first
 
-    def _layout(self) -> NativeLayout | UserLayout:
+    def _layout(self) -> Layout:
         layout = self._settings().get("layout")
         if layout:
             return UserLayout(layout["text_fields"], layout.get("title_field"))
@@ -198,6 +200,9 @@ class ServerEngine:
         if others:
             raise UsageError(f"cannot {action} {name!r}: it is an alias of several indexes; name one of them")
         return concrete
+
+    def _scroll(self, query: Json, layout: Layout) -> Iterator[Json]:
+        return scroll(self._index, {"query": query, "_source": layout.source_filter}, layout.hit_paths)
 
     def _refresh(self) -> None:
         shown = self.admitted()

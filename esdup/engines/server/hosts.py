@@ -1,12 +1,13 @@
 """The route to a cluster given by URLs: plain JSON, which every server and version accepts."""
 
 import base64
+import json
 import os
 import re
 import socket
+import ssl
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlencode, urlsplit
 
@@ -106,8 +107,11 @@ def tls_options(
     if bool(ca_certs) + bool(fingerprint) + (not verify_certs) > 1:
         raise UsageError("give only one of a CA file, a fingerprint and turning verification off")
     if ca_certs:
-        if not Path(ca_certs).exists():
-            raise UsageError(f"the CA file {ca_certs} does not exist")
+        try:
+            ssl.create_default_context(cafile=ca_certs)
+        except OSError as error:
+            reason = "it holds no certificate" if isinstance(error, ssl.SSLError) else error.strerror
+            raise UsageError(f"cannot read the CA file {ca_certs}: {reason}") from None
         return {"ca_certs": os.fspath(ca_certs)}
     if fingerprint:
         if not re.fullmatch(r"[0-9a-fA-F]{64}", fingerprint.replace(":", "")):
@@ -146,10 +150,7 @@ def _node(url: str, credentials: str | None, tls: Mapping[str, Any], timeout: fl
         request_timeout=timeout,
         **(tls if parts.scheme == "https" else {}),
     )
-    try:
-        return _Node(config)
-    except OSError:
-        raise UsageError(f"the CA file {config.ca_certs} holds no certificate that can be read") from None
+    return _Node(config)
 
 
 def _base64(text: str) -> str:
@@ -158,8 +159,6 @@ def _base64(text: str) -> str:
 
 def _lenient_json(data: bytes) -> Any:
     """A user's documents may hold lone surrogates, which a server stores and orjson refuses."""
-    import json
-
     try:
         return json.loads(data)
     except ValueError:

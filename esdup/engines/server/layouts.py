@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from esdup.documents import Document
 from esdup.engines.base import Entry
@@ -18,13 +18,20 @@ _DIGEST_PREFIX = "esdup-sha256-"
 
 def returned(fields: Any, names: Sequence[str] = RETURNED_FIELDS) -> Json:
     """Those of `names` that an `esdup` object has."""
-    return {name: fields[name] for name in names if fields.get(name) is not None} if fields else {}
+    if not isinstance(fields, dict):
+        return {}
+    return {name: fields[name] for name in names if fields.get(name) is not None}
 
 
 class NativeLayout:
     """Documents that esdup wrote."""
 
-    hit_paths: tuple[str, ...] = ("_source",)
+    # Cutting the reply is faster than having `_source` filtered, which also reorders the metadata's keys.
+    source_filter = True
+    hit_paths = (
+        *(f"_source.{name}" for name in ("id", "title", "text", "meta")),
+        *(f"_source.esdup.{name}" for name in RETURNED_FIELDS),
+    )
 
     def stored_id(self, name: str) -> str:
         """The `_id`: the id itself, unless a server would refuse it or it could pass for a digest."""
@@ -58,6 +65,7 @@ class UserLayout:
 
     text_fields: Sequence[str] = ("text",)
     title_field: str | None = "title"
+    source_filter: ClassVar[Json] = {"excludes": [f"esdup.{name}" for name in SEARCH_ONLY_FIELDS]}
     hit_paths = ("_id", "_source")
 
     @property
@@ -75,8 +83,10 @@ class UserLayout:
 
     def entry(self, hit: Json) -> Entry:
         source = hit.get("_source", {})
-        fields = source.get("esdup")
-        return Entry(self.document(hit["_id"], source), returned(isinstance(fields, dict) and fields))
+        return Entry(self.document(hit["_id"], source), returned(source.get("esdup")))
+
+
+Layout = NativeLayout | UserLayout
 
 
 def texts_at(value: Any, path: str) -> Iterator[str]:

@@ -1,23 +1,18 @@
 """Lookups and scopes in the query language, in the long forms that every server and version accepts."""
 
-from collections.abc import Callable
-
 from esdup.engines.base import MAX_HITS, Lookup, Scope
-from esdup.engines.server.layouts import SEARCH_ONLY_FIELDS
+from esdup.engines.server.layouts import Layout
 from esdup.engines.server.remote import Json
 
-UNREAD_PATHS = [f"esdup.{name}" for name in SEARCH_ONLY_FIELDS]
-SOURCE = {"excludes": UNREAD_PATHS}
 
-
-def scope_query(scope: Scope, stored_id: Callable[[str], str]) -> Json:
+def scope_query(scope: Scope, layout: Layout) -> Json:
     filters = [_any_of("tags", tokens) for tokens in scope.tags]
     filters += [{"range": {"esdup.dates": {"gte": low, "lte": high}}} for low, high in scope.ranges]
-    excluded = [{"ids": {"values": [stored_id(name) for name in scope.exclude]}}] if scope.exclude else []
+    excluded = [{"ids": {"values": list(map(layout.stored_id, scope.exclude))}}] if scope.exclude else []
     return {"bool": {"filter": filters or [{"match_all": {}}], "must_not": excluded}}
 
 
-def lookup_body(lookup: Lookup, stored_id: Callable[[str], str]) -> Json:
+def lookup_body(lookup: Lookup, layout: Layout) -> Json:
     # A repeated token would score twice.
     tokens = dict.fromkeys(lookup.tokens.split())
     match = {"query": " ".join(tokens), "minimum_should_match": max(lookup.least, 1)}
@@ -26,12 +21,17 @@ def lookup_body(lookup: Lookup, stored_id: Callable[[str], str]) -> Json:
         # Servers ignore the minimum when there is only one token.
         query = {"match_none": {}}
     elif lookup.least < 1 or lookup.required or lookup.forbidden or lookup.scope != Scope():
-        clauses = scope_query(lookup.scope, stored_id)["bool"]
+        clauses = scope_query(lookup.scope, layout)["bool"]
         clauses["must" if lookup.least > 0 else "should"] = [query]
         clauses["filter"] += [_any_of(lookup.field, tokens) for tokens in lookup.required]
         clauses["must_not"] += [_any_of(lookup.field, lookup.forbidden)] if lookup.forbidden else []
         query = {"bool": clauses}
-    return {"query": query, "size": min(lookup.size, MAX_HITS), "track_total_hits": False, "_source": SOURCE}
+    return {
+        "query": query,
+        "size": min(lookup.size, MAX_HITS),
+        "track_total_hits": False,
+        "_source": layout.source_filter,
+    }
 
 
 def _any_of(field: str, tokens: str) -> Json:

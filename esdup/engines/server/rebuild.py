@@ -58,7 +58,7 @@ def _state(index: RemoteIndex) -> tuple[int, float]:
     """Two numbers that writes change. A write block would be surer, but would outlive a killed rebuild."""
     index.refresh()
     reply = index.search(
-        {"size": 0, "track_total_hits": True, "aggs": {"writes": {"sum": {"field": "_seq_no"}}}}
+        {"size": 0, "track_total_hits": True, "aggregations": {"writes": {"sum": {"field": "_seq_no"}}}}
     )
     return reply["hits"]["total"]["value"], reply["aggregations"]["writes"]["value"]
 

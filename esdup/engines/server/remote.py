@@ -124,11 +124,15 @@ class RemoteIndex:
         searches = [json_lines({"allow_partial_search_results": False}, body) for body in bodies]
         return [hits_of(reply) for reply in self._each(searches, send, whole)]
 
-    def get(self, ids: Sequence[str], **params: str) -> list[Json | None]:
+    def get(self, ids: Sequence[str], hit_paths: Sequence[str] = ("_source",)) -> list[Json | None]:
         """Documents as they are now, refreshed or not; None for those that do not exist."""
+        kept = ("error", "found", "_seq_no", "_primary_term", *hit_paths)
+        paths = "error," + ",".join(f"docs.{path}" for path in kept)
 
         def send(some: Sequence[str]) -> Any:
-            return self.connection.send("POST", f"{self.path}/_mget", {"ids": some}, **params).get("docs", [])
+            return self.connection.send("POST", f"{self.path}/_mget", {"ids": some}, filter_path=paths).get(
+                "docs", []
+            )
 
         def check(document: Json) -> None:
             if "error" in document:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from esdup.documents import Document, OnError, as_document, raise_error
-from esdup.engines.server import queries
 from esdup.engines.server.connection import Connection
 from esdup.engines.server.hazards import hazards
 from esdup.engines.server.layouts import RETURNED_FIELDS, SEARCH_ONLY_FIELDS, UserLayout, returned, texts_at
@@ -17,6 +16,13 @@ from esdup.engines.server.scroll import scroll
 from esdup.errors import EngineError, InputError, UsageError
 
 _OWN_FIELDS = (*RETURNED_FIELDS, *SEARCH_ONLY_FIELDS, "attached")
+_VERSION_KEYS = {
+    "_index": "_index",
+    "_id": "_id",
+    "routing": "_routing",
+    "if_seq_no": "_seq_no",
+    "if_primary_term": "_primary_term",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,12 +104,18 @@ class SourceIndex:
             elif "error" in outcome:
                 on_error(refused(key[0], outcome))
 
-        Pipeline(self._index, on_outcome).run(operations(), self._index.refresh)
+        def finish() -> None:
+            self._index.refresh()
+            self._index.forget()
+            self._check_prepared()
+
+        Pipeline(self._index, on_outcome).run(operations(), finish)
         return passed_over
 
     def _documents(self, on_error: OnError) -> Iterator[SourceDocument]:
-        unread = [*queries.UNREAD_PATHS, "esdup.keys", "esdup.twins"]
-        for hit in scroll(self._index, {"_source": {"excludes": unread}, "seq_no_primary_term": True}):
+        unread = [f"esdup.{name}" for name in ("keys", "twins", *SEARCH_ONLY_FIELDS)]
+        body = {"_source": {"excludes": unread}, "seq_no_primary_term": True}
+        for hit in scroll(self._index, body, ("_source", "_seq_no", "_primary_term")):
             source = hit.get("_source", {})
             try:
                 document = _checked(self._layout.document(hit["_id"], source))
@@ -112,8 +124,7 @@ class SourceIndex:
                 continue
             version = {name: hit[key] for name, key in _VERSION_KEYS.items() if key in hit}
             present = source.get("esdup")
-            fields = returned(isinstance(present, dict) and present, ("attached", "group"))
-            yield SourceDocument(document, fields, version, present)
+            yield SourceDocument(document, returned(present, ("attached", "group")), version, present)
 
     def _check_field(self, path: str) -> None:
         known = {name for found in self._index.mappings().values() for name in _leaves(found)}
@@ -132,18 +143,10 @@ class SourceIndex:
             raise UsageError(f"{self._index.name!r} does not keep the text of {path!r} in `_source`")
 
     def _check_prepared(self) -> None:
-        mappings = self._index.mappings()
-        if not any("esdup" in found.get("_meta", {}) for found in mappings.values()):
-            raise EngineError(f"{self._index.name!r} has no mapping for esdup's fields")
-
-
-_VERSION_KEYS = {
-    "_index": "_index",
-    "_id": "_id",
-    "routing": "_routing",
-    "if_seq_no": "_seq_no",
-    "if_primary_term": "_primary_term",
-}
+        """The name may have come to stand for a new index, in which the fields would be mapped by guess."""
+        for name, found in self._index.mappings().items():
+            if "esdup" not in found.get("_meta", {}):
+                raise EngineError(f"index {name!r} has no mapping for esdup's fields; run again")
 
 
 def _checked(document: Document) -> Document:
@@ -154,7 +157,10 @@ def _checked(document: Document) -> Document:
 
 
 def _is_ours(present: Any) -> bool:
-    return present is None or (isinstance(present, dict) and all(name in _OWN_FIELDS for name in present))
+    """Where the mapping is not dynamic, a document may have an `esdup` field that no mapping shows."""
+    if isinstance(present, dict):
+        return "simhash" in present or present.keys() <= set(_OWN_FIELDS)
+    return present is None
 
 
 def _update_operation(source: SourceDocument, fields: Mapping[str, Any]) -> bytes:
