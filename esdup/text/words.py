@@ -132,9 +132,10 @@ class Vocabulary:
         if not self._learned:
             return rjieba._DEFAULT_JIEBA
         segmenter = rjieba.Jieba()
-        for word in self._learned:
+        for word, count in self._learned.items():
             if len(word) > 1 and not word.isascii() and not segmenter.has_word(word):
-                segmenter.add_word(word, None, None)
+                # The suggestion is just enough for the word alone; a neighbour would still take part of it.
+                segmenter.add_word(word, max(count, segmenter.suggest_freq(word)), None)
         return segmenter
 
     def _han_breaks(self, codes: Codes, is_han: NDArray[np.bool_]) -> Places:

@@ -1,0 +1,5 @@
+"""Learn a dictionary from a corpus: new Chinese words, and the weight of every word."""
+
+from esdup.learning.dictionary import Learned, learn
+
+__all__ = ["Learned", "learn"]
