@@ -19,7 +19,9 @@ chance that edits destroy all of a passage's."""
 GUARANTEE = SHINGLE + WINDOW - 1
 """Two texts that share a stretch of this weight always share a shingle."""
 
-_SHORTEST_SENTENCE = 18
+_SHORTEST_SENTENCE, _LONGEST_SENTENCE = 18, 80
+"""A longer sentence has enough shingles to be found by, even if one of them is a stock phrase."""
+
 
 _SPARE_KEYS, _SPARE_SHARE = 32, 0.2
 """A query also asks for about this many of its lowest shingles, and at most this share of them. Where
@@ -91,7 +93,7 @@ def _short_sentences(texts: Sequence[Text], starts: Places) -> tuple[Hashes, Pla
     joined = b"\n".join([*(text.sentences for text in texts), b""])
     ends = (np.frombuffer(joined, np.uint8) == 10).nonzero()[0]
     lengths = ends - np.append(0, ends[:-1] + 1)
-    numbers = ((lengths >= _SHORTEST_SENTENCE) & (lengths < GUARANTEE)).nonzero()[0]
+    numbers = ((lengths >= _SHORTEST_SENTENCE) & (lengths <= _LONGEST_SENTENCE)).nonzero()[0]
     ends = ends[numbers]
     firsts = ends - lengths[numbers]
     hashes = [xxh3_64_intdigest(joined[a:b]) for a, b in zip(firsts.tolist(), ends.tolist(), strict=True)]

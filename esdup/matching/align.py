@@ -11,7 +11,7 @@ from esdup.text.hashing import Places, is_new
 
 Evidence = NDArray[np.float64]
 
-_CHANCE = 5.0
+CHANCE = 5.0
 """This much of every run is put down to chance, and the rest is evidence."""
 
 _SURE = 40
@@ -89,7 +89,7 @@ def _distinctive(runs: Runs) -> tuple[Runs, Evidence]:
         copies = np.maximum(copies, np.bincount(spans)[spans])
         is_kept = (is_outer[spans] & (copies <= 4)) | (runs.length >= _SURE)
         runs, copies = runs.pick(is_kept), copies[is_kept]
-    return runs, (runs.length - _CHANCE) / np.where(runs.length >= _SURE, 1, copies)
+    return runs, (runs.length - CHANCE) / np.where(runs.length >= _SURE, 1, copies)
 
 
 def _supported(runs: Runs, evidence: Evidence) -> tuple[Runs, Evidence]:
@@ -133,7 +133,7 @@ def _trimmed(starts: Places, lengths: Places, members: Places) -> Places:
     if len(members) == 1:
         return members
     members = members[starts[members].argsort(kind="stable")]
-    between, gains = np.maximum(gaps(starts[members], lengths[members]), 0), lengths[members] - _CHANCE
+    between, gains = np.maximum(gaps(starts[members], lengths[members]), 0), lengths[members] - CHANCE
     cost = _TRIM * gains.sum() / (gains.sum() + between.sum())
     after = (gains - cost * np.append(0, between)).cumsum()
     before = after - gains

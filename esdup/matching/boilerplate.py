@@ -6,10 +6,12 @@ its size and place show it to be content that has been reused a lot.
 """
 
 import re
-from collections import Counter
+from bisect import bisect
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, groupby
+from functools import cache, cached_property
+from itertools import chain, groupby, pairwise
 
 from esdup.fingerprints.passages import GUARANTEE, SHINGLE, WINDOW
 from esdup.matching.runs import Runs, Seeds
@@ -29,7 +31,7 @@ _ARTICLE = 600
 _KEY_WEIGHT = WINDOW // 2
 """The weight that one stored key stands for, on average."""
 
-_EDGE_KEYS = 4
+_EDGE_KEYS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,10 @@ class Holder:
     held: set[str]
     """Those that the query has too."""
     text: Callable[[], Text]
+
+    @cached_property
+    def key_set(self) -> set[str]:
+        return set(self.keys)
 
 
 class Boilerplate:
@@ -66,20 +72,21 @@ class Boilerplate:
             yield start, end
 
     def _find(self) -> Iterator[tuple[list[str], list[Holder]]]:
-        counts = Counter(chain.from_iterable(holder.held for holder in self._holders))
-        common = sorted(
-            (key for key, count in counts.items() if count >= COMMON), key=self._places.__getitem__
-        )
+        holders_of = defaultdict(list)
+        for holder in self._holders:
+            for key in holder.held:
+                holders_of[key].append(holder)
+        common = [key for key in self._places if len(holders_of.get(key, ())) >= COMMON]
         stretches: list[list[str]] = []
         for key in common:
             if not stretches or self._places[key] - self._places[stretches[-1][-1]] > WINDOW:
                 stretches.append([])
             stretches[-1].append(key)
-        kinds = _Kinds()
+        differs = cache(_differs)
         for stretch in stretches:
-            keys = set(stretch)
-            holders = [holder for holder in self._holders if 2 * len(holder.held & keys) >= len(keys)]
-            different = kinds.different(holders) if holders else []
+            counts = Counter(chain.from_iterable(holders_of[key] for key in stretch))
+            holders = [holder for holder, count in counts.items() if 2 * count >= len(stretch)]
+            different = _different(holders, differs)
             if len(different) == COMMON and not self._is_content(stretch, different):
                 yield stretch, holders
 
@@ -90,48 +97,38 @@ class Boilerplate:
         if weight < _PARAGRAPH and weight + SHINGLE < WHOLE * self._text.weight:
             return False
         keys, votes = set(stretch), 0
-        for holder in holders:
+        for holder, other in pairwise([holders[-1], *holders]):
             found = [number for number, key in enumerate(holder.keys) if key in keys]
-            begins, ends = found[0] < _EDGE_KEYS, len(holder.keys) - found[-1] <= _EDGE_KEYS
+            # The query may have only a piece of what the documents have in common.
+            own = [number for number, key in enumerate(holder.keys) if key not in other.key_set]
+            begins = bisect(own, found[0]) < _EDGE_KEYS
+            ends = len(own) - bisect(own, found[-1]) < _EDGE_KEYS
+            if begins and ends:
+                ends = len(own) - bisect(own, found[-1]) <= bisect(own, found[0])
             is_most = weight >= _ARTICLE and 2 * len(found) >= len(holder.keys)
             votes += not ends and (is_most or not begins)
         return 2 * votes > len(holders)
 
 
-class _Kinds:
-    """Tells documents apart, so that an article stored many times counts once."""
-
-    def __init__(self) -> None:
-        self._sets: dict[Holder, set[str]] = {}
-        self._differ: dict[tuple[Holder, Holder], bool] = {}
-
-    def different(self, holders: list[Holder]) -> list[Holder]:
-        """Up to COMMON of them, no two of which are copies."""
-        chosen: list[Holder] = []
-        for holder in reversed(holders):
-            if all(self._differs(holder, other) for other in chosen):
-                chosen.append(holder)
-                if len(chosen) == COMMON:
-                    break
-        return chosen
-
-    def _differs(self, one: Holder, other: Holder) -> bool:
-        if (one, other) not in self._differ:
-            if other not in self._sets:
-                self._sets[other] = set(other.keys)
-            theirs = self._sets[other]
-            shared = len(theirs.intersection(one.keys))
-            self._differ[one, other] = 4 * shared < len(one.keys) or _has_own_part(one.keys, theirs, shared)
-        return self._differ[one, other]
+def _different(holders: list[Holder], differs: Callable[[Holder, Holder], bool]) -> list[Holder]:
+    """Up to COMMON of them, no two of which are copies, so that an article stored many times counts once."""
+    chosen: list[Holder] = []
+    for holder in reversed(holders):
+        if len(chosen) < COMMON and all(differs(holder, other) for other in chosen):
+            chosen.append(holder)
+    return chosen
 
 
-def _has_own_part(keys: Sequence[str], theirs: set[str], shared: int) -> bool:
+def _differs(one: Holder, other: Holder) -> bool:
     """Edits change keys here and there, while other content changes many in a row."""
-    longest = max(
-        (len(list(run)) for is_shared, run in groupby(keys, theirs.__contains__) if not is_shared), default=0
-    )
+    own = len(one.key_set - other.key_set)
+    shared = len(one.key_set) - own
+    if own > 3 * shared:
+        return True
+    runs = groupby(one.keys, other.key_set.__contains__)
+    longest = max((len(list(run)) for is_shared, run in runs if not is_shared), default=0)
     is_small = shared * _KEY_WEIGHT <= LONGEST_BOILERPLATE
-    return longest >= (3 if is_small else len(keys) // 4) and 5 * longest >= 2 * (len(keys) - shared)
+    return longest >= (3 if is_small else len(one.keys) // 4) and 5 * longest >= 2 * own
 
 
 class Ignored:

@@ -12,7 +12,7 @@ from esdup.text.normalise import SIGN, Text
 from esdup.text.stopwords import STOP_WORDS
 from esdup.text.words import vocabulary
 
-_TITLE = 150
+TITLE = 150
 """Up to this weight, every word bears on the subject. Past it only names, figures, signs and negations do."""
 
 _NOTICE = 450
@@ -23,6 +23,8 @@ _WEIGHT_PER_CHANGE = 1000
 
 _EDITS_PER_CHANGE = 2
 """With more other edits than this for each changed name or figure, the text was reworded or damaged."""
+
+_OTHER_FIGURES, _SHARE_OF_FIGURES = 3, 0.4
 
 _CONTEXT = 6
 _HAN = re.compile("[\u3400-\u9fff]")
@@ -126,17 +128,32 @@ class _Piece:
 
     @property
     def is_in_outlet(self) -> bool:
-        outlet = _OUTLET.search(self.text.folded)
+        outlet = _OUTLET.search(self.text.folded, max(0, len(self.text.folded) - 4 * _CONTEXT))
         return outlet is not None and outlet.start() <= self.core[0]
+
+
+def figures_differ(query: Text, source: Text) -> bool:
+    """Whether so many figures differ that the texts report other facts, whatever else they share."""
+    fewest = min(len(query.figures), len(source.figures))
+    other = fewest - len(query.figures & source.figures)
+    return other >= max(
+        _OTHER_FIGURES, _SHARE_OF_FIGURES * fewest, min(query.weight, source.weight) / _WEIGHT_PER_CHANGE
+    )
 
 
 def subject_changes(query: Text, source: Text) -> list[tuple[str, str]]:
     """The changed pieces, as (query's, source's), if they make a variant. Empty for a mere copy."""
     weight = min(query.weight, source.weight)
     pairs = _widened(query, source, changes(query.folded, source.folded))
-    if weight <= _TITLE:
+    if weight <= TITLE:
         telling = [pair for pair in pairs if _is_decisive(*pair) or _swaps_key_word(*pair)]
         return [(ours.shown, theirs.shown) for ours, theirs in telling] or _swapped_elsewhere(pairs)
+    if figures_differ(query, source):
+        return list(
+            dict.fromkeys(
+                (a.shown, b.shown) for a, b in pairs if a.figures != b.figures or _swaps_name(a, b, weight, 1)
+            )
+        )
     swaps = Counter((ours.folded, theirs.folded) for ours, theirs in pairs)
     found = [
         (ours.shown, theirs.shown)

@@ -1,5 +1,6 @@
 """Decide how a query stands to a source. Every command judges through `judge`."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,7 +12,8 @@ from esdup.fingerprints.grams import SHORT
 from esdup.matching.align import Block, align, covered, gaps
 from esdup.matching.differences import changes
 from esdup.matching.runs import Runs, Seeds
-from esdup.matching.variants import subject_changes
+from esdup.matching.strength import IN_LIBRARY, strength
+from esdup.matching.variants import TITLE, figures_differ, subject_changes
 from esdup.results import Passage, Relation, Span
 from esdup.text.distances import lcs_ratio
 from esdup.text.hashing import Places
@@ -42,8 +44,8 @@ LONGEST_BOILERPLATE = 1500
 _ARTICLE = 450
 """Two texts that share this much, and differ only after it, are one article with two footers."""
 
+_FEW_RUNS = 40
 _BEST_INEXACT = 0.99
-_AS_WHOLES = (Relation.NEAR, Relation.VARIANT)
 
 
 class Query:
@@ -83,8 +85,8 @@ class Verdict:
 UNRELATED = Verdict(Relation.NONE)
 
 
-def judge(query: Query, source: Text, evidence: float = EVIDENCE) -> Verdict:
-    """Any relation but `topic`. A passage must have the given evidence."""
+def judge(query: Query, source: Text, *, in_library: bool = False) -> Verdict:
+    """Any relation but `topic`. A source that was picked out of a library needs a stronger passage."""
     text = query.text
     if not (text.weight and source.weight):
         return UNRELATED
@@ -92,19 +94,27 @@ def judge(query: Query, source: Text, evidence: float = EVIDENCE) -> Verdict:
         text.folded == source.folded or text.canonical == source.canonical
     ):
         return _whole(text, source, Relation.EXACT, 1.0, [])
-    if min(text.weight, source.weight) <= SHORT and (verdict := _as_short_texts(query, source)):
+    shorter = min(text.weight, source.weight)
+    verdict = _as_short_texts(query, source) if shorter <= SHORT else None
+    if verdict and not (in_library and shorter > TITLE and verdict.relation is Relation.VARIANT):
         return verdict
-    verdict = _by_passages(query, source, evidence)
-    if (
-        2 * query.weight < text.weight
-        and verdict.relation not in _AS_WHOLES
-        and may_be_duplicates(text, source)
-    ):
-        # A text that is mostly boilerplate may still be a filled-in template, or a copy of one.
-        plain = _by_passages(Query(text, seeds=query.seeds), source, evidence)
-        if plain.relation is Relation.VARIANT or (plain.relation is Relation.NEAR and query.weight <= _LABEL):
-            return plain
+    verdict = _by_passages(query, source, in_library)
+    if query.masked and not verdict.relation.is_duplicate:
+        # Text that is all boilerplate can still be copied whole, and stock phrases can make a new sentence.
+        is_new_sentence = verdict is UNRELATED and query.weight > 0 and text.stream in source.stream
+        if is_new_sentence or (query.weight <= _LABEL and may_be_duplicates(text, source)):
+            plain = _by_passages(Query(text, seeds=query.seeds), source, in_library)
+            return plain if is_new_sentence or plain.relation is Relation.NEAR else verdict
     return verdict
+
+
+def may_be_related(one: Text, other: Text) -> bool:
+    """A quick test for two texts that share no passage key: they are alike as wholes, or one has the other."""
+    return (
+        lcs_ratio(one.letters, other.letters) >= 0.5
+        or one.stream in other.stream
+        or other.stream in one.stream
+    )
 
 
 def may_be_duplicates(one: Text, other: Text) -> bool:
@@ -112,7 +122,9 @@ def may_be_duplicates(one: Text, other: Text) -> bool:
     shorter, longer = sorted((one.weight, other.weight))
     if longer - shorter > max(_LABEL, longer // 2):
         return False
-    return longer > SHORT or lcs_ratio(one.letters, other.letters) >= (NEAR_LCS if shorter < 60 else 0.45)
+    if longer <= SHORT and lcs_ratio(one.letters, other.letters) < (NEAR_LCS if shorter < 60 else 0.45):
+        return False
+    return shorter <= TITLE or one.letters == other.letters or not figures_differ(one, other)
 
 
 def union(spans: Sequence[Span]) -> list[Span]:
@@ -160,39 +172,42 @@ def _is_frame(text: Text, source: Text) -> bool:
     return len(found) <= 2 and is_replaced and 2 * changed <= len(text.folded) + len(source.folded)
 
 
-def _by_passages(query: Query, source: Text, evidence: float) -> Verdict:
+def _by_passages(query: Query, source: Text, in_library: bool) -> Verdict:
     text, runs = query.text, query.seeds.runs(source.stream)
     source_weight = source.weight
     if query.masked and len(runs.length):
         before, runs = _matched(runs, 1), runs.within(*query.free)
         source_weight -= min(before - _matched(runs, 1), text.weight - query.weight)
-    shorter = min(query.weight, source_weight)
-    needed = max(_LEAST_EVIDENCE, min(evidence, _SHARE_OF_SHORTER * shorter))
-    blocks = align(runs, min(needed, EVIDENCE))
-    if not any(block.evidence >= needed for block in blocks):
+    if_inside = max(_LEAST_EVIDENCE, _SHARE_OF_SHORTER * min(query.weight, source_weight))
+    blocks = align(runs, min(if_inside, EVIDENCE))
+    if not blocks:
         return UNRELATED
 
     passages = [Passage(*block[:4]) for block in blocks]
     ours = query.share([passage[:2] for passage in passages])
     theirs = min(1.0, sum(b - a for a, b in union([p[2:] for p in passages])) / max(1, source_weight))
     runs = _runs_of(blocks)
-    our_runs, their_runs = _matched(runs, 0) / query.weight, _matched(runs, 1) / max(1, source_weight)
-    score = min(_BEST_INEXACT, (ours + our_runs) / 2)
-    if min(ours, theirs) < WHOLE:
-        inside = Relation.EXCERPT if ours >= WHOLE else Relation.INCLUDES if theirs >= WHOLE else None
-        if inside is None and max(block.evidence for block in blocks) < evidence:
-            return UNRELATED
-        return Verdict(inside or Relation.OVERLAP, score, ours, theirs, passages)
+    our_runs, their_runs = _matched(runs, 0) / query.weight, min(1, _matched(runs, 1) / max(1, source_weight))
+    relation = (
+        Relation.EXCERPT if ours >= WHOLE else Relation.INCLUDES if theirs >= WHOLE else Relation.OVERLAP
+    )
+    score, lcs, differences = (ours + our_runs) / 2, None, []
+    if min(ours, theirs) >= WHOLE:
+        lcs, relation = lcs_ratio(text.letters, source.letters), Relation.OVERLAP
+        if lcs >= NEAR_LCS or min(our_runs, their_runs) >= _REORDERED:
+            score = (ours + our_runs + theirs + their_runs) / 4
+            if _may_be_template(text, source, runs) and (differences := subject_changes(text, source)):
+                relation = Relation.VARIANT
+            elif query.masked or not _each_has_own_text(text, source, runs):
+                relation = Relation.NEAR
 
-    lcs = lcs_ratio(text.letters, source.letters)
-    relation, differences = Relation.OVERLAP, []
-    if lcs >= NEAR_LCS or min(our_runs, their_runs) >= _REORDERED:
-        if _may_be_template(text, source, runs) and (differences := subject_changes(text, source)):
-            relation = Relation.VARIANT
-        elif query.masked or not _each_has_own_text(text, source, runs):
-            relation = Relation.NEAR
-        score = min(_BEST_INEXACT, (ours + our_runs + theirs + min(1.0, their_runs)) / 4)
-    return Verdict(relation, score, ours, theirs, passages, differences, lcs)
+    needed = min(
+        IN_LIBRARY if in_library else EVIDENCE, if_inside if max(ours, theirs) >= WHOLE else math.inf
+    )
+    found = (strength(block, text, source) if in_library else block.evidence for block in blocks)
+    if relation is not Relation.NEAR and not any(each >= needed for each in found):
+        return UNRELATED
+    return Verdict(relation, min(score, _BEST_INEXACT), ours, theirs, passages, differences, lcs)
 
 
 def _runs_of(blocks: list[Block]) -> Runs:
@@ -205,11 +220,8 @@ def _matched(runs: Runs, side: int) -> int:
 
 
 def _may_be_template(text: Text, source: Text, runs: Runs) -> bool:
-    """Spares the word-by-word comparison where there are far more edits than changed figures."""
-    if len(runs.length) <= 24:
-        return True
-    ours, theirs = (set(re.findall(r"[0-9]+", each.folded)) for each in (text, source))
-    return len(runs.length) <= 24 + 4 * min(len(ours - theirs), len(theirs - ours))
+    """Spares the word-by-word comparison where the edits are far too many for filled-in blanks."""
+    return len(runs.length) <= _FEW_RUNS or figures_differ(text, source)
 
 
 def _each_has_own_text(text: Text, source: Text, runs: Runs) -> bool:

@@ -18,15 +18,11 @@ from esdup.matching.boilerplate import Boilerplate, Holder, Ignored
 from esdup.matching.evidence import Profile, profiles, raw_spans, rounded, to_match
 from esdup.matching.runs import Seeds
 from esdup.matching.topics import LEAST_SCORE, StopWords, Topic
-from esdup.matching.verdict import UNRELATED, Query, Verdict, judge
+from esdup.matching.verdict import UNRELATED, Query, Verdict, judge, may_be_related
 from esdup.results import Relation, Result
 from esdup.searching.candidates import Hunt, hunt, key_places
 from esdup.settings import Settings
 from esdup.text.normalise import Text, normalise
-
-EVIDENCE_IN_LIBRARY = 100.0
-"""Among thousands of documents some always share a long name or a turn of phrase with a query, so a match
-needs one passage with more evidence than two texts compared alone do."""
 
 _SHORT_CANDIDATES, _TOPIC_CANDIDATES, _MEASURE_CANDIDATES = 16, 30, 300
 _LONGEST_BY_GRAMS = SHORT * 3 // 2
@@ -155,20 +151,25 @@ class Finder:
         boilerplate = Boilerplate(
             search.text, search.places, [each for each in holders.values() if each.held]
         )
+        most = max(map(len, search.held.values()), default=0) if search.least == 1 else None
         worthy = [
             search.entries[name]
             for name, holder in holders.items()
             if name in search.suggested
             or 3 * len(holder.held) >= max(len(holder.keys), search.text.weight // 20)
-            or (not whole and len(holder.held - boilerplate.keys) >= search.least)
+            or (
+                not whole
+                and (len(holder.held - boilerplate.keys) >= search.least or len(holder.held) == most)
+            )
         ]
         if not worthy and not self._topic:
             return Query(search.text, self._ignored.spans(search.text)), []
         seeds = Seeds(search.text.stream)
         query = Query(search.text, [*boilerplate.spans(seeds), *self._ignored.spans(search.text)], seeds)
         found = [
-            _Found(entry, text, judge(query, text, EVIDENCE_IN_LIBRARY))
+            _Found(entry, text, judge(query, text, in_library=True))
             for entry, text in zip(worthy, self._texts(worthy), strict=True)
+            if search.held[entry.document.id] or may_be_related(search.text, text)
         ]
         return query, [each for each in found if each.verdict is not UNRELATED]
 

@@ -30,6 +30,8 @@ SIGN = re.compile(
 )
 """In folded text, a symbol that carries meaning: `3.5`, `x-y` and `c#`, but not a full stop or a dash."""
 
+FIGURE = re.compile(r"[0-9][0-9]*(?:[.,][0-9]+)*")
+
 _END_OF_SENTENCE, _END_OF_TEXT = 10, 0
 
 
@@ -60,6 +62,10 @@ class Text:
             previous = sign.end()
             signs.append(f" {place}{sign[0]}")
         return self.letters + "".join(signs)
+
+    @cached_property
+    def figures(self) -> set[str]:
+        return {figure.replace(",", "").lstrip("0") for figure in FIGURE.findall(self.folded)}
 
     @cached_property
     def offsets(self) -> markup.Offsets:
