@@ -137,7 +137,7 @@ def test_required_and_forbidden_tokens(engine):
     put(engine, *(entry(name, words=tokens) for name, tokens in words.items()))
     assert found(engine, "apples", "words", forbidden="plums0 absent") == ["a"]
     assert found(engine, "apples", "words", required=("pears0", "plums0 absent")) == ["d"]
-    assert found(engine, "apples", "words", required=("pears0",), least=0) == ["a", "d", "c"]
+    assert found(engine, "apples", "words", required=("pears0",)) == ["a", "d"]
 
 
 @pytest.mark.parametrize(

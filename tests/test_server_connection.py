@@ -37,7 +37,7 @@ def exercise(engine):
     scope = Scope(("tag001",), ((1, 9),), ("b",))
     lookups = [
         Lookup("keys", "common", 5, scope),
-        Lookup("words", "word02", 5, least=0, required=("word01",), forbidden="word03"),
+        Lookup("words", "word01 word02", 5, required=("word01",), forbidden="word03"),
         Lookup("keys", "common", 5, least=2),
     ]
     assert list(map(ids, engine.search(lookups))) == [["a"], ["a"], []]

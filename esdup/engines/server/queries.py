@@ -15,14 +15,14 @@ def scope_query(scope: Scope, layout: Layout) -> Json:
 def lookup_body(lookup: Lookup, layout: Layout) -> Json:
     # A repeated token would score twice.
     tokens = dict.fromkeys(lookup.tokens.split())
-    match = {"query": " ".join(tokens), "minimum_should_match": max(lookup.least, 1)}
+    match = {"query": " ".join(tokens), "minimum_should_match": lookup.least}
     query: Json = {"match": {f"esdup.{lookup.field}": match}}
     if len(tokens) < lookup.least:
         # Servers ignore the minimum when there is only one token.
         query = {"match_none": {}}
-    elif lookup.least < 1 or lookup.required or lookup.forbidden or lookup.scope != Scope():
+    elif lookup.required or lookup.forbidden or lookup.scope != Scope():
         clauses = scope_query(lookup.scope, layout)["bool"]
-        clauses["must" if lookup.least > 0 else "should"] = [query]
+        clauses["must"] = [query]
         clauses["filter"] += [_any_of(lookup.field, tokens) for tokens in lookup.required]
         clauses["must_not"] += [_any_of(lookup.field, lookup.forbidden)] if lookup.forbidden else []
         query = {"bool": clauses}
