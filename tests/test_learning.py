@@ -65,9 +65,9 @@ def test_min_count_admits_a_rarer_word(tmp_path: Path) -> None:
 
 
 def test_counts_are_documents_in_a_million(tmp_path: Path) -> None:
-    texts = ["<b>Kettle</b> kettle ＫＥＴＴＬＥ 圖書館 2024"] * 500 + ["teapot"] * 1500 + ["", "?!"]
+    texts = ["<b>Kettle</b> kettle ＫＥＴＴＬＥ 圖書館 2024"] * 5000 + ["teapot"] * 15_000 + ["", "?!"]
     result, counts = learned(tmp_path, texts)
-    assert result.documents == 2000
+    assert result.documents == 20_000
     assert list(counts) == ["teapot", "kettle", "图书馆"]
     assert list(counts.values()) == pytest.approx([750_000, 250_000, 250_000], rel=0.02)
 
@@ -80,7 +80,7 @@ def test_a_title_counts_but_does_not_run_into_the_text(tmp_path: Path) -> None:
 def test_a_tiny_corpus_keeps_weights_in_scale(tmp_path: Path) -> None:
     learned(tmp_path, ["lanterns kettles", "lanterns", "lanterns"])
     words = Vocabulary((tmp_path / "words.txt").read_text()).words(normalise(["lanterns kettles teapots"]))
-    assert words.weights / WEIGHT_UNIT == pytest.approx([9 / 4, (math.log(3) + 8) / 2, 8], abs=0.1)
+    assert words.weights / WEIGHT_UNIT == pytest.approx([90 / 13, (math.log(3) + 80) / 11, 8], abs=0.1)
 
 
 def test_the_cap_keeps_new_words_and_then_the_commonest(tmp_path: Path) -> None:

@@ -13,6 +13,12 @@ from esdup.text.words import DICTIONARY_SCALE, WEIGHT_UNIT, Vocabulary, vocabula
 _TRACKED_WORDS = 1_000_000
 """Past this many distinct words, the rarer half is forgotten. It bounds the memory."""
 
+_PRIOR_DOCUMENTS = 10
+"""A word held by this many documents gets an IDF halfway between the corpus's and the built-in one.
+
+Fewer follows the corpus more closely, but takes the name that one subject repeats for a common word.
+"""
+
 _LONGEST_WORD = 30
 """What is longer is a hash or encoded data."""
 
@@ -60,11 +66,11 @@ def most_frequent(counts: Mapping[str, int], limit: int) -> dict[str, int]:
 def per_million(holders: Mapping[str, int], documents: int) -> dict[str, int]:
     """Smoothed counts out of DICTIONARY_SCALE documents.
 
-    The IDF that a word would have if unlisted counts as much as one document that holds it. So a rare
-    word, or any word of a tiny corpus, stays in scale with the words that the dictionary leaves out.
+    Each IDF is drawn towards the one that the word would have if unlisted. So a rare word, or any word
+    of a tiny corpus, stays in scale with the words that the dictionary leaves out.
     """
     seen = np.array(list(holders.values()), np.float64)
     pieces, unlisted = vocabulary().words(normalise(list(holders))), np.zeros(len(holders))
     np.maximum.at(unlisted, owners_of(pieces.bounds), pieces.weights / WEIGHT_UNIT)
-    idfs = (seen * np.log(documents / seen) + unlisted) / (seen + 1)
+    idfs = (seen * np.log(documents / seen) + _PRIOR_DOCUMENTS * unlisted) / (seen + _PRIOR_DOCUMENTS)
     return dict(zip(holders, np.ceil(DICTIONARY_SCALE * np.exp(-idfs)).astype(int).tolist(), strict=True))
