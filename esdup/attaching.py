@@ -17,12 +17,9 @@ from esdup.engines.server import ServerEngine
 from esdup.engines.server.source import SourceDocument, SourceIndex
 from esdup.errors import IndexMismatchError, InputError, UsageError
 from esdup.fingerprints.fields import digest
-from esdup.fingerprints.metadata import tag
+from esdup.fingerprints.metadata import SOURCE, stamped, tag
 from esdup.indexing import Indexer, Refusals
 from esdup.settings import Settings
-
-_SOURCE = "\0source"
-"""The tag by which a run finds its own copies, and leaves every other document of the index alone."""
 
 _CHECKED_TOGETHER = 500
 
@@ -62,7 +59,7 @@ class Attachment:
     def beside(self, target: Callable[[], Settings], *, dry_run: bool) -> Attached:
         scanned = self._source.scan(self._refusals.report)
         exists = not dry_run or self._engine.settings() is not None
-        settings, mark = target() if exists else Settings(), tag(_SOURCE, self._name)
+        settings, mark = target() if exists else Settings(), tag(SOURCE, self._name)
         seen: set[str] = set()
 
         def changed() -> Iterator[Document]:
@@ -82,9 +79,8 @@ class Attachment:
                     seen.add(document.id)
 
         def marked(entries: list[Entry]) -> list[Entry]:
-            return [
-                replace(e, fields={**e.fields, "tags": f"{e.fields.get('tags', '')} {mark}"}) for e in entries
-            ]
+            """So that a run deletes only its own copies, and no other document of the index."""
+            return [Entry(e.document, stamped(e.fields, e.fields["added"], self._name)) for e in entries]
 
         if dry_run:
             deque(changed(), 0)

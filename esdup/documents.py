@@ -26,11 +26,14 @@ class Document:
 
     def to_record(self) -> dict[str, Any]:
         """The flat record that `as_document` turns back into this document."""
+        meta = {
+            f"original_{key}" if key in ("id", "title", "text") else key: v for key, v in self.meta.items()
+        }
         return {
             "id": self.id,
             **({"title": self.title} if self.title else {}),
             "text": self.text,
-            **self.meta,
+            **meta,
         }
 
 
@@ -94,17 +97,23 @@ def as_document(record: Record) -> Document:
 
 
 def batches(items: Iterable[Item], size: Callable[[Item], int], limit: int) -> Iterator[list[Item]]:
-    """Cut a stream into lists, each ending with the item that brings its total size to `limit`."""
+    """Cut a stream into lists, each ending with the item that brings its total size to `limit`.
+
+    If the stream raises, what it gave before that still comes first.
+    """
     batch: list[Item] = []
     total = 0
-    for item in items:
-        batch.append(item)
-        total += size(item)
-        if total >= limit:
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch
+    try:
+        for item in items:
+            batch.append(item)
+            total += size(item)
+            if total >= limit:
+                yield batch
+                batch, total = [], 0
+    except Exception:
+        yield from filter(None, [batch])
+        raise
+    yield from filter(None, [batch])
 
 
 def _plain(value: Any) -> Any:

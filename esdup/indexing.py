@@ -1,16 +1,15 @@
 """Turn a stream of documents into entries: fingerprinted, grouped, and if asked, free of duplicates."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
-
-from rapidfuzz.distance import Indel
 
 from esdup.documents import Document, OnError, Record, as_document, raise_error
 from esdup.engines.base import Engine, Entry, Lookup, Scope
 from esdup.errors import EngineError, InputError
 from esdup.fingerprints.fields import BAND_KEYS, digest
-from esdup.fingerprints.grams import SHORT
+from esdup.fingerprints.metadata import stamped
 from esdup.fingerprints.sketch import BANDS, Sketches, band_keys
 from esdup.fingerprints.tokens import spell_each
 from esdup.grouping.groups import Groups, Label, sketch_labelled
@@ -42,16 +41,12 @@ class Batch:
         bounds = sketches.owners.searchsorted(range(len(texts) + 1)) * BANDS
         fields, labels = settings.fingerprinter.fields(documents, texts), []
         twins = spell_each(band_keys(sketches.values).ravel(), bounds)
-        for document, tenant, row, tokens in zip(documents, tenants, fields, twins, strict=True):
-            # Named after the text as well as the id, so that a replaced leader leaves its old group.
-            row["group"], row["twins"] = digest(tenant, document.id, document.text)[:24], tokens
+        for document, text, tenant, row, tokens in zip(documents, texts, tenants, fields, twins, strict=True):
+            # Named after the text, so that exact copies share a group even if no run sees both.
+            row["group"] = digest(tenant, text.canonical, "" if text.weight else document.id)
+            row["twins"] = tokens
             labels.append(Label(document.id, document.text, tenant, row["group"]))
         return cls(documents, texts, labels, sketches, fields)
-
-    def identity(self, number: int) -> str:
-        """The same for a document's exact copies within its tenant. An empty text has none."""
-        text, label = self.texts[number], self.labels[number]
-        return digest(label.tenant, text.canonical) if text.weight else label.group
 
     def duplicates(
         self, engine: Engine, settings: Settings, unseen: Sequence[Entry] = ()
@@ -179,24 +174,23 @@ def admit(engine: Engine, settings: Settings, document: Document) -> Outcome:
     batch = Batch.of([document], settings)
     [label], [fields] = batch.labels, batch.fields
     latest = {entry.document.id: entry for entry in engine.admitted() if entry.document.id != document.id}
-    keys = {*fields["keys"].split(), *fields["twins"].split()}
+    tokens = {name: set(fields[name].split()) for name in ("grams", "keys") if name in fields}
     unseen = [
         entry
         for entry in latest.values()
-        if _may_resemble(document.text, keys, entry) and settings.tenant(entry.document) == label.tenant
+        if _may_resemble(tokens, entry) and settings.tenant(entry.document) == label.tenant
     ]
     [original] = batch.duplicates(engine, settings, unseen)
     if original in latest and latest[original] not in unseen:
         engine.refresh()  # the search saw a text that has since been replaced
         [original] = batch.duplicates(engine, settings)
-    return Outcome(document.id, original or engine.admit(Entry(document, fields), batch.identity(0)))
+    return Outcome(document.id, original or engine.admit(Entry(document, fields), label.group))
 
 
-def _may_resemble(text: str, keys: set[str], entry: Entry) -> bool:
-    other = entry.document.text
-    if max(len(text), len(other)) <= SHORT and Indel.normalized_similarity(text, other) >= 0.5:
-        return True
-    return not keys.isdisjoint(f"{entry.fields.get('twins', '')} {entry.fields['keys']}".split())
+def _may_resemble(tokens: Mapping[str, set[str]], entry: Entry) -> bool:
+    if "grams" in tokens and "grams" in entry.fields:
+        return 4 * len(tokens["grams"].intersection(entry.fields["grams"].split())) >= len(tokens["grams"])
+    return not tokens["keys"].isdisjoint(entry.fields["keys"].split())
 
 
 def rebuild(engine: Engine, settings: Settings, on_progress: Callable[[int, int], None]) -> int:
@@ -204,9 +198,20 @@ def rebuild(engine: Engine, settings: Settings, on_progress: Callable[[int, int]
     with engine.rebuild(settings.to_json()) as fresh:
         total, indexer = engine.count(Scope()), Indexer(None, settings)
 
+        origins: deque[Mapping[str, Any]] = deque()
+
+        def documents() -> Iterator[Document]:
+            for entry in engine.scan(Scope()):
+                origins.append(entry.fields)
+                yield entry.document
+
+        def restamped(entry: Entry) -> Entry:
+            old = {**entry.fields, **origins.popleft()}
+            return Entry(entry.document, stamped(entry.fields, old["added"], old.get("source")))
+
         def batches() -> Iterator[list[Entry]]:
-            for entries in indexer.entries(entry.document for entry in engine.scan(Scope())):
-                yield entries
+            for entries in indexer.entries(documents()):
+                yield list(map(restamped, entries))
                 on_progress(indexer.count, total)
 
         fresh.write(batches(), raise_error)
@@ -216,4 +221,4 @@ def rebuild(engine: Engine, settings: Settings, on_progress: Callable[[int, int]
 
 
 def _is_other_or_unchanged(label: Label, leader: Label) -> bool:
-    return label.id != leader.id or label.text == leader.text
+    return label.id != leader.id or label.group == leader.group

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
+from uuid import uuid4
 
 from esdup.documents import Document, as_document
 from esdup.engines.server.layouts import UserLayout
@@ -39,9 +40,8 @@ def fields(
 
     Knowing no other document, it gives a `group` that only exact copies share.
     """
-    document = as_document({**(meta or {}), "id": None, "text": text, "title": title})
-    batch = Batch.of([document], Settings(lean=lean, tenant_field=tenant_field))
-    return batch.fields[0] | {"group": batch.identity(0)}
+    document = as_document({**(meta or {}), "id": uuid4().hex, "text": text, "title": title})
+    return Batch.of([document], Settings(lean=lean, tenant_field=tenant_field)).fields[0]
 
 
 def with_fields(
@@ -70,7 +70,7 @@ def with_fields(
         }
         found = layout.document("", source)
         return action, as_document(
-            {**found.meta, "id": action.get("_id"), "text": found.text, "title": found.title}
+            {**found.meta, "id": action.get("_id", uuid4().hex), "text": found.text, "title": found.title}
         )
 
     for batch in document_batches(map(read, actions), lambda pair: pair[1] or Document("", "")):

@@ -8,12 +8,18 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from hypothesis import settings
 from support import openapi, servers
 from support.http import Http
+from support.prose import Prose
 from support.proxy import Proxy
 
+import esdup
 from esdup.engines.server import ServerEngine
 from esdup.engines.server.connection import connect
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
 
 _SERVER_URL = pytest.StashKey[str]()
 
@@ -118,3 +124,14 @@ def server_engine(name: str, server_url: str) -> Iterator[Callable[..., ServerEn
             return ServerEngine(stack.enter_context(closing(connect(url=url, **options))), index)
 
         yield make
+
+
+@pytest.fixture
+def index(name: str, place: dict[str, Any]) -> Iterator[esdup.Index]:
+    with esdup.Index(name, **place) as opened:
+        yield opened
+
+
+@pytest.fixture(params=["zh", "en"])
+def prose(request: pytest.FixtureRequest) -> Prose:
+    return Prose(request.param)

@@ -64,7 +64,7 @@ def test_an_empty_index(engine):
 def test_a_document_comes_back_whole_with_only_the_small_fields(engine):
     meta = {"z": 1, "a.b": None, "": [], "a": {"b": [1, "x", {}], "esdup": 2.5}, "big": 2**64 - 1}
     document = Document("a", "中文 \x00\x1b[0m \U0001f600\u2028\n", "标题", meta)
-    small = {"keys": "key001 key002", "twins": "twin01", "group": "group1", "simhash": "00ff"}
+    small = {"keys": "key001 key002", "group": "group1", "simhash": "00ff"}
     large = {"tags": "tag001", "dates": [5], "grams": "gram01", "title_grams": "gram02", "words": "word01"}
     put(engine, Entry(document, small | large), Entry(Document("b", "", meta={"z": "now text"}), small))
     expected = Entry(document, small)

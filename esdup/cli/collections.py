@@ -1,6 +1,6 @@
 """Commands that work on a whole collection."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ from esdup.cli.console import Intake, check_output, counted, progress, show, sho
 from esdup.documents import Document
 from esdup.errors import UsageError
 from esdup.output import terminal
+from esdup.results import Member
 
 if TYPE_CHECKING:
     from esdup.reading import ReadOptions
@@ -85,8 +86,7 @@ def dedupe(
         members = (
             esdup.dedupe(documents(), **choices) if paths else open_index().dedupe(filter=filter, **choices)
         )
-    if by and members and not any(by in member.document.meta for member in members):
-        raise UsageError(f"no record has a field {by!r}; they have: {', '.join(members[0].document.meta)}")
+    by = by and _field_named(by, members)
 
     least = min_size or 2
     groups = members.groups(least)
@@ -109,6 +109,16 @@ def dedupe(
         f"{summary}, {counted(len(groups), 'group')} of {least} or more",
         matched=fail_on_match and bool(groups),
     )
+
+
+def _field_named(name: str, members: Sequence[Member]) -> str:
+    """The metadata field of this name, in whatever case the records spell it."""
+    for member in members:
+        if spellings := [field for field in member.document.meta if field.casefold() == name.casefold()]:
+            return name if name in spellings else spellings[0]
+    if members:
+        raise UsageError(f"no record has a field {name!r}; they have: {', '.join(members[0].document.meta)}")
+    return name
 
 
 @click.command()

@@ -13,6 +13,8 @@ COUNTED_FIELDS = ("keys", "twins", "tags")
 RANKED_FIELDS = ("grams", "title_grams", "words")
 """A hit scores by BM25."""
 
+RETURNED_FIELDS = ("keys", "group", "simhash", "added", "source")
+
 MAX_TOKENS = 900
 """In one lookup, all told. Servers refuse a query of more than 1,024 clauses."""
 
@@ -27,9 +29,9 @@ MAX_HITS = 10_000
 class Entry:
     """A document with its fingerprints.
 
-    `fields` has `group` (a keyword), `dates` (a list of 63-bit integers), `simhash` (text that is only
-    stored) and any of the counted and ranked fields, each a string of ASCII tokens between spaces.
-    An entry that an engine returns has only `keys`, `twins`, `group` and `simhash`.
+    `fields` has `group` (a keyword), `dates` (a list of 63-bit integers), any of the counted and ranked
+    fields (each a string of ASCII tokens between spaces), and others that are only stored.
+    An entry that an engine finds has only the RETURNED_FIELDS.
     """
 
     document: Document

@@ -4,9 +4,11 @@ DATA/NAME/index.json holds the settings and names the folder with the segments, 
 one file switches to a rebuilt index. Writers take turns through a lock; readers need none.
 """
 
+import atexit
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -64,9 +66,20 @@ class EmbeddedEngine:
                 self._start(settings)
 
     def write(self, batches: Iterable[Sequence[Entry]], on_error: OnError) -> None:
+        failures = []
+
+        def until_failure() -> Iterator[Sequence[Entry]]:
+            """The caller's own exception must not pass for the store's."""
+            try:
+                yield from batches
+            except (OSError, ValueError) as error:
+                failures.append(error)
+
         with self._locked():
             self.refresh()
-            self._store(batches)
+            self._store(until_failure())
+        if failures:
+            raise failures[0]
 
     def admit(self, entry: Entry, digest: str) -> str | None:
         with self._locked():
@@ -174,10 +187,11 @@ class EmbeddedEngine:
             if not isinstance(stored, dict) or not _GENERATION.fullmatch(str(stored.get("segments"))):
                 raise IndexMismatchError(f"{self._folder} is not an esdup index")
             settings, folder = stored["settings"], self._folder / stored["segments"]
-            store = tantivy.Index.open(str(folder))
-            store.config_reader("manual")
+            store = None
         commit = (folder / "meta.json").read_bytes()
         if view is None or (view.manifest, view.commit) != (manifest, commit):
+            if store is None or not os.access(folder, os.W_OK):
+                store = _open(folder)
             store.reload()
             view = self._view = _View(manifest, commit, settings, folder, store, store.searcher())
         return view
@@ -196,7 +210,10 @@ class EmbeddedEngine:
 
     @contextmanager
     def _writer(self) -> Iterator[tantivy.IndexWriter]:
-        writer = self._current().store.writer(_WRITER_MEMORY, 1)
+        view = self._current()
+        if not os.access(view.folder, os.W_OK):
+            raise EngineError(f"{view.folder} is read-only")
+        writer = view.store.writer(_WRITER_MEMORY, 1)
         try:
             yield writer
         finally:
@@ -234,3 +251,17 @@ class EmbeddedEngine:
             raise
         except (OSError, ValueError) as error:
             raise EngineError(f"the index in {self._folder} failed: {error}") from error
+
+
+def _open(folder: Path) -> tantivy.Index:
+    """tantivy writes a lock file even to read, so a read-only folder is opened through links to its files."""
+    if not os.access(folder, os.W_OK):
+        links = Path(tempfile.mkdtemp())
+        atexit.register(shutil.rmtree, links, ignore_errors=True)
+        for file in folder.iterdir():
+            if file.suffix != ".lock":
+                (links / file.name).symlink_to(file)
+        folder = links
+    store = tantivy.Index.open(str(folder))
+    store.config_reader("manual")
+    return store

@@ -7,10 +7,9 @@ import tantivy
 from tantivy import Occur, Query
 
 from esdup.documents import Document
-from esdup.engines.base import COUNTED_FIELDS, RANKED_FIELDS, Entry, Lookup, Scope
+from esdup.engines.base import COUNTED_FIELDS, RANKED_FIELDS, RETURNED_FIELDS, Entry, Lookup, Scope
 
 _TOKEN_FIELDS = (*COUNTED_FIELDS, *RANKED_FIELDS, "digest")
-_RETURNED_FIELDS = ("keys", "twins", "group", "simhash")
 
 
 def _schema() -> tantivy.Schema:
@@ -36,7 +35,7 @@ def to_stored(entry: Entry) -> tantivy.Document:
     for key in fields.get("dates", ()):
         stored.add_integer("dates", key)
     stored.add_bytes(
-        "stored", orjson.dumps([document, {n: fields[n] for n in _RETURNED_FIELDS if n in fields}])
+        "stored", orjson.dumps([document, {n: fields[n] for n in RETURNED_FIELDS if n in fields}])
     )
     return stored
 

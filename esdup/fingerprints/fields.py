@@ -10,7 +10,7 @@ from xxhash import xxh3_128_hexdigest
 
 from esdup.documents import Document
 from esdup.fingerprints.grams import SHORT, gram_tokens
-from esdup.fingerprints.metadata import metadata_fields
+from esdup.fingerprints.metadata import metadata_fields, stamped
 from esdup.fingerprints.passages import passage_keys
 from esdup.fingerprints.simhash import BANDS, bands, simhashes
 from esdup.fingerprints.tokens import WIDTH, spell_distinct, spell_each
@@ -34,7 +34,7 @@ class Fingerprinter:
         hashes, keys, now = simhashes(words), passage_keys(texts), int(time.time())
         rows = [
             {"keys": banded + passages if text.weight else "", "simhash": f"{simhash:016x}"}
-            | metadata_fields(document, now)
+            | stamped(metadata_fields(document), now)
             for document, text, simhash, banded, passages in zip(
                 documents,
                 texts,

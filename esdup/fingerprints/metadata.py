@@ -8,8 +8,8 @@ from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 from esdup import dates
 from esdup.documents import Document
 
-ADDED = "\0added"
-"""The name under which the time of indexing is kept."""
+ADDED, SOURCE = "\0added", "\0source"
+"""The names for what `stamped` adds, which no user's field has."""
 
 AMBIGUOUS_DATE = "\0ambiguous date"
 """The value that a field is also tagged with when it holds a date that cannot be read for sure."""
@@ -46,8 +46,15 @@ def values(meta: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, obj
                 yield prefix + name, item
 
 
-def metadata_fields(document: Document, now: int) -> dict[str, Any]:
-    tags, keys = [], [date_key(ADDED, now)]
+def stamped(fields: Mapping[str, Any], added: int, source: str | None = None) -> dict[str, Any]:
+    """The fields with the time of indexing and the index that `attach` read, both stored and filterable."""
+    keys = [date_key(ADDED, added), *fields["dates"][1 if "added" in fields else 0 :]]
+    origin = {"source": source, "tags": f"{fields.get('tags', '')} {tag(SOURCE, source)}"} if source else {}
+    return {**fields, "added": added, "dates": keys, **origin}
+
+
+def metadata_fields(document: Document) -> dict[str, Any]:
+    tags, keys = [], []
     for name, value in values(document.meta):
         tags.append(tag(name, value))
         if (seconds := dates.seconds(value)) is not None:

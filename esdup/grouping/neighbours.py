@@ -11,7 +11,7 @@ _AGREEMENT = BINS // 3
 _LOAD = 0.4
 """The table doubles past this many keys for each slot."""
 
-_CHUNK = 2**15
+_FIRST_SLOTS, _CHUNK = 2**22, 2**15
 
 
 class Neighbours:
@@ -22,7 +22,7 @@ class Neighbours:
     """
 
     def __init__(self) -> None:
-        self._slots = np.zeros(2**22, np.int32)
+        self._slots = np.zeros(_FIRST_SLOTS, np.int32)
         self._values: Values = np.zeros((1024, BINS), np.uint16)
         self._owners = np.zeros(1024, np.int32)
         self._rows = 1  # row 0 marks an empty slot
@@ -60,7 +60,7 @@ class Neighbours:
             self._values.resize((end * 5 // 4, BINS), refcheck=False)
             self._owners.resize(end * 5 // 4, refcheck=False)
         if end * BANDS > _LOAD * len(self._slots):
-            self._slots = np.zeros(2 * len(self._slots), np.int32)
+            self._slots = np.zeros(1 << int(end * BANDS / _LOAD).bit_length(), np.int32)
             for chunk in range(1, start, _CHUNK):
                 rows = np.arange(chunk, min(chunk + _CHUNK, start))
                 self._slots[self._slots_of(rows)] = rows[:, None]

@@ -66,8 +66,12 @@ def gaps(starts: Places, lengths: Places) -> Places:
     return starts[1:] - np.maximum.accumulate(starts + lengths)[:-1]
 
 
-def covered(starts: Places, lengths: Places) -> int:
-    """How much runs sorted by start cover together."""
+def matched(runs: Runs, side: int) -> int:
+    """How much the runs cover together of the query (side 0) or of the source (side 1)."""
+    if not len(runs.length):
+        return 0
+    order = runs[side].argsort()
+    starts, lengths = runs[side][order], runs.length[order]
     return int((starts + lengths).max() - starts[0] - np.maximum(gaps(starts, lengths), 0).sum())
 
 

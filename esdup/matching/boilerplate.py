@@ -15,7 +15,8 @@ from itertools import chain, groupby, pairwise
 
 from esdup.fingerprints.passages import GUARANTEE, SHINGLE, WINDOW
 from esdup.matching.runs import Runs, Seeds
-from esdup.matching.verdict import LONGEST_BOILERPLATE, WHOLE
+from esdup.matching.templates import LONGEST_BOILERPLATE
+from esdup.matching.verdict import WHOLE
 from esdup.results import Span
 from esdup.text.normalise import Text, normalise
 

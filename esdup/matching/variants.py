@@ -26,6 +26,9 @@ _EDITS_PER_CHANGE = 2
 
 _OTHER_FIGURES, _SHARE_OF_FIGURES = 3, 0.4
 
+_LONGEST_NAME = 5
+"""In words."""
+
 _CONTEXT = 6
 _HAN = re.compile("[\u3400-\u9fff]")
 _NUMBER_WORDS = (
@@ -50,7 +53,11 @@ _TELLING = re.compile(
 _OUTLET = re.compile(r"(?<=[ |_(\[【-])\w{0,8}?(?:网|新闻|[日晚时]报|\w+ (?:news|times|post))\W*$")
 _ENDINGS = re.compile(r"(?:e?s|e?d|ing|ly|e)$")
 _FILLER_TAGS = ("c", "d", "e", "p", "u", "uj", "ul", "y")
-_NAME_TAGS = ("nr", "ns", "nt", "nz", "x")
+_NAME_TAGS = ("nr", "ns", "nt", "nz")
+_SURNAMES = (
+    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何高林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡余杜叶程苏魏吕丁任沈姚"
+    "卢姜崔钟谭陆汪范金石廖贾夏韦傅方白邹孟熊秦邱江尹薛闫段雷侯龙史陶黎贺顾毛郝龚邵万钱严戴莫孔汤小"
+)
 
 
 @dataclass(frozen=True)
@@ -108,13 +115,17 @@ class _Piece:
     def is_name(self) -> bool:
         if self.folded.isascii():
             return self.shown[:1].isupper() and not self.text.shown.isupper() and bool(self.content)
-        # Asked to guess, jieba finds names that its dictionary lacks, and tags them "x".
-        words = _words_over(self.text.folded, self.core, guess=True)
-        return any(tag.startswith(_NAME_TAGS) for _, _, tag in words)
+        if any(len(word) > 1 and tag.startswith(_NAME_TAGS) for word, tag in self.words):
+            return True
+        folded = self.text.folded
+        guessed = _words_over(folded, self.core, guess=True)
+        return len(guessed) <= 2 and any(
+            folded[start] in _SURNAMES and 1 < end - start <= 3 for start, end, _ in guessed
+        )
 
     @property
     def is_noun(self) -> bool:
-        return any(tag[0] in "nt" for _, tag in self.words)
+        return any(len(word) > 1 and tag[0] in "nt" for word, tag in self.words)
 
     @property
     def is_label(self) -> bool:
@@ -190,12 +201,13 @@ def _swaps_key_word(ours: _Piece, theirs: _Piece) -> bool:
 
 def _swaps_name(ours: _Piece, theirs: _Piece, weight: int, times: int) -> bool:
     """One name stands for another. A word that is replaced alike wherever it occurs acts as a name."""
-    is_short = weight <= _NOTICE and max(len(ours.words), len(theirs.words)) <= 3
+    if max(len(ours.words), len(theirs.words)) > _LONGEST_NAME:
+        return False
     return (
         times > 1
         or (ours.is_name and theirs.is_name)
         or (ours.is_symbol and theirs.is_symbol)
-        or (is_short and ours.is_noun and theirs.is_noun)
+        or (weight <= _NOTICE and ours.is_noun and theirs.is_noun)
     )
 
 
@@ -233,7 +245,7 @@ def _is_slip(right: _Piece, wrong: _Piece) -> bool:
         return False
     has_word = vocabulary().segmenter.has_word
     is_common = not right.is_name and (len(right.folded) > 2 or not right.is_noun)
-    return is_common and has_word(right.folded) and not has_word(wrong.folded) and not wrong.is_name
+    return is_common and has_word(right.folded) and not has_word(wrong.folded)
 
 
 def _widened(query: Text, source: Text, found: list[Change]) -> list[tuple[_Piece, _Piece]]:

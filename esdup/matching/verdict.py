@@ -1,7 +1,6 @@
 """Decide how a query stands to a source. Every command judges through `judge`."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,10 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from esdup.fingerprints.grams import SHORT
-from esdup.matching.align import Block, align, covered, gaps
+from esdup.matching.align import Block, align, matched
 from esdup.matching.differences import changes
 from esdup.matching.runs import Runs, Seeds
 from esdup.matching.strength import IN_LIBRARY, strength
+from esdup.matching.templates import has_own_text
 from esdup.matching.variants import TITLE, figures_differ, subject_changes
 from esdup.results import Passage, Relation, Span
 from esdup.text.distances import lcs_ratio
@@ -32,18 +32,13 @@ _FRAME_LCS = 0.55
 WHOLE = 0.75
 """A text of which passages cover this share lies inside the other."""
 
-_REORDERED = 0.6
-"""With this share in exact runs, a text is a copy in whatever order they come."""
+_REORDERED, _REORDERED_LETTERS = 0.6, 0.8
+"""With this share in exact runs, and if short, in letters, a text is a copy in whatever order they come."""
 
 _LABEL = 36
 """What one short text may have more than its copy, whatever their length: a site's or a programme's name."""
 
-LONGEST_BOILERPLATE = 1500
-"""Shared text heavier than this, about 500 Chinese characters or 300 words, is never a mere template."""
-
-_ARTICLE = 450
-"""Two texts that share this much, and differ only after it, are one article with two footers."""
-
+_ALL = 0.95
 _FEW_RUNS = 40
 _BEST_INEXACT = 0.99
 
@@ -109,7 +104,7 @@ def judge(query: Query, source: Text, *, in_library: bool = False) -> Verdict:
 
 
 def may_be_related(one: Text, other: Text) -> bool:
-    """A quick test for two texts that share no passage key: they are alike as wholes, or one has the other."""
+    """A quick test for texts that share no passage key: they are alike as wholes, or one has the other."""
     return (
         lcs_ratio(one.letters, other.letters) >= 0.5
         or one.stream in other.stream
@@ -120,10 +115,15 @@ def may_be_related(one: Text, other: Text) -> bool:
 def may_be_duplicates(one: Text, other: Text) -> bool:
     """A quick test that never says no to two texts that `judge` would call duplicates."""
     shorter, longer = sorted((one.weight, other.weight))
-    if longer - shorter > max(_LABEL, longer // 2):
-        return False
-    if longer <= SHORT and lcs_ratio(one.letters, other.letters) < (NEAR_LCS if shorter < 60 else 0.45):
-        return False
+    return longer - shorter <= max(_LABEL, longer // 2) and _may_be_one_text(one, other)
+
+
+def _may_be_one_text(one: Text, other: Text) -> bool:
+    shorter, longer = sorted((one.weight, other.weight))
+    if longer <= SHORT and lcs_ratio(one.letters, other.letters) < NEAR_LCS:
+        in_any_order = ("".join(sorted(text.letters)) for text in (one, other))
+        if lcs_ratio(*in_any_order) < _REORDERED_LETTERS:
+            return False
     return shorter <= TITLE or one.letters == other.letters or not figures_differ(one, other)
 
 
@@ -158,10 +158,8 @@ def _as_short_texts(query: Query, source: Text) -> Verdict | None:
         return _whole(text, source, Relation.VARIANT, lcs, differences)
     if lcs < NEAR_LCS:
         return None
-    if shorter > SHORT // 2:
-        runs = query.seeds.runs(source.stream)
-        if len(runs.length) and _each_has_own_text(text, source, runs):
-            return None
+    if shorter > SHORT // 2 and has_own_text(text, source, query.seeds.runs(source.stream)):
+        return None
     return _whole(text, source, Relation.NEAR, lcs, [])
 
 
@@ -176,8 +174,8 @@ def _by_passages(query: Query, source: Text, in_library: bool) -> Verdict:
     text, runs = query.text, query.seeds.runs(source.stream)
     source_weight = source.weight
     if query.masked and len(runs.length):
-        before, runs = _matched(runs, 1), runs.within(*query.free)
-        source_weight -= min(before - _matched(runs, 1), text.weight - query.weight)
+        before, runs = matched(runs, 1), runs.within(*query.free)
+        source_weight -= min(before - matched(runs, 1), text.weight - query.weight)
     if_inside = max(_LEAST_EVIDENCE, _SHARE_OF_SHORTER * min(query.weight, source_weight))
     blocks = align(runs, min(if_inside, EVIDENCE))
     if not blocks:
@@ -187,7 +185,7 @@ def _by_passages(query: Query, source: Text, in_library: bool) -> Verdict:
     ours = query.share([passage[:2] for passage in passages])
     theirs = min(1.0, sum(b - a for a, b in union([p[2:] for p in passages])) / max(1, source_weight))
     runs = _runs_of(blocks)
-    our_runs, their_runs = _matched(runs, 0) / query.weight, min(1, _matched(runs, 1) / max(1, source_weight))
+    our_runs, their_runs = matched(runs, 0) / query.weight, min(1, matched(runs, 1) / max(1, source_weight))
     relation = (
         Relation.EXCERPT if ours >= WHOLE else Relation.INCLUDES if theirs >= WHOLE else Relation.OVERLAP
     )
@@ -198,8 +196,10 @@ def _by_passages(query: Query, source: Text, in_library: bool) -> Verdict:
             score = (ours + our_runs + theirs + their_runs) / 4
             if _may_be_template(text, source, runs) and (differences := subject_changes(text, source)):
                 relation = Relation.VARIANT
-            elif query.masked or not _each_has_own_text(text, source, runs):
-                relation = Relation.NEAR
+            elif query.masked or not has_own_text(text, source, runs):
+                relation = Relation.NEAR if _may_be_one_text(text, source) else relation
+            elif max(ours, theirs) >= _ALL > min(ours, theirs):
+                relation = Relation.EXCERPT if ours > theirs else Relation.INCLUDES
 
     needed = min(
         IN_LIBRARY if in_library else EVIDENCE, if_inside if max(ours, theirs) >= WHOLE else math.inf
@@ -214,37 +214,6 @@ def _runs_of(blocks: list[Block]) -> Runs:
     return blocks[0].runs if len(blocks) == 1 else Runs(*np.concatenate([b.runs for b in blocks], axis=1))
 
 
-def _matched(runs: Runs, side: int) -> int:
-    order = runs[side].argsort()
-    return covered(runs[side][order], runs.length[order]) if len(order) else 0
-
-
 def _may_be_template(text: Text, source: Text, runs: Runs) -> bool:
     """Spares the word-by-word comparison where the edits are far too many for filled-in blanks."""
     return len(runs.length) <= _FEW_RUNS or figures_differ(text, source)
-
-
-def _each_has_own_text(text: Text, source: Text, runs: Runs) -> bool:
-    """Whether each has a sentence of its own, and what they share could be a page's template.
-
-    Two short posts under one long footer are not copies, however alike they are as wholes.
-    """
-    shared = _matched(runs, 0)
-    if shared > LONGEST_BOILERPLATE:
-        return False
-    own = []
-    for side, each in enumerate((text, source)):
-        order = runs[side].argsort()
-        starts = np.concatenate([[0], runs[side][order], [each.weight]])
-        between = gaps(starts, np.concatenate([[0], runs.length[order], [0]]))
-        if shared >= _ARTICLE:
-            between[-1] = 0
-        longest = int(between.argmax())
-        size, end = int(between[longest]), int(starts[longest + 1])
-        if size < 18 or 3 * size < np.maximum(between, 0).sum():
-            return False
-        first, last = each.folded_span(end - size, end)
-        if size < 75 and end < each.weight and not re.search(r"[.!?](?!\d)", each.folded[first : last + 3]):
-            return False
-        own.append(each.folded[first:last])
-    return lcs_ratio(*own) < 0.5

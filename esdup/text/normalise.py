@@ -18,12 +18,12 @@ from esdup.text.characters import DIGIT, LETTER, STOP, SYLLABLE, Codes, fold, to
 SIGN = re.compile(
     r"""[-+<>=≤≥≠≈×÷±∓√∞∈∉∪∩⊂⊃⊆⊇∠⊥∥△%‰$€£¥^#*/.:()☀-➿🌀-🫿]
     (?: (?<![-#*/.:()$])
-      | (?<=[.:]) (?<=\d.) (?=\d)
+      | (?<=[.:]) (?: (?<=\d.) | (?<=\d\ .) | (?<=\d\ \ .) ) (?=\ *+\d)
       | (?<=\#) (?<=[a-z].)
       | (?<=\$) (?<!\$.) (?=\ ?\d[\d,.]*+(?![^$ ]*\$))
       | (?<=[-*/]) (?: (?<=[\d)].) | (?<=[\d)]\ .)
                      | (?<=[a-z].)(?<![a-z]{2}.) | (?<=[a-z]\ .)(?<![a-z]{2}\ .) )
-                   (?=\ ?(?:[\d(]|[a-z](?![a-z])))
+                   (?=\ *+(?:[\d(]|[a-z](?![a-z])))
       | (?<=-) (?<![a-z-].) (?=\d)
       | (?<=\() (?=\ ?\w{1,6}\ ?[-+]\ ?\w{1,6}\ ?\)) )""",
     re.X | re.A,
@@ -54,14 +54,12 @@ class Text:
 
     @cached_property
     def canonical(self) -> str:
-        """Equal for two texts when they are exact copies: the letters, and each sign with its place."""
-        solid, signs = self.folded, []
-        place = previous = 0
-        for sign in SIGN.finditer(solid):
-            place += sum(map(str.isalnum, solid[previous : sign.start()]))
-            previous = sign.end()
-            signs.append(f" {place}{sign[0]}")
-        return self.letters + "".join(signs)
+        """Equal for two texts when they are exact copies: the letters, and each sign with those before it."""
+        signs = [
+            "".join(filter(str.isalnum, self.folded[max(0, sign.start() - 12) : sign.start()]))[-3:] + sign[0]
+            for sign in SIGN.finditer(self.folded)
+        ]
+        return " ".join([self.letters, *signs])
 
     @cached_property
     def figures(self) -> set[str]:

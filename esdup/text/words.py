@@ -30,6 +30,7 @@ WEIGHT_UNIT = 8
 _UNKNOWN_HAN, _UNKNOWN_NUMBER, _STOP_WORD = 11 * WEIGHT_UNIT, 5 * WEIGHT_UNIT, 1
 _UNKNOWN_BY_LENGTH = np.array([0, 2, 3, 5, 6, 7, 8, 8, 9], np.uint8) * WEIGHT_UNIT
 _SLOT_BITS = 21
+_LOW_CHARACTERS = LOW_BYTES[::2].copy()
 
 
 @dataclass(frozen=True)
@@ -171,13 +172,21 @@ def vocabulary(dictionary: str = "", /) -> Vocabulary:
 
 
 def hash_words(codes: Codes, starts: Places, lengths: Places) -> Hashes:
-    """Hash each word by its length and its first eight and last four characters."""
-    fours = np.ndarray(len(codes), "<u8", np.append(codes, [0] * 4).astype("<u2"), strides=(2,))
-    hashes = (fours[starts] & LOW_BYTES.take(2 * lengths, mode="clip")) * ODD + lengths.astype(np.uint64)
+    """Hash each word by its length and its first 32 characters, four at a time."""
+    fours = np.ndarray(
+        len(codes), "<u8", np.concatenate([codes, [0] * 4], dtype="<u2", casting="unsafe"), strides=(2,)
+    )
+    hashes = mix((fours[starts] & _LOW_CHARACTERS.take(lengths, mode="clip")) + lengths.view(np.uint64) * ODD)
     long = (lengths > 4).nonzero()[0]
-    starts, lengths = starts[long], lengths[long]
-    hashes[long] += mix(mix(fours[starts + np.minimum(lengths - 4, 4)]) + fours[starts + lengths - 4])
-    return mix(hashes)
+    for offset in range(4, 32, 4):
+        if not len(long):
+            break
+        left = lengths[long] - offset
+        hashes[long] = mix(
+            hashes[long] + (fours[starts[long] + offset] & _LOW_CHARACTERS.take(left, mode="clip"))
+        )
+        long = long[left > 4]
+    return hashes
 
 
 def hash_strings(words: Sequence[str]) -> Hashes:

@@ -11,7 +11,7 @@ SETTINGS = {"format": 1, "lean": False, "tenant": None, "probe": ["a-b_", 2**62]
 
 def entry(name: str, keys: str = "common", *, text: str | None = None, **fields: Any) -> Entry:
     document = Document(name, f"text of {name}" if text is None else text)
-    return Entry(document, {"keys": keys, "twins": "twin00", "group": "group0", "simhash": "00ff", **fields})
+    return Entry(document, {"keys": keys, "group": "group0", "simhash": "00ff", **fields})
 
 
 def numbered(count: int, start: int = 0, padding: int = 0) -> list[Entry]:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from esdup.documents import Document
-from esdup.engines.base import Entry
+from esdup.engines.base import RETURNED_FIELDS, Entry
 from esdup.engines.server.remote import Json
 
-RETURNED_FIELDS = ("keys", "twins", "group", "simhash")
-SEARCH_ONLY_FIELDS = ("tags", "dates", "grams", "title_grams", "words")
+SEARCH_ONLY_FIELDS = ("twins", "tags", "dates", "grams", "title_grams", "words")
 
 _ID_BYTES = 512
 _DIGEST_PREFIX = "esdup-sha256-"

@@ -113,7 +113,7 @@ class SourceIndex:
         return passed_over
 
     def _documents(self, on_error: OnError) -> Iterator[SourceDocument]:
-        unread = [f"esdup.{name}" for name in ("keys", "twins", *SEARCH_ONLY_FIELDS)]
+        unread = [f"esdup.{name}" for name in ("keys", *SEARCH_ONLY_FIELDS)]
         body = {"_source": {"excludes": unread}, "seq_no_primary_term": True}
         for hit in scroll(self._index, body, ("_source", "_seq_no", "_primary_term")):
             source = hit.get("_source", {})

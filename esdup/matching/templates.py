@@ -1,0 +1,60 @@
+"""Tell one text from two texts in one template, with no library to show what is boilerplate.
+
+Two short posts under one long footer are not copies, however alike they are as wholes. Where two texts
+alone cannot settle it, they are taken to differ: a copy that is kept does less harm than a post that is lost.
+"""
+
+import re
+
+import numpy as np
+
+from esdup.matching.align import gaps, matched
+from esdup.matching.runs import Runs
+from esdup.text.distances import lcs_ratio
+from esdup.text.normalise import Text
+
+LONGEST_BOILERPLATE = 1500
+"""Shared text heavier than this, about 500 Chinese characters or 300 words, is never a mere template."""
+
+_ARTICLE = 450
+"""Two texts that share this much, and differ only after it, are one article with two footers."""
+
+_SENTENCE, _SENTENCE_IN_ARTICLE, _LONG_CLAUSE = 18, 40, 75
+"""The least weight of own text that ends a sentence, and of own text that does not."""
+
+_SURE_RUN = 12
+_REWORDED = 0.6
+"""From this LCS ratio, the two stretches are one sentence in other words."""
+
+_ADDED_SHARE, _ADDED = 0.15, 40
+"""Where only one of the two has own text, it must be this share of it and this heavy."""
+
+
+def has_own_text(text: Text, source: Text, runs: Runs) -> bool:
+    """Whether what the texts share could be a template, and what they do not could be all that they say."""
+    runs = runs.pick(runs.length >= _SURE_RUN)
+    shared = matched(runs, 0)
+    if not 0 < shared <= LONGEST_BOILERPLATE:
+        return False
+    ours, theirs = (_own_text(each, runs, side, shared) for side, each in enumerate((text, source)))
+    if ours[0] and theirs[0]:
+        return lcs_ratio(ours[1], theirs[1]) < _REWORDED
+    return max(ours[0], theirs[0]) >= max(_ADDED, _ADDED_SHARE * max(text.weight, source.weight))
+
+
+def _own_text(text: Text, runs: Runs, side: int, shared: int) -> tuple[int, str]:
+    """The weight and the words of the longest gap between runs, if it is more than one edit among many."""
+    order = runs[side].argsort()
+    starts = np.concatenate([[0], runs[side][order], [text.weight]])
+    between = np.maximum(gaps(starts, np.concatenate([[0], runs.length[order], [0]])), 0)
+    if shared >= _ARTICLE:
+        between[-1] = 0
+    longest = int(between.argmax())
+    size, end = int(between[longest]), int(starts[longest + 1])
+    if size < (_SENTENCE if shared < _ARTICLE else _SENTENCE_IN_ARTICLE) or 3 * size < between.sum():
+        return 0, ""
+    first, last = text.folded_span(end - size, end)
+    is_whole = (
+        size >= _LONG_CLAUSE or end == text.weight or re.search(r"[.!?](?!\d)", text.folded[first : last + 3])
+    )
+    return (size, text.folded[first:last]) if is_whole else (0, "")

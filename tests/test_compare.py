@@ -1,0 +1,185 @@
+"""Relations, passages and measures of two texts."""
+
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.prose import Prose
+
+import esdup
+from esdup import measures
+from esdup.matching.verdict import may_be_duplicates
+from esdup.text.normalise import normalise
+
+CASES = [json.loads(line) for line in Path(__file__).with_name("cases.jsonl").read_text("utf-8").splitlines()]
+
+NOTICE = (
+    "各位住户：因供水管道检修，{}将于{}上午八点至下午五点停水。请提前储水，并在停水期间关好水龙头，以免恢复供水时跑水。"
+    "恢复供水后如水质发黄，请先放水几分钟再使用。如有疑问，请联系物业的{}。给您带来不便，敬请谅解。"
+)
+LETTER = (
+    "Dear {}, your order of {} oak shelves has left our workshop and should reach you within a week. Please "
+    "look the parcel over when it arrives, and tell the driver about any damage before you sign for it. The "
+    "fittings are taped to the inside of the lid, and the instructions are folded under the top board."
+)
+QUESTION = "一个长方形花坛长{}米，宽{}米，沿着花坛的四周每隔两米栽一棵树，"
+QUESTION += "四个角上都要栽，请问一共需要准备多少棵树苗才能栽满一圈？"
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["why"])
+def test_cases(case):
+    assert esdup.compare(case["a"], case["b"]).relation in case["expect"]
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "differences"),
+    [
+        ("特别企划：逆转之态 欧冠小百科", "特别企划：逆转之态 欧文小百科", [("欧冠", "欧文")]),
+        ("本市明天最低气温-5度", "本市明天最低气温5度", [("-", "")]),
+        ("山河纪行第三集高清完整版", "山河纪行第四集高清完整版", [("第三集", "第四集")]),
+        ("今日金价大幅上涨引发抢购", "今日金价大幅下跌引发抢购", [("上涨", "下跌")]),
+        ("The bridge will open in May", "The bridge will not open in May", [("", "not")]),
+        ("Stretch before a long run", "Stretch after a long run", [("before", "after")]),
+        ("Why vitamin C matters in winter", "Why vitamin D matters in winter", [("C", "D")]),
+        ("Flights to Austria resume today", "Flights to Australia resume today", [("Austria", "Australia")]),
+        (QUESTION.format(12, 8), QUESTION.format(14, 8), [("12", "14")]),
+        (LETTER.format("Ashgrove Ltd", 4), LETTER.format("Birchwood Ltd", 4), [("Ashgrove", "Birchwood")]),
+        (
+            NOTICE.format("东苑", "3月5日", "张伟"),
+            NOTICE.format("东苑", "3月5日", "李娜"),
+            [("张伟", "李娜")],
+        ),
+    ],
+)
+def test_variants_list_their_differences(a, b, differences):
+    match = esdup.compare(a, b)
+    assert (match.relation, match.differences) == ("variant", differences)
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ("市图书馆周末延长开放时间", "【转载】市图书馆周末延长开放时间！"),
+        ("市图书馆周末延长开放时间_晨光网", "市图书馆周末延长开放时间_河畔日报"),
+        ("市图书馆周末延长开放时间", "市图书官周末延长开放时间"),
+        ("孩子们高兴地跑进了新教室", "孩子们高兴的跑进了新教室"),
+        ("周末要不要去爬山看日出", "周末要去爬山看日出吗"),
+        ("Library extends weekend opening hours", "The library extends its weekend opening hours"),
+        ("Library extends weekend opening hours", "Libary extended weekend opening hours"),
+        (
+            LETTER.format("Sir", 4),
+            LETTER.format("Sir", 4).replace("look the parcel over", "check the parcel"),
+        ),
+    ],
+)
+def test_edits_that_leave_a_copy(a, b):
+    assert esdup.compare(a, b).relation == esdup.compare(b, a).relation == "near"
+
+
+def test_a_long_article_with_one_corrected_figure_is_a_copy(prose):
+    start, end = prose.text(15), prose.text(15)
+    assert esdup.compare(f"{start} 120 {end}", f"{start} 210 {end}").relation == "near"
+
+
+def test_reports_with_other_figures_are_no_copies(prose):
+    frame = "{} ".join(prose.sentence() for _ in range(9))
+    match = esdup.compare(frame.format(*range(10, 18)), frame.format(*range(30, 38)) + prose.sentence())
+    assert match.relation == "variant"
+    assert match.differences[0] == ("10", "30")
+
+
+@pytest.mark.parametrize("change", ["edited", "misread", "shuffled"])
+def test_a_changed_text_is_near_and_a_changed_passage_is_one_tight_passage(prose, change):
+    original = prose.text(8)
+    changed = getattr(prose, change)(original)
+    assert esdup.compare(changed, original).relation == "near"
+    before, source_before = prose.text(10), prose.text(30)
+    match = esdup.compare(before + changed + prose.text(10), source_before + original + prose.text(5))
+    [passage] = match.passages
+    expected = len(before), len(before + changed), len(source_before), len(source_before + original)
+    assert match.relation == "overlap"
+    assert passage == pytest.approx(expected, abs=25)
+
+
+def test_containment_both_ways(prose):
+    part = prose.text(4)
+    whole = prose.join(prose.text(), part, prose.text())
+    assert (esdup.compare(part, whole).relation, esdup.compare(whole, part).relation) == (
+        "excerpt",
+        "includes",
+    )
+
+
+@given(
+    st.sampled_from(["zh", "en"]),
+    st.integers(0, 10**6),
+    st.sampled_from(["{}", "<p>{}</p>\n", "&nbsp;{}\r\n"]),
+)
+def test_offsets_slice_to_the_shared_text(language, seed, wrapping):
+    prose = Prose(language, seed)
+    shared = prose.text(3)
+    a = "😀".join(wrapping.format(part) for part in (prose.text(4), shared.upper(), prose.text(4)))
+    b = prose.join(prose.text(5), shared, prose.text(2))
+    [passage] = esdup.compare(a, b).passages
+    ours, theirs, meant = normalise([a[slice(*passage[:2])], b[slice(*passage[2:])], shared])
+    assert ours.letters == theirs.letters
+    assert meant.letters in ours.letters
+    assert len(ours.letters) <= len(meant.letters) + 6
+
+
+def test_separate_copies_are_separate_passages(prose):
+    first, second = prose.text(3), prose.text(3)
+    match = esdup.compare(prose.join(second, prose.text(4), first), prose.join(first, prose.text(4), second))
+    assert len(match.passages) == 2
+
+
+def test_a_paragraph_at_the_end_of_a_book(prose):
+    book, paragraph = prose.text(12_000), prose.text(4)
+    [passage] = esdup.compare(prose.edited(paragraph), book + paragraph).passages
+    assert passage.source_start >= len(book) - 4
+    [passage] = esdup.compare(book + paragraph, paragraph).passages
+    assert passage[:2] == (len(book), len(book + paragraph))
+
+
+@pytest.mark.parametrize("unit", ["a", "哈哈", "All work and no play. "])
+def test_repetitive_text(unit):
+    text = unit * (400_000 // len(unit))
+    match = esdup.compare(text, text + " end")
+    assert (match.relation, len(match.passages)) == ("near", 1)
+
+
+def test_two_posts_under_one_long_footer_are_no_copies(prose):
+    a, b = (prose.join(prose.sentence(), prose.footer, prose.text(0)) for _ in range(2))
+    assert not esdup.compare(a, b).relation.is_duplicate
+    assert esdup.compare(a, b, ignore=[prose.footer]).relation == "none"
+
+
+def test_one_article_under_two_footers_is_a_copy(prose):
+    article = prose.text(12)
+    assert esdup.compare(article + prose.text(2), article + prose.text(2)).relation == "near"
+
+
+@given(
+    st.text("的一是图书馆开放12 .ab", max_size=30),
+    st.text("的一是图书馆开放12 .ab", max_size=6),
+    st.integers(0, 30),
+)
+def test_the_quick_test_passes_every_duplicate(text, inserted, place):
+    other = text[:place] + inserted + text[place + 1 :]
+    match = esdup.compare(text, other)
+    assert 0 <= match.score <= 1
+    assert not match.relation.is_duplicate or may_be_duplicates(*normalise([text, other]))
+
+
+def test_measures():
+    assert measures.lcs("你好啊", "你好啊啊") == (3, pytest.approx(0.857, abs=0.001))
+    assert measures.edit("kitten", "sitting") == (3, pytest.approx(4 / 7))
+    pairs = [("1011101", "1001001"), ("toned", "roses"), ("我今天吃的很饱", "看我今天吃的很饱")]
+    assert [measures.hamming(*pair) for pair in pairs] == [2, 3, 8]
+    assert measures.words("red green blue", "green blue grey pink") == (0.4, 0.6, 0.8)
+    assert measures.cosine("ferry harbour", "harbour ferry") == pytest.approx(1)
+    assert measures.cosine("多特蒙德战平利物浦", "韩军举行救援演习") == measures.cosine("", "") == 0
+    assert measures.simhash("ferry harbour night", "Night, harbour, ferry!", bits=128) == 0
+    assert 16 < measures.simhash("ferry", "garden") < measures.simhash("ferry", "garden", bits=128) < 90

@@ -1,0 +1,203 @@
+"""Kills, interrupts, rival writers and failing disks."""
+
+import os
+import random
+import resource
+import signal
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import opensearchpy.helpers
+import pytest
+from support import faults
+from support.command import COMMAND, flags, run, write_records
+from support.prose import Prose, verdicts
+
+import esdup
+
+RECORDS = Prose().records(3000)
+TEXT = RECORDS[0]["text"]
+
+
+def stored(name, place):
+    with esdup.Index(name, **place) as index:
+        assert verdicts(index.query(TEXT)) == [("d0", "exact")]
+        return {record["id"]: record["text"] for record in index.export()}
+
+
+def kill_at_random(command, after_each):
+    """Time a whole run, then kill later ones at moments spread over that time."""
+    started = time.monotonic()
+    run(*command("trial"))
+    whole, chance = time.monotonic() - started, random.Random(1)
+    for low in (0.3, 0.5, 0.7, 0.85):
+        with subprocess.Popen([*COMMAND, *map(str, command("real"))], stderr=subprocess.DEVNULL) as process:
+            time.sleep(whole * chance.uniform(low, low + 0.15))
+            process.kill()
+        after_each()
+    run(*command("real"))
+
+
+@pytest.mark.parametrize("job", ["index", "reindex"])
+def test_a_killed_run_loses_nothing_and_a_second_finishes(name, place, tmp_path, job):
+    acknowledged = RECORDS if job == "reindex" else RECORDS[:50]
+    for suffix in ("trial", "real"):
+        with esdup.Index(f"{name}-{suffix}", **place) as index:
+            index.add(acknowledged)
+    arguments = [write_records(tmp_path / "in.jsonl", RECORDS)] if job == "index" else []
+
+    def check():
+        assert stored(f"{name}-real", place).items() >= {r["id"]: r["text"] for r in acknowledged}.items()
+
+    kill_at_random(lambda suffix: [job, *arguments, *flags(f"{name}-{suffix}", place)], check)
+    assert stored(f"{name}-real", place) == stored(f"{name}-trial", place)
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_killed_attach_resumes(name, server_url, http, in_place):
+    actions = [
+        {"_index": f"{name}-{s}", "_id": r["id"], "text": r["text"]}
+        for s in ("trial", "real")
+        for r in RECORDS
+    ]
+    opensearchpy.helpers.bulk(opensearchpy.OpenSearch(server_url), actions, refresh=True)
+    ending = "" if in_place else "-copy"
+
+    def command(suffix):
+        return [
+            "attach",
+            f"{name}-{suffix}",
+            *["--in-place"] * in_place,
+            *flags(f"{name}-{suffix}{ending}", {"url": server_url}),
+        ]
+
+    def check():
+        assert http("GET", f"/{name}-real/_count")["count"] == len(RECORDS)
+
+    kill_at_random(command, check)
+    assert stored(f"{name}-real{ending}", {"url": server_url}) == {r["id"]: r["text"] for r in RECORDS}
+    assert "fingerprinted 0 documents" in run(*command("real")).stderr
+
+
+def test_an_acknowledged_add_if_new_outlives_a_kill(name, tmp_path):
+    script = f"""
+import esdup, os
+assert esdup.Index({name!r}, data={str(tmp_path)!r}).add_if_new({RECORDS[0]!r}).added
+os.kill(os.getpid(), 9)"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -9
+    with (tmp_path / name / "journal.jsonl").open("ab") as journal:
+        journal.write(b'[{"id": "cut sho')
+    assert esdup.Index(name, data=tmp_path).add_if_new(RECORDS[1]).added
+    assert stored(name, {"data": tmp_path}).keys() == {"d0", "d1"}
+
+
+def test_ctrl_c_stops_a_run_that_waits_for_input(name, place, tmp_path):
+    lines = write_records(tmp_path / "in.jsonl", RECORDS).read_bytes()
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "start_new_session": True}
+    # A shell makes its background jobs deaf to Ctrl-C.
+    pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen([*COMMAND, "index", "-", *flags(name, place)], **pipes) as process:
+        process.stdin.write(lines)
+        process.stdin.flush()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(20) == 130
+        assert process.stderr.read().strip() == b"interrupted"
+    with pytest.raises(ProcessLookupError):
+        os.killpg(process.pid, 0)
+    run("status", *flags(name, place))
+
+
+@pytest.mark.parametrize("fault", [faults.status(503), faults.fail_shard, faults.drop_reply])
+def test_a_failing_server_is_never_no_match(name, proxy, fault):
+    with esdup.Index(name, url=proxy.url, timeout=1) as index:
+        index.add(RECORDS[:5])
+        proxy.fail(fault, "search", times=float("inf"))
+        for call in (
+            lambda: index.query(TEXT),
+            lambda: index.add_if_new({"text": TEXT}),
+            lambda: index.search(TEXT[:2]),
+        ):
+            with pytest.raises(esdup.EngineError):
+                call()
+
+
+def test_readers_work_and_a_second_writer_is_told_while_one_writes(name, tmp_path):
+    place = {"data": tmp_path}
+    esdup.Index(name, **place).add(RECORDS[:1])
+    is_writing, may_finish = threading.Event(), threading.Event()
+
+    def slowly():
+        yield RECORDS[1]
+        is_writing.set()
+        may_finish.wait(60)
+
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(esdup.Index(name, **place).add, slowly())
+        is_writing.wait(60)
+        assert "exact" in run("query", "--text", TEXT, *flags(name, place)).stdout
+        refused = run("delete", "d0", "--timeout", 0.2, *flags(name, place), status=3)
+        assert "another process is still writing" in refused.stderr
+        waiting = pool.submit(esdup.Index(name, **place).add, RECORDS[2:3])
+        may_finish.set()
+    assert writing.result().count == waiting.result().count == 1
+    assert stored(name, place).keys() == {"d0", "d1", "d2"}
+
+
+def test_one_index_serves_many_threads(index):
+    index.add(RECORDS[:1])
+
+    def work(record):
+        index.add([record]) if int(record["id"][1:]) % 4 == 0 else index.add_if_new(record)
+        return verdicts(index.query(record["text"]))
+
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(work, RECORDS[1:25])) == [[(record["id"], "exact")] for record in RECORDS[1:25]]
+
+
+@pytest.mark.parametrize("job", ["index", "reindex"])
+def test_a_disk_that_takes_no_more_leaves_the_store_intact(name, tmp_path, job):
+    place = {"data": tmp_path}
+    esdup.Index(name, **place).add(RECORDS[:400])
+    arguments = [write_records(tmp_path / "in.jsonl", RECORDS[:900])] if job == "index" else []
+    done = run(
+        job,
+        *arguments,
+        *flags(name, place),
+        status=3,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**5, 10**5)),
+    )
+    assert "too large" in done.stderr
+    assert len(stored(name, place)) == 400
+
+
+def test_a_read_only_store_is_read_and_left_intact(name, tmp_path):
+    place = {"data": tmp_path / "data"}
+    esdup.Index(name, **place).add(RECORDS[:3])
+    subprocess.run(["chmod", "-R", "a-w", place["data"]], check=True)
+    # Root writes anywhere unless it gives up the right to.
+    prefix = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    query, delete = (
+        subprocess.run([*prefix, *COMMAND, *words, *flags(name, place)], capture_output=True, text=True)
+        for words in (["query", "--text", TEXT], ["delete", "d0"])
+    )
+    subprocess.run(["chmod", "-R", "u+w", place["data"]], check=True)
+    assert (query.returncode, query.stderr, "exact" in query.stdout) == (0, "", True)
+    assert (delete.returncode, "Permission denied" in delete.stderr) == (3, True)
+    assert len(stored(name, place)) == 3
+
+
+def test_a_twenty_megabyte_book_works_in_bounded_memory(name, place, tmp_path):
+    prose = Prose()
+    chapters = [prose.text(300) for _ in range(30)]
+    turns = [
+        str.maketrans({chr(code): chr(code + turn) for code in range(0x4E00, 0x9F00)}) for turn in range(30)
+    ]
+    book = "\n".join(chapter.translate(turn) for turn in turns for chapter in chapters)
+    assert len(book.encode()) > 20 * 10**6
+    (tmp_path / "book.txt").write_text(book, encoding="utf-8")
+    capped = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30, 3 * 2**30))}
+    run("index", tmp_path / "book.txt", *flags(name, place), **capped)
+    assert "excerpt" in run("query", "--text", book[-200:], *flags(name, place), **capped).stdout
