@@ -51,18 +51,20 @@ def checked_text(text: str) -> str:
     """Refuse a text past the size limit, and replace lone surrogates one for one so that offsets hold."""
     if not isinstance(text, str):
         raise InputError(f"the text must be a string, not {type(text).__name__}")
+    limit = limits.DOCUMENT_BYTES
     try:
-        size = len(text) if text.isascii() or len(text) > limits.DOCUMENT_BYTES else len(text.encode())
-    except UnicodeEncodeError:
+        # orjson leaves the UTF-8 cached on the string, for the engine to use.
+        is_small = len(text) <= limit and (len(orjson.dumps(text)) <= limit or len(text.encode()) <= limit)
+    except orjson.JSONEncodeError:
         return checked_text(_SURROGATE.sub("\ufffd", text))
-    if size > limits.DOCUMENT_BYTES:
-        raise InputError(f"the text is past the document size limit of {limits.DOCUMENT_BYTES >> 20} MB")
+    if not is_small:
+        raise InputError(f"the text is past the document size limit of {limit >> 20} MB")
     return text
 
 
 def checked_id(value: object) -> str:
     """An id as text, so that 7, 7.0 and "7" name one document."""
-    if isinstance(value, bool | dict | list):
+    if isinstance(value, (bool, dict, list)):
         raise InputError(f"the id must be a string or a number, not {type(value).__name__}")
     name = str(_plain(int(value) if isinstance(value, float) and value.is_integer() else value))
     if len(name) > limits.ID_CHARACTERS:
@@ -77,7 +79,7 @@ def as_document(record: Record) -> Document:
     """
     if isinstance(record, Document):
         return record
-    if not isinstance(record, Mapping):
+    if not isinstance(record, (dict, Mapping)):
         raise InputError(f'a record must be a mapping with a "text" field, not {type(record).__name__}')
     if "text" not in record:
         raise InputError(f'the record has no "text" field; its fields are: {", ".join(map(str, record))}')
@@ -86,10 +88,10 @@ def as_document(record: Record) -> Document:
     text = checked_text(str(text) if type(text) in (int, float) else "" if text is None else text)
     title = "" if title is None else checked_text(str(title))
     try:
-        meta = _plain(meta)
+        meta = meta and _plain(meta)
         if name is None or name == "":
             name = xxhash.xxh3_128_hexdigest(orjson.dumps([text, title, meta], option=orjson.OPT_SORT_KEYS))
-        else:
+        elif meta:
             orjson.dumps([[[meta]]])
     except (RecursionError, TypeError):
         raise InputError("the metadata is nested too deeply") from None

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from esdup.documents import Document, OnError, Record, as_document, raise_error
@@ -13,12 +14,15 @@ from esdup.fingerprints.metadata import stamped
 from esdup.fingerprints.sketch import BANDS, Sketches, band_keys
 from esdup.fingerprints.tokens import spell_each
 from esdup.grouping.groups import Groups, Label, sketch_labelled
+from esdup.matching.boilerplate import Ignored
 from esdup.pipelines import ahead, document_batches
 from esdup.results import Outcome
-from esdup.searching.finder import Finder
+from esdup.searching import candidates
+from esdup.searching.screening import screen
 from esdup.settings import Settings
 from esdup.text.normalise import Text, normalise
 
+_SHORT_HITS = 8
 _TOGETHER, _LEADERS_TOGETHER, _LEADERS_EACH = 25, 75, 6
 """Most documents have no duplicate, so several are looked up at once, and singly only if that overflows."""
 
@@ -43,7 +47,7 @@ class Batch:
         twins = spell_each(band_keys(sketches.values).ravel(), bounds)
         for document, text, tenant, row, tokens in zip(documents, texts, tenants, fields, twins, strict=True):
             # Named after the text, so that exact copies share a group even if no run sees both.
-            row["group"] = digest(tenant, text.canonical, "" if text.weight else document.id)
+            row["group"] = digest(tenant, text.identity, "" if text.weight else document.id)
             row["twins"] = tokens
             labels.append(Label(document.id, document.text, tenant, row["group"]))
         return cls(documents, texts, labels, sketches, fields)
@@ -51,10 +55,19 @@ class Batch:
     def duplicates(
         self, engine: Engine, settings: Settings, unseen: Sequence[Entry] = ()
     ) -> list[str | None]:
-        """For each document, the id of another that the index holds and that it duplicates."""
+        """For each document, the id of its best duplicate in the index or in `unseen`, which supersedes it."""
         scopes = [Scope(settings.tenant_tags(label.tenant), exclude=(label.id,)) for label in self.labels]
-        bands = [row["keys"][BAND_KEYS] for row in self.fields]
-        return Finder(engine, settings, {"top": 1}).duplicates(self.texts, bands, scopes, unseen)
+        bands = [partial(str, row["keys"][BAND_KEYS]) for row in self.fields]
+        hunts = candidates.plan(self.texts, bands, scopes, top=1, short_hits=_SHORT_HITS)
+        for hunt in hunts:
+            hunt.suggest(unseen)
+        candidates.run(engine, hunts)
+        originals = []
+        for hunt in hunts:
+            screen(hunt, Ignored(), only_wholes=True)
+            found = [each for each in hunt.candidates.values() if each.verdict.relation.is_duplicate]
+            originals.append(min(found, key=lambda each: each.rank).document.id if found else None)
+        return originals
 
 
 class Indexer:

@@ -31,10 +31,10 @@ _GENERATION = re.compile("segments-[0-9a-f]{12}")
 
 
 class _View(NamedTuple):
-    """The store as it was when its two manifests had these contents."""
+    """The store as it was when its two manifests had these stamps."""
 
-    manifest: bytes
-    commit: bytes
+    manifest: tuple[int, ...]
+    commit: tuple[int, ...]
     settings: dict[str, Any]
     folder: Path
     store: tantivy.Index
@@ -177,18 +177,18 @@ class EmbeddedEngine:
     def _current(self) -> _View:
         """The last commit, by any process."""
         try:
-            manifest, view = self._manifest.read_bytes(), self._view
+            manifest, view = _stamp(self._manifest), self._view
         except FileNotFoundError:
             raise IndexMissingError(f"there is no index {self._name!r} in {self._folder.parent}") from None
         if view is not None and view.manifest == manifest:
             settings, folder, store = view.settings, view.folder, view.store
         else:
-            stored = orjson.loads(manifest)
+            stored = orjson.loads(self._manifest.read_bytes())
             if not isinstance(stored, dict) or not _GENERATION.fullmatch(str(stored.get("segments"))):
                 raise IndexMismatchError(f"{self._folder} is not an esdup index")
             settings, folder = stored["settings"], self._folder / stored["segments"]
             store = None
-        commit = (folder / "meta.json").read_bytes()
+        commit = _stamp(f"{folder}/meta.json")
         if view is None or (view.manifest, view.commit) != (manifest, commit):
             if store is None or not os.access(folder, os.W_OK):
                 store = _open(folder)
@@ -251,6 +251,12 @@ class EmbeddedEngine:
             raise
         except (OSError, ValueError) as error:
             raise EngineError(f"the index in {self._folder} failed: {error}") from error
+
+
+def _stamp(path: Path | str) -> tuple[int, ...]:
+    """Changes when the file is replaced. The new file exists beside the old first, so its inode differs."""
+    status = os.stat(path)  # noqa: PTH116
+    return status.st_ino, status.st_mtime_ns, status.st_size
 
 
 def _open(folder: Path) -> tantivy.Index:

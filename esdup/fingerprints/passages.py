@@ -16,6 +16,9 @@ WINDOW = 40
 """A text keeps the lowest hash of every this many shingles in a row. Wider is fewer keys, and more
 chance that edits destroy all of a passage's."""
 
+KEY_WEIGHT = WINDOW // 2
+"""The weight that one stored key stands for, on average."""
+
 GUARANTEE = SHINGLE + WINDOW - 1
 """Two texts that share a stretch of this weight always share a shingle."""
 

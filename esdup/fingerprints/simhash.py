@@ -17,24 +17,29 @@ _BAND_MASKS = np.array([one | other for one, other in combinations(_BLOCKS, 2)],
 _BAND_SALTS = mix(_BAND_MASKS)
 BANDS = len(_BAND_MASKS)
 
-# The vote of each byte value on each of its bits.
-_VOTES = (np.arange(256)[:, None] >> np.arange(8) & 1) * 2.0 - 1
-
 
 def simhashes(words: Words) -> Hashes:
     """The 64-bit SimHash of each text. Weights are whole numbers, so the sums are exact."""
     count = len(words.bounds) - 1
     # Tallying weights by byte value visits a word 8 times and not 64; short texts have too few to repay it.
     bits = 8 if len(words.hashes) > 64 * count else 4
-    rows, weights = owners_of(words.bounds) << bits, words.weights.astype(np.float64)
-    values = words.hashes.view(np.int64)
-    tallies = [
-        np.bincount(rows | values >> shift & 2**bits - 1, weights, count << bits)
-        for shift in range(0, 64, bits)
-    ]
-    sums = np.stack(tallies).reshape(-1, 2**bits) @ _VOTES[: 2**bits, :bits]
-    is_set = sums.reshape(-1, count, bits).transpose(1, 0, 2).reshape(count, 64) > 0
-    return np.packbits(is_set, axis=1, bitorder="little").view("<u8")[:, 0]
+    owners, weights, values = (
+        owners_of(words.bounds),
+        words.weights.astype(np.float64),
+        words.hashes.view(np.int64),
+    )
+    tallies = np.stack(
+        [
+            np.bincount((values >> shift & 2**bits - 1) * count + owners, weights, count << bits)
+            for shift in range(0, 64, bits)
+        ]
+    ).reshape(64 // bits, 2**bits, count)
+    is_set = np.empty((count, 64 // bits, bits), np.bool_)
+    for bit in reversed(range(bits)):
+        without, with_bit = tallies[:, : 2**bit], tallies[:, 2**bit :]
+        is_set[:, :, bit] = ((with_bit - without).sum(axis=1) > 0).T
+        tallies = without + with_bit
+    return np.packbits(is_set.reshape(count, 64), axis=1, bitorder="little").view("<u8")[:, 0]
 
 
 def bands(hashes: Hashes) -> Hashes:

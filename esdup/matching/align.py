@@ -52,7 +52,11 @@ def align(runs: Runs, least: float) -> list[Block]:
     """The blocks with at least this much evidence, in query order."""
     if runs.length.sum() < least:
         return []
+    if len(runs.length) == 1:
+        return [block for block in [_block(runs, float(runs.length[0] - CHANCE))] if block.evidence >= least]
     runs, evidence = _supported(*_distinctive(runs))
+    if evidence.sum() < least:
+        return []
     pieces = []
     for members in _clusters(runs, evidence, np.arange(len(evidence)), min(least, _PIECE)):
         members = _trimmed(runs.source, runs.length, _trimmed(runs.query, runs.length, members))

@@ -9,11 +9,11 @@ import re
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from itertools import chain, groupby, pairwise
+from typing import Protocol
 
-from esdup.fingerprints.passages import GUARANTEE, SHINGLE, WINDOW
+from esdup.fingerprints.passages import GUARANTEE, KEY_WEIGHT, SHINGLE, WINDOW
 from esdup.matching.runs import Runs, Seeds
 from esdup.matching.templates import LONGEST_BOILERPLATE
 from esdup.matching.verdict import WHOLE
@@ -29,25 +29,22 @@ _PARAGRAPH = 240
 _ARTICLE = 600
 """From this weight, a common stretch that makes up most of its documents, and does not end them, is one."""
 
-_KEY_WEIGHT = WINDOW // 2
-"""The weight that one stored key stands for, on average."""
-
 _EDGE_KEYS = 3
 
 
-@dataclass(frozen=True, eq=False)
-class Holder:
+class Holder(Protocol):
     """A candidate as its keys show it."""
 
-    keys: Sequence[str]
+    keys: list[str]
     """All of its passage keys, in reading order."""
     held: set[str]
     """Those that the query has too."""
-    text: Callable[[], Text]
 
-    @cached_property
-    def key_set(self) -> set[str]:
-        return set(self.keys)
+    @property
+    def key_set(self) -> set[str]: ...
+
+    @property
+    def text(self) -> Text: ...
 
 
 class Boilerplate:
@@ -64,9 +61,11 @@ class Boilerplate:
         for stretch, holders in self._stretches:
             start, end = self._places[stretch[0]], min(self._places[stretch[-1]] + SHINGLE, self._text.weight)
             if end - start >= GUARANTEE:
-                witness = min(holders, key=lambda holder: len(holder.held - self.keys))
+                witness = min(
+                    holders, key=lambda h: (len(h.held - self.keys), h not in witnessed, len(h.keys))
+                )
                 if witness not in witnessed:
-                    witnessed[witness] = _long_spans(seeds.runs(witness.text().stream))
+                    witnessed[witness] = _long_spans(seeds.runs(witness.text.stream))
                 for first, last in witnessed[witness]:
                     if first < end and last > start:
                         yield max(first, start - GUARANTEE), min(last, end + GUARANTEE)
@@ -122,13 +121,16 @@ def _different(holders: list[Holder], differs: Callable[[Holder, Holder], bool])
 
 def _differs(one: Holder, other: Holder) -> bool:
     """Edits change keys here and there, while other content changes many in a row."""
+    fewer, more = sorted((len(one.keys), len(other.keys)))
+    if more - fewer > max(_EDGE_KEYS, more // 4):
+        return True
     own = len(one.key_set - other.key_set)
     shared = len(one.key_set) - own
     if own > 3 * shared:
         return True
     runs = groupby(one.keys, other.key_set.__contains__)
     longest = max((len(list(run)) for is_shared, run in runs if not is_shared), default=0)
-    is_small = shared * _KEY_WEIGHT <= LONGEST_BOILERPLATE
+    is_small = shared * KEY_WEIGHT <= LONGEST_BOILERPLATE
     return longest >= (3 if is_small else len(one.keys) // 4) and 5 * longest >= 2 * own
 
 

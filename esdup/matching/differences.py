@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq
 
 from esdup.results import Span
-from esdup.text.characters import fold, to_text
+from esdup.text.characters import HAN_RANGE, fold, to_text
 from esdup.text.normalise import SIGN
 
 _PIECE = 8000
 """How many tokens are compared at once, which keeps the time linear."""
 
-_SYLLABLE = "\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
+_SYLLABLE = f"{HAN_RANGE}\u3040-\u30ff\uac00-\ud7af"
+_CLAUSE = re.compile(r"(?s).(?:[^,.!?;]++|[,.](?= *\d))*+[,.!?;]?")
 _TOKEN = re.compile(rf"[{_SYLLABLE}]|\d+(?:[.,:]\d+)*|[^\W\d_{_SYLLABLE}]+(?:'t\b)?|[^\w\s,!?;\"']")
 
 
@@ -25,28 +27,43 @@ class Change(NamedTuple):
 
 
 class _Side:
-    """One text as tokens: a Chinese character, a word, a number or a sign."""
+    """A stretch of one text as tokens: a Chinese character, a word, a number or a sign."""
 
-    def __init__(self, folded: str) -> None:
-        signs = {sign.start() for sign in SIGN.finditer(folded)}
-        self.found = [t for t in _TOKEN.finditer(folded) if t[0][0].isalnum() or t.start() in signs]
+    def __init__(self, folded: str, start: int, end: int) -> None:
+        self.start = start
+        self.found = [
+            t
+            for t in _TOKEN.finditer(folded, start, end)
+            if t[0][0].isalnum() or SIGN.match(folded, t.start())
+        ]
         self.tokens = [token[0].replace(",", "") for token in self.found]
 
     def span(self, first: int, last: int) -> Span:
         if first < last:
             return self.found[first].start(), self.found[last - 1].end()
-        place = self.found[first - 1].end() if first else 0
+        place = self.found[first - 1].end() if first else self.start
         return place, place
 
 
 def changes(query: str, source: str) -> list[Change]:
     """The places where two folded texts differ by more than spacing and punctuation."""
-    ours, theirs = _Side(query), _Side(source)
-    return [
-        Change(ours.span(a, b), theirs.span(c, d))
-        for a, b, c, d in _unequal(ours.tokens, theirs.tokens)
-        if "".join(ours.tokens[a:b]) != "".join(theirs.tokens[c:d])
-    ]
+    (our_clauses, our_edges), (their_clauses, their_edges) = _clauses(query), _clauses(source)
+    found = []
+    for start, end, source_start, source_end in _unequal(our_clauses, their_clauses):
+        ours = _Side(query, our_edges[start], our_edges[end])
+        theirs = _Side(source, their_edges[source_start], their_edges[source_end])
+        found += [
+            Change(ours.span(a, b), theirs.span(c, d))
+            for a, b, c, d in _unequal(ours.tokens, theirs.tokens)
+            if "".join(ours.tokens[a:b]) != "".join(theirs.tokens[c:d])
+        ]
+    return found
+
+
+def _clauses(folded: str) -> tuple[list[str], list[int]]:
+    """Clauses without their spaces, and where they meet. Equal ones need no comparing by word."""
+    clauses = _CLAUSE.findall(folded)
+    return [clause.replace(" ", "") for clause in clauses], [0, *accumulate(map(len, clauses))]
 
 
 def changed_spans(a: str, b: str) -> tuple[list[Span], list[Span]]:

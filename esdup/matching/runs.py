@@ -84,6 +84,8 @@ class Seeds:
     def runs(self, source: bytes) -> Runs:
         if min(len(self.stream), len(source)) < SEED:
             return Runs(*np.zeros((3, 0), np.intp))
+        if (place := source.find(self.stream)) >= 0:
+            return Runs(*np.array([[0], [place], [len(self.stream)]]))
         if len(self.stream) * len(source) > _BOOKS:
             return _joined(*self._sampled.pairs(*_sampled_shingles(source)), SHINGLE, 4 * SHINGLE)
         return _joined(*self._every.pairs(*_every_seed(source)), SEED, SEED)

@@ -40,7 +40,7 @@ _LABEL = 36
 
 _ALL = 0.95
 _FEW_RUNS = 40
-_BEST_INEXACT = 0.99
+BEST_INEXACT = 0.99
 
 
 class Query:
@@ -141,7 +141,7 @@ def union(spans: Sequence[Span]) -> list[Span]:
 def _whole(
     text: Text, source: Text, relation: Relation, lcs: float, differences: list[tuple[str, str]]
 ) -> Verdict:
-    score = lcs if relation is Relation.EXACT else min(lcs, _BEST_INEXACT)
+    score = lcs if relation is Relation.EXACT else min(lcs, BEST_INEXACT)
     return Verdict(relation, score, 1.0, 1.0, [Passage(0, text.weight, 0, source.weight)], differences, lcs)
 
 
@@ -207,7 +207,7 @@ def _by_passages(query: Query, source: Text, in_library: bool) -> Verdict:
     found = (strength(block, text, source) if in_library else block.evidence for block in blocks)
     if relation is not Relation.NEAR and not any(each >= needed for each in found):
         return UNRELATED
-    return Verdict(relation, min(score, _BEST_INEXACT), ours, theirs, passages, differences, lcs)
+    return Verdict(relation, min(score, BEST_INEXACT), ours, theirs, passages, differences, lcs)
 
 
 def _runs_of(blocks: list[Block]) -> Runs:

@@ -64,8 +64,8 @@ def visible(text: str) -> str:
 class Offsets:
     """Translates positions between a text and its `visible` form."""
 
-    def __init__(self, text: str) -> None:
-        parts = _split(text)
+    def __init__(self, text: str, *, is_plain: bool = False) -> None:
+        parts = [text] if is_plain else _split(text)
         self._raw = [0, *accumulate(map(len, parts))]
         self._visible = [0, *accumulate(map(len, _resolved(parts)))]
 

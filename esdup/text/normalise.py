@@ -32,6 +32,7 @@ SIGN = re.compile(
 
 FIGURE = re.compile(r"[0-9][0-9]*(?:[.,][0-9]+)*")
 
+_SIGNS_UP_TO = 600
 _END_OF_SENTENCE, _END_OF_TEXT = 10, 0
 
 
@@ -61,13 +62,18 @@ class Text:
         ]
         return " ".join([self.letters, *signs])
 
+    @property
+    def identity(self) -> str:
+        """Equal only for exact copies. Finding the signs of a long text is slow, so all its symbols count."""
+        return self.canonical if self.weight <= _SIGNS_UP_TO else self.folded.replace(" ", "")
+
     @cached_property
     def figures(self) -> set[str]:
         return {figure.replace(",", "").lstrip("0") for figure in FIGURE.findall(self.folded)}
 
     @cached_property
     def offsets(self) -> markup.Offsets:
-        return markup.Offsets(self.raw)
+        return markup.Offsets(self.raw, is_plain=self.shown is self.raw)
 
     @cached_property
     def weights(self) -> NDArray[np.intp]:

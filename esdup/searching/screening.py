@@ -1,0 +1,50 @@
+"""Judge a query's candidates, with its boilerplate set aside. Aligning is dear, so their keys go first."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from esdup.fingerprints.passages import KEY_WEIGHT
+from esdup.matching.boilerplate import Boilerplate, Ignored
+from esdup.matching.runs import Seeds
+from esdup.matching.verdict import Query, judge, may_be_related
+from esdup.searching.candidates import SURE_KEYS, Candidate, Hunt, prepared
+
+_SAME_PASSAGE = 400
+"""Two keys further apart than this in the query are two chance phrases, not one passage."""
+
+
+def screen(hunt: Hunt, ignored: Ignored, *, only_wholes: bool = False) -> Query:
+    """Give a verdict to each candidate that could be a match. Returns the query with what it disregards."""
+    holders = sorted(
+        (each for each in hunt.candidates.values() if each.held), key=lambda each: -len(each.held)
+    )
+    boilerplate, seeds = Boilerplate(hunt.text, hunt.places, holders), Seeds(hunt.text.stream)
+    worthy = {
+        each for each in holders if 3 * len(each.held) >= max(len(each.keys), hunt.text.weight // KEY_WEIGHT)
+    }
+    if not only_wholes:
+        worthy.update(_with_a_passage(hunt, holders, boilerplate.keys))
+    others = prepared(each for each in hunt.candidates.values() if each.is_suggested or each in worthy)
+    worthy.update(each for each in others if each not in worthy and may_be_related(hunt.text, each.text))
+    query = Query(hunt.text, [*boilerplate.spans(seeds), *ignored.spans(hunt.text)], seeds)
+    for each in worthy:
+        each.verdict = judge(query, each.text, in_library=True)
+    return query
+
+
+def _with_a_passage(hunt: Hunt, holders: list[Candidate], common: set[str]) -> Iterator[Candidate]:
+    """Where a much better candidate has the same keys, a few are a phrase that the two happen to share."""
+    taken: set[str] = set()
+    for each in holders:
+        rare = each.held - common
+        if len(rare) >= SURE_KEYS:
+            yield each
+            if len(rare) > SURE_KEYS:
+                taken |= rare
+        elif hunt.least == 1:
+            if rare - taken or len(each.held) == len(holders[0].held):
+                yield each
+        elif any(
+            b - a <= _SAME_PASSAGE for a, b in pairwise(sorted(map(hunt.places.__getitem__, rare - taken)))
+        ):
+            yield each
