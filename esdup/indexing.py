@@ -55,7 +55,7 @@ class Batch:
     def duplicates(
         self, engine: Engine, settings: Settings, unseen: Sequence[Entry] = ()
     ) -> list[str | None]:
-        """For each document, the id of its best duplicate in the index or in `unseen`, which supersedes it."""
+        """For each document, the id of its best duplicate in the index or in the newer `unseen`."""
         scopes = [Scope(settings.tenant_tags(label.tenant), exclude=(label.id,)) for label in self.labels]
         bands = [partial(str, row["keys"][BAND_KEYS]) for row in self.fields]
         hunts = candidates.plan(self.texts, bands, scopes, top=1, short_hits=_SHORT_HITS)

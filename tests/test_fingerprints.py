@@ -39,7 +39,7 @@ def test_a_long_enough_shared_stretch_shares_a_key(before, after, other, shared)
 
 def test_a_short_sentence_is_a_key():
     prose = Prose()
-    assert keys_of("屋顶也能种菜") & keys_of(f"{prose.text()}屋顶也能种菜！{prose.text()}")
+    assert keys_of("屋顶也能种出好菜") & keys_of(f"{prose.text()}屋顶也能种出好菜！{prose.text()}")
 
 
 @given(st.lists(st.text("ab c.图书馆。", max_size=400), min_size=1, max_size=4))

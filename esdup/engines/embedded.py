@@ -26,7 +26,7 @@ from esdup.errors import EngineError, EsdupError, IndexMismatchError, IndexMissi
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-_WRITER_MEMORY = 256_000_000
+_WRITER_MEMORY = 128_000_000
 _GENERATION = re.compile("segments-[0-9a-f]{12}")
 
 

@@ -22,11 +22,10 @@ KEY_WEIGHT = WINDOW // 2
 GUARANTEE = SHINGLE + WINDOW - 1
 """Two texts that share a stretch of this weight always share a shingle."""
 
-_SHORTEST_SENTENCE, _LONGEST_SENTENCE = 18, 80
-"""A longer sentence has enough shingles to be found by, even if one of them is a stock phrase."""
+_SHORTEST_SENTENCE, _LONGEST_SENTENCE = 24, GUARANTEE + WINDOW
+"""A longer sentence is sure to have two shingles, which is what a long query needs to find it by."""
 
-
-_SPARE_KEYS, _SPARE_SHARE = 32, 0.2
+_SPARE_KEYS, _SPARE_SHARE = 36, 0.2
 """A query also asks for about this many of its lowest shingles, and at most this share of them. Where
 edits have changed a window's lowest hash, one of these is likely to be what the source kept."""
 

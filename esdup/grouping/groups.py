@@ -97,9 +97,8 @@ class Groups:
         self._labels.extend(None if joined else label for label, joined in zip(labels, outcomes, strict=True))
 
     def _load(self, numbers: set[int], known: dict[int, tuple[Label, Text]]) -> None:
-        labels = {
-            number: label for number in sorted(numbers - known.keys()) if (label := self._labels[number])
-        }
+        lacking = sorted(number for number in numbers if number not in known)
+        labels = {number: label for number in lacking if (label := self._labels[number])}
         texts = normalise([label.text for label in labels.values()])
         known.update(zip(labels, zip(labels.values(), texts, strict=True), strict=True))
 

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 
 from esdup.documents import Document
 from esdup.fingerprints.simhash import simhashes
+from esdup.lazy import lazy
 from esdup.matching.verdict import Verdict
 from esdup.results import Match, Passage, Relation, Span
 from esdup.text.distances import lcs_ratio
@@ -24,11 +24,11 @@ class Profiles:
     def __init__(self, texts: Sequence[Text], vocabulary: Vocabulary) -> None:
         self.texts, self.vocabulary = texts, vocabulary
 
-    @cached_property
+    @lazy
     def words(self) -> Words:
         return self.vocabulary.words(self.texts)
 
-    @cached_property
+    @lazy
     def simhashes(self) -> list[int]:
         hashes: list[int] = simhashes(self.words).tolist()
         return hashes
@@ -40,11 +40,11 @@ class Profile:
     def __init__(self, batch: Profiles, number: int) -> None:
         self.batch, self.number, self.text = batch, number, batch.texts[number]
 
-    @cached_property
+    @lazy
     def bag(self) -> Bag:
         return self.batch.words.bag(self.number)
 
-    @cached_property
+    @lazy
     def simhash(self) -> int:
         """May be set from an index, which has it stored."""
         return self.batch.simhashes[self.number]

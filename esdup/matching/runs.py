@@ -1,12 +1,12 @@
 """Find the runs that two streams share exactly. Time grows with their length, however repetitive they are."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from esdup.fingerprints.passages import SHINGLE, shingle_hashes
+from esdup.lazy import lazy
 from esdup.text.hashing import ODD, Hashes, Places, eights, is_new, ranges
 
 SEED = 8
@@ -90,11 +90,11 @@ class Seeds:
             return _joined(*self._sampled.pairs(*_sampled_shingles(source)), SHINGLE, 4 * SHINGLE)
         return _joined(*self._every.pairs(*_every_seed(source)), SEED, SEED)
 
-    @cached_property
+    @lazy
     def _every(self) -> _Table:
         return _Table(*_every_seed(self.stream))
 
-    @cached_property
+    @lazy
     def _sampled(self) -> _Table:
         return _Table(*_sampled_shingles(self.stream))
 

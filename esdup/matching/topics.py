@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from esdup.fingerprints.grams import SHORT
+from esdup.lazy import lazy
 from esdup.matching.evidence import Profile, profiles
 from esdup.results import Span
+from esdup.text.distances import lcs_ratio
 from esdup.text.hashing import ODD, Hashes, Places, is_new, mix, ranges, starts_of
 from esdup.text.normalise import normalise
 from esdup.text.stopwords import STOP_WORDS
@@ -21,7 +23,7 @@ LEAST_SCORE = 0.05
 """A topic search leaves out what scores less."""
 
 _ASKED_WORDS = 40
-_PHRASE_WEIGHT = 0.15
+_PHRASE_WEIGHT = 0.35
 _SHOWN_TERMS = 10
 
 
@@ -66,7 +68,7 @@ class Topic:
             sums[lasts] - sums[firsts], totals[lasts] - totals[firsts], starts[firsts], ends[lasts - 1]
         )
 
-    @cached_property
+    @lazy
     def bags(self) -> tuple[Bag, Bag]:
         return Bag.of(*self._words[:2]), Bag.of(*self._phrases[:2])
 
@@ -81,6 +83,9 @@ class Topic:
 
     def score(self, other: "Topic") -> float:
         words, phrases = (ours.cosine(theirs) for ours, theirs in zip(self.bags, other.bags, strict=True))
+        if words >= LEAST_SCORE and max(self._text.weight, other._text.weight) <= SHORT:
+            # Titles have few whole phrases in common, so the order of their characters stands in.
+            return (words + lcs_ratio(self._text.letters, other._text.letters)) / 2
         return (1 - _PHRASE_WEIGHT) * words + _PHRASE_WEIGHT * phrases
 
     def shared_terms(self, other: "Topic") -> list[str]:

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from esdup.fingerprints.grams import SHORT
+from esdup.lazy import lazy
 from esdup.matching.align import Block, align, matched
 from esdup.matching.differences import changes
 from esdup.matching.runs import Runs, Seeds
@@ -52,7 +52,7 @@ class Query:
         self.seeds = seeds or Seeds(text.stream)
         self.weight = text.weight - sum(end - start for start, end in self.masked)
 
-    @cached_property
+    @lazy
     def free(self) -> tuple[Places, Places]:
         """The starts and ends of what is not masked."""
         edges = np.array([0, *(edge for span in self.masked for edge in span), self.text.weight])

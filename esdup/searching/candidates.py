@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import chain
 
 from esdup.documents import Document
@@ -12,6 +11,7 @@ from esdup.fingerprints.fields import PASSAGE_KEYS
 from esdup.fingerprints.grams import SHORT, gram_tokens
 from esdup.fingerprints.passages import passage_keys
 from esdup.fingerprints.tokens import spell_each
+from esdup.lazy import lazy
 from esdup.matching.evidence import Profile
 from esdup.matching.verdict import UNRELATED, Verdict
 from esdup.text.normalise import Text, normalise
@@ -53,11 +53,11 @@ class Candidate:
         self.keys: list[str] = entry.fields.get("keys", "")[PASSAGE_KEYS].split()
         self.held = asked.intersection(self.keys)
 
-    @cached_property
+    @lazy
     def text(self) -> Text:
         return normalise([self.document.text])[0]
 
-    @cached_property
+    @lazy
     def key_set(self) -> set[str]:
         return set(self.keys)
 

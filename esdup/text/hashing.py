@@ -28,8 +28,8 @@ def mix(values: Hashes) -> Hashes:
 def starts_of(sizes: "list[int] | Places") -> Places:
     """Where each of consecutive pieces starts, and last, where they end."""
     starts = np.zeros(len(sizes) + 1, np.intp)
-    np.cumsum(sizes, out=starts[1:])
-    return starts
+    starts[1:] = sizes
+    return starts.cumsum()
 
 
 def owners_of(starts: Places) -> Places:

@@ -6,12 +6,12 @@ threshold mean about as much in Chinese as in English. Spaces and punctuation we
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
+from esdup.lazy import lazy
 from esdup.text import markup
 from esdup.text.characters import DIGIT, LETTER, STOP, SYLLABLE, Codes, fold, to_text
 
@@ -53,7 +53,7 @@ class Text:
         """`letters` as one byte for each unit of weight. Hashing and alignment work on this."""
         self.weight = len(self.stream)
 
-    @cached_property
+    @lazy
     def canonical(self) -> str:
         """Equal for two texts when they are exact copies: the letters, and each sign with those before it."""
         signs = [
@@ -67,15 +67,15 @@ class Text:
         """Equal only for exact copies. Finding the signs of a long text is slow, so all its symbols count."""
         return self.canonical if self.weight <= _SIGNS_UP_TO else self.folded.replace(" ", "")
 
-    @cached_property
+    @lazy
     def figures(self) -> set[str]:
         return {figure.replace(",", "").lstrip("0") for figure in FIGURE.findall(self.folded)}
 
-    @cached_property
+    @lazy
     def offsets(self) -> markup.Offsets:
         return markup.Offsets(self.raw, is_plain=self.shown is self.raw)
 
-    @cached_property
+    @lazy
     def weights(self) -> NDArray[np.intp]:
         """For each position in `folded`, its end included, the weight before it."""
         codes, kinds = fold(self.folded)

@@ -1,4 +1,4 @@
-"""Words that carry grammar rather than subject."""
+"""Words that say little about a subject."""
 
 _ENGLISH = """
 a about above after again against all also although am among an and another any are as at be because been
@@ -21,3 +21,26 @@ _CHINESE = """
 """
 
 STOP_WORDS = frozenset((_ENGLISH + _CHINESE).split())
+
+_EVERYDAY = """
+able according across actually add added ago ahead almost already always anything around ask asked away back
+bad based became become began begin behind believe best better big bring brought call called came case certain
+change clear close come comes coming company continue continued course day days despite didn different doesn
+don done earlier early end ended enough especially everyone everything example expect expected face fact far
+feel felt find first five follow followed following found four friday full gave general get gets getting give
+given go goes going gone good got great group half hand happen happened hard held help high hold home hours
+important include included including instead isn keep kind knew know known large last late later latest least
+leave led left less let life like likely line little live long look looked looking lot made main major make
+makes making man matter mean means meanwhile minutes moment monday month months morning move much near nearly
+need needed needs never new news next night nothing number often old open part particularly past people
+percent perhaps person place play point possible probably problem provide put question quite rather read real
+reason recent recently remain remains report reported reports result right run saturday saw saying second see
+seem seemed seems seen set several show showed shown shows side similar simply six small someone something
+sometimes soon start started statement sunday sure take taken takes taking talk tell thing things think third
+thought three thursday time times today together told took top toward towards tried try trying tuesday turn
+turned two use used uses using usually various want wanted wasn way ways wednesday week weeks well went whole
+work worked working world wrote year years yes yesterday
+"""
+
+EVERYDAY_WORDS = frozenset(_EVERYDAY.split())
+"""English words that suit any subject. They stand in for the IDF table that jieba has only for Chinese."""

@@ -15,7 +15,7 @@ from esdup.errors import InputError
 from esdup.text.characters import DIGIT, HAN, SPACE, Codes, fold, to_codes, to_text
 from esdup.text.hashing import LOW_BYTES, ODD, Hashes, Places, is_new, mix, starts_of
 from esdup.text.normalise import Text, normalise
-from esdup.text.stopwords import STOP_WORDS
+from esdup.text.stopwords import EVERYDAY_WORDS, STOP_WORDS
 
 if TYPE_CHECKING:
     import rjieba
@@ -27,8 +27,9 @@ WEIGHT_UNIT = 8
 """Weights are whole numbers: the IDF times this."""
 
 # The IDF of a word that no table has. A longer Latin word is, as a rule, a rarer one.
-_UNKNOWN_HAN, _UNKNOWN_NUMBER, _STOP_WORD = 11 * WEIGHT_UNIT, 5 * WEIGHT_UNIT, 1
+_UNKNOWN_HAN, _UNKNOWN_NUMBER = 11 * WEIGHT_UNIT, 5 * WEIGHT_UNIT
 _UNKNOWN_BY_LENGTH = np.array([0, 2, 3, 5, 6, 7, 8, 8, 9], np.uint8) * WEIGHT_UNIT
+_EVERYDAY_IDF = 2.5
 _SLOT_BITS = 21
 _LOW_CHARACTERS = LOW_BYTES[::2].copy()
 
@@ -154,8 +155,9 @@ class Vocabulary:
         learned = np.log(DICTIONARY_SCALE / np.array(list(self._learned.values()), np.float64))
         for words, idfs in (
             _jieba_idf(),
+            (sorted(EVERYDAY_WORDS), np.full(len(EVERYDAY_WORDS), _EVERYDAY_IDF)),
             (list(self._learned), learned),
-            (sorted(STOP_WORDS), np.full(len(STOP_WORDS), _STOP_WORD / WEIGHT_UNIT)),
+            (sorted(STOP_WORDS), np.zeros(len(STOP_WORDS))),
         ):
             weights = (idfs * WEIGHT_UNIT).round().clip(1, 255).astype(np.uint8)
             hashes = hash_strings(words)

@@ -25,12 +25,9 @@ def returned(fields: Any, names: Sequence[str] = RETURNED_FIELDS) -> Json:
 class NativeLayout:
     """Documents that esdup wrote."""
 
-    # Cutting the reply is faster than having `_source` filtered, which also reorders the metadata's keys.
+    # Any filtering of `_source` costs the server more than sending it whole.
     source_filter = True
-    hit_paths = (
-        *(f"_source.{name}" for name in ("id", "title", "text", "meta")),
-        *(f"_source.esdup.{name}" for name in RETURNED_FIELDS),
-    )
+    hit_paths = ("_source",)
 
     def stored_id(self, name: str) -> str:
         """The `_id`: the id itself, unless a server would refuse it or it could pass for a digest."""
