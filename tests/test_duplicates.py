@@ -140,7 +140,7 @@ def test_dedupe_finds_copies_across_batches_as_its_table_grows(monkeypatch):
     prose = Prose()
     titles = [prose.sentence() for _ in range(6000)]
     members = esdup.dedupe(
-        {"id": n, "text": text} for n, text in enumerate(titles + [f"转{t}" for t in titles[::20]])
+        {"id": n, "text": text} for n, text in enumerate(titles + [f"转：{t}" for t in titles[::20]])
     )
     assert [int(member.group) for member in members] == [*range(6000), *range(0, 6000, 20)]
 

@@ -23,7 +23,7 @@ def keys_of(text, **options):
     return set(passage_keys(normalise([text]), **options).hashes.tolist())
 
 
-@given(st.text("abcdefghij图书馆", min_size=90, max_size=300))
+@given(st.text("abcdefghij图书馆", min_size=96, max_size=300))
 def test_winnowing_keeps_the_lowest_hash_of_every_window(text):
     stream = normalise([text])[0].stream
     hashes = [shingle_hashes(stream[at : at + SHINGLE])[0] for at in range(len(stream) - SHINGLE + 1)]

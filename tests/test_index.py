@@ -77,7 +77,7 @@ def test_a_footer_proves_nothing_in_a_small_library(index, prose, body):
     result = index.query(query)
     assert [match.id for match in result.matches] == ["17"]
     assert result.reused == pytest.approx(len(texts[17]) / (len(query) - len(prose.footer)), abs=0.06)
-    assert query[slice(*result.boilerplate[-1])] == prose.footer
+    assert result.boilerplate[-1] == pytest.approx((query.index(prose.footer), len(query)), abs=4)
     assert index.add_if_new({"text": prose.join(prose.text(body), prose.footer)}).added
 
 

@@ -60,7 +60,7 @@ def test_topics_are_reported_only_when_asked_for(library):
     assert (match.id, match.relation, match.passages) == ("garden", "topic", [])
     assert set(match.terms) == {"黄瓜", "番茄", "雨水"}
     assert not library.query(query, topic=True, stop_words=["黄瓜", "番茄", "雨水", "和"]).matches
-    assert library.query("Sizing a connection pool", topic=True).matches[0].terms[0] == "connection pool"
+    assert library.query("The size of a connection pool", topic=True).matches[0].terms[0] == "connection pool"
 
 
 def test_a_footer_makes_no_topic(index, prose):

@@ -17,24 +17,25 @@ CHANCE = 5.0
 _SURE = 40
 """A run this long counts wherever it lies, even if the text repeats it."""
 
-_NEIGHBOURS = np.arange(1, 13)[:, None]
-_REACH = 150.0
-_SUPPORT = 14.0
-"""A run stays if its evidence, and that of the runs within _REACH in both texts, comes to this."""
+_DISCOUNT, _MOST_COPIES, _INSET = 0.8, 8, 3
+"""A shorter run's evidence is divided by its number of copies to this power. Texts on one subject share
+its terms many times over, which would otherwise pass for rewording."""
 
-_GAP = 150
-_GAP_WHEN_VERBATIM = 60
-"""A block ends at a gap this long in either text. The looser the block, the nearer to _GAP."""
+_NEIGHBOURS = np.arange(1, 13)[:, None]
+_REACH, _SUPPORT = 150.0, 7.0
+"""A run stays if its evidence, and that of the runs within reach in both texts, comes to _SUPPORT."""
+
+_GAP, _GAP_WHEN_VERBATIM = 130, 60
+"""A piece ends at a gap this long in either text. The shorter the runs beside it, the nearer to _GAP."""
 
 _TRIM = 0.25
-"""The ends of a block go where they are this much sparser than the whole."""
+"""The ends of a piece go where they are this much sparser than the whole."""
 
-_PIECE = 33.0
-"""The least evidence in a piece that may be joined to its neighbours in the query."""
+_PIECE = 20.0
+"""The least evidence in a piece. Less follows heavier rewording, and takes in more chance runs."""
 
-_CONDENSED = 0.8
-_JOIN_GAP = 250
-_JOIN_SPREAD = 5000
+_JOIN_GAP, _JOIN_SPREAD, _VERBATIM = 220, 5000, 0.8
+"""Pieces this near in the query, and in the source, make one block unless one run is most of each."""
 
 
 class Block(NamedTuple):
@@ -85,19 +86,22 @@ def _block(runs: Runs, evidence: float) -> Block:
 
 
 def _distinctive(runs: Runs) -> tuple[Runs, Evidence]:
-    """In query order, the runs that no longer run explains, with less evidence for those that recur."""
-    copies = np.ones(len(runs.length))
+    """In query order, the runs that no longer run explains, with less evidence for a recurring term."""
+    copies, is_kept = np.ones(len(runs.length), np.intp), np.ones(len(runs.length), np.bool_)
     for side in (1, 0):
-        order = (runs[side] << 32) - runs.length
-        is_first = is_new(order[ranks := order.argsort(kind="stable")])
-        runs, copies, spans = runs.pick(ranks), copies[ranks], is_first.cumsum() - 1
-        ends = (runs[side] + runs.length)[is_first]
-        is_outer = np.ones(len(ends), np.bool_)
-        is_outer[1:] = ends[1:] > np.maximum.accumulate(ends)[:-1]
-        copies = np.maximum(copies, np.bincount(spans)[spans])
-        is_kept = (is_outer[spans] & (copies <= 4)) | (runs.length >= _SURE)
-        runs, copies = runs.pick(is_kept), copies[is_kept]
-    return runs, (runs.length - CHANCE) / np.where(runs.length >= _SURE, 1, copies)
+        order = ((runs[side] << 32) - runs.length).argsort(kind="stable")
+        runs, copies, is_kept = runs.pick(order), copies[order], is_kept[order]
+        starts, ends = runs[side], runs[side] + runs.length
+        # A term is shared by other runs at both of its ends; a phrase around it is not.
+        probes = np.stack([starts + _INSET, ends - 1 - _INSET])
+        depth = starts.searchsorted(probes, "right") - np.sort(ends).searchsorted(probes, "right")
+        copies = np.maximum(copies, depth.min(axis=0))
+        reach = np.maximum.accumulate(ends)
+        is_kept &= (ends == reach) & (starts == starts[reach.searchsorted(ends)])
+    is_sure = runs.length >= _SURE
+    is_kept = is_sure | (is_kept & (copies <= _MOST_COPIES))
+    evidence = (runs.length - CHANCE) / np.where(is_sure, 1, copies) ** _DISCOUNT
+    return runs.pick(is_kept), evidence[is_kept]
 
 
 def _supported(runs: Runs, evidence: Evidence) -> tuple[Runs, Evidence]:
@@ -179,7 +183,7 @@ def _joined(blocks: list[Block]) -> Iterator[Block]:
 
 def _continues(first: Block, second: Block) -> bool:
     apart = max(second.source_start - first.source_end, first.source_start - second.source_end)
-    is_loose = any(b.runs.length.max() < _CONDENSED * (b.query_end - b.query_start) for b in (first, second))
+    is_loose = any(b.runs.length.max() < _VERBATIM * (b.query_end - b.query_start) for b in (first, second))
     return is_loose and second.query_start - first.query_end <= _JOIN_GAP and apart <= _JOIN_SPREAD
 
 

@@ -22,7 +22,9 @@ _ARTICLE = 450
 _SENTENCE, _SENTENCE_IN_ARTICLE, _LONG_CLAUSE = 18, 40, 75
 """The least weight of own text that ends a sentence, and of own text that does not."""
 
-_SURE_RUN = 12
+_SURE_RUN, _SHARED_ENDING = 12, 12
+"""Runs shorter than this may be chance, and so may a few characters before a full stop."""
+
 _REWORDED = 0.6
 """From this LCS ratio, the two stretches are one sentence in other words."""
 
@@ -55,6 +57,8 @@ def _own_text(text: Text, runs: Runs, side: int, shared: int) -> tuple[int, str]
         return 0, ""
     first, last = text.folded_span(end - size, end)
     is_whole = (
-        size >= _LONG_CLAUSE or end == text.weight or re.search(r"[.!?](?!\d)", text.folded[first : last + 3])
+        size >= _LONG_CLAUSE
+        or end == text.weight
+        or re.search(r"[.!?](?!\d)", text.folded[first : last + _SHARED_ENDING])
     )
     return (size, text.folded[first:last]) if is_whole else (0, "")

@@ -128,6 +128,16 @@ class _Piece:
         return any(len(word) > 1 and tag[0] in "nt" for word, tag in self.words)
 
     @property
+    def is_half_of_noun(self) -> bool:
+        """As 父 is, which makes 父爱 of 爱."""
+        return (
+            len(self.changed) == 1
+            and self.is_noun
+            and len(self.words[0][0]) == 2
+            and self.words[0][0][0] == self.changed
+        )
+
+    @property
     def is_label(self) -> bool:
         """Whether it is set apart at either end, as a programme's or a site's name is."""
         folded, (start, end) = self.text.folded, self.core
@@ -158,7 +168,7 @@ def subject_changes(query: Text, source: Text) -> list[tuple[str, str]]:
     pairs = _widened(query, source, changes(query.folded, source.folded))
     if weight <= TITLE:
         telling = [pair for pair in pairs if _is_decisive(*pair) or _swaps_key_word(*pair)]
-        return [(ours.shown, theirs.shown) for ours, theirs in telling] or _swapped_elsewhere(pairs)
+        return [(ours.shown, theirs.shown) for ours, theirs in telling] or _added_subjects(pairs)
     if figures_differ(query, source):
         return list(
             dict.fromkeys(
@@ -211,16 +221,21 @@ def _swaps_name(ours: _Piece, theirs: _Piece, weight: int, times: int) -> bool:
     )
 
 
-def _swapped_elsewhere(pairs: list[tuple[_Piece, _Piece]]) -> list[tuple[str, str]]:
-    """Each title has a name or figure that the other lacks, though not in the same place."""
+def _added_subjects(pairs: list[tuple[_Piece, _Piece]]) -> list[tuple[str, str]]:
+    """A title that gains a number, such as an episode's, or that trades one thing for another elsewhere."""
 
-    def only(piece: _Piece, other: _Piece) -> bool:
-        is_added = not other.changed and not piece.is_label and piece.changed not in other.text.folded
-        return is_added and bool(piece.content) and bool(piece.is_name or piece.figures)
+    def added(piece: _Piece, other: _Piece) -> bool:
+        is_new = piece.changed.replace(" ", "") not in other.text.folded.replace(" ", "")
+        return is_new and bool(piece.content) and not other.content and not other.figures
 
-    lost = [ours.shown for ours, theirs in pairs if only(ours, theirs)]
-    gained = [theirs.shown for ours, theirs in pairs if only(theirs, ours)]
-    return list(zip(lost, gained, strict=False))
+    def narrows(piece: _Piece) -> bool:
+        return piece.figures not in ([], ["一"]) or "第" in piece.changed or piece.is_half_of_noun
+
+    lost, gained = [pair for pair in pairs if added(*pair)], [pair for pair in pairs if added(*pair[::-1])]
+    found = lost + gained
+    if all(ours.is_label for ours, _ in lost) or all(theirs.is_label for _, theirs in gained):
+        found = [pair for pair in found if any(map(narrows, pair))]
+    return [(ours.shown, theirs.shown) for ours, theirs in found]
 
 
 def _missing(words: list[str], others: list[str]) -> bool:
