@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esdup.matching.runs import Runs
-from esdup.text.hashing import Places, is_new
+from esdup.text.hashing import Places
 
 Evidence = NDArray[np.float64]
 

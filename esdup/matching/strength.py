@@ -8,6 +8,7 @@ import numpy as np
 
 from esdup.matching.align import CHANCE, Block
 from esdup.matching.runs import SEED
+from esdup.text.hashing import eights, is_new
 from esdup.text.normalise import FIGURE, Text
 
 IN_LIBRARY = 120.0
@@ -45,9 +46,10 @@ def strength(block: Block, query: Text, source: Text) -> float:
     costs[(shifts <= _SLIP) & (between <= 2 * SEED)] = -CHANCE
     totals = (gains - np.append(0, costs)).cumsum()
     in_step = float((totals - np.minimum.accumulate(totals - gains)).max())
-    return max(in_step, _OUT_OF_STEP * block.evidence) - _COST_OF_FIGURE * _other_figures(
-        block, query, source
-    )
+    pieces = np.sort(eights(query.stream[block.query_start : block.query_end]))
+    variety = min(1.0, 2 * float(is_new(pieces).mean()))  # a row of one word or symbol proves little
+    found = max(in_step, _OUT_OF_STEP * block.evidence) * variety
+    return found - _COST_OF_FIGURE * _other_figures(block, query, source)
 
 
 def _other_figures(block: Block, query: Text, source: Text) -> int:

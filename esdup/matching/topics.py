@@ -23,7 +23,7 @@ LEAST_SCORE = 0.05
 """A topic search leaves out what scores less."""
 
 _ASKED_WORDS = 40
-_PHRASE_WEIGHT = 0.35
+_PHRASE_WEIGHT, _PHRASE_WEIGHT_IN_TITLES = 0.35, 0.1
 _SHOWN_TERMS = 10
 
 
@@ -84,8 +84,11 @@ class Topic:
     def score(self, other: "Topic") -> float:
         words, phrases = (ours.cosine(theirs) for ours, theirs in zip(self.bags, other.bags, strict=True))
         if words >= LEAST_SCORE and max(self._text.weight, other._text.weight) <= SHORT:
-            # Titles have few whole phrases in common, so the order of their characters stands in.
-            return (words + lcs_ratio(self._text.letters, other._text.letters)) / 2
+            # Titles have few whole phrases in common, so the order of their characters counts as well.
+            in_order = lcs_ratio(self._text.letters, other._text.letters)
+            return (1 - _PHRASE_WEIGHT_IN_TITLES) * (
+                words + in_order
+            ) / 2 + _PHRASE_WEIGHT_IN_TITLES * phrases
         return (1 - _PHRASE_WEIGHT) * words + _PHRASE_WEIGHT * phrases
 
     def shared_terms(self, other: "Topic") -> list[str]:
