@@ -5,9 +5,10 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
 from collections import defaultdict
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import mean, quantiles
 from tempfile import TemporaryDirectory
@@ -44,9 +45,11 @@ def timed(*command):
     with TemporaryDirectory() as folder, Path(folder, "out").open("w+", encoding="utf-8") as output:
         started, peak = time.perf_counter(), 0
         process = subprocess.Popen(list(map(str, command)), stdout=output)
-        while process.poll() is None:
+        ended = threading.Thread(target=process.wait)
+        ended.start()
+        while ended.is_alive():
             peak = max(peak, _own_kilobytes(process.pid))
-            time.sleep(0.01)
+            ended.join(0.25)
         seconds = time.perf_counter() - started
         if process.returncode:
             sys.exit(f"failed: {command}")
@@ -55,10 +58,15 @@ def timed(*command):
 
 
 def _own_kilobytes(pid):
-    try:
-        return int(Path(f"/proc/{pid}/status").read_text().partition("RssAnon:")[2].split()[0])
-    except (OSError, IndexError):
-        return 0
+    """Of the process and its workers. Pages that they share count for each."""
+    total = 0
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError, IndexError):
+            if int(folder.name) >= pid:
+                status = (folder / "status").read_text()
+                if f"Pid:\t{pid}\n" in status:  # as Pid or PPid
+                    total += int(status.partition("RssAnon:")[2].split()[0])
+    return total
 
 
 def each_timed(call, items):

@@ -31,7 +31,8 @@ class Index:
 
     The first write creates it, with `lean` (no topic or keyword search), `dictionary` (a file from
     `esdup learn`) and `tenant_field` (the metadata field whose values nothing may cross). Later they
-    may be left out. One object can be shared between threads.
+    may be left out. Long jobs use threads, or on Linux fork `processes` workers if that is given.
+    One object can be shared between threads.
     """
 
     def __init__(
@@ -42,9 +43,11 @@ class Index:
         lean: bool | None = None,
         dictionary: str | os.PathLike[str] | None = None,
         tenant_field: str | None = None,
+        processes: int = 0,
         **server: Unpack[ServerOptions],
     ) -> None:
         self.name = name
+        self._processes = processes if server.get("client") is None else 0
         self._wanted = _chosen(lean, dictionary, tenant_field)
         self._engine = open_engine(name, Path(data), server)
         self._checked: tuple[dict[str, Any], Settings] | None = None
@@ -69,7 +72,9 @@ class Index:
         settings, refusals = self._settings(create=True), Refusals(on_error)
         skipped: list[Outcome] = []
         indexer = Indexer(self._engine, settings, (on_skip or skipped.append) if skip_duplicates else None)
-        self._engine.write(indexer.entries(refusals.accepted(records, settings)), refusals.by_engine)
+        self._engine.write(
+            indexer.entries(refusals.accepted(records, settings), self._processes), refusals.by_engine
+        )
         return Added(refusals.settle(indexer.count), skipped)
 
     def add_if_new(self, record: Record) -> Outcome:
@@ -117,7 +122,7 @@ class Index:
             return finder.find(batch, [_in_tenant(scope, settings, filter, document) for document in batch])
 
         work = batches(documents, lambda document: len(document.text) + _QUERY_OVERHEAD, _QUERY_BATCH)
-        return (result for results in ahead(find, work) for result in results)
+        return (result for _, results in ahead(find, work, self._processes) for result in results)
 
     def search(self, expression: str, *, top: int = 10, filter: Filter | None = None) -> list[Hit]:
         """Keyword search, best first: `+must -not "a phrase" optional`."""
@@ -204,7 +209,7 @@ class Index:
         from esdup.indexing import rebuild
 
         settings = replace(Settings.from_json(self._stored()), **_chosen(lean, dictionary, tenant_field))
-        count = rebuild(self._engine, settings, on_progress)
+        count = rebuild(self._engine, settings, on_progress, self._processes)
         self._wanted = {}
         return count
 

@@ -2,55 +2,62 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from esdup.documents import Document, OnError, Record, as_document, raise_error
 from esdup.engines.base import Engine, Entry, Lookup, Scope
 from esdup.errors import EngineError, InputError
 from esdup.fingerprints.fields import BAND_KEYS, digest
 from esdup.fingerprints.metadata import stamped
-from esdup.fingerprints.sketch import BANDS, Sketches, band_keys
+from esdup.fingerprints.sketch import BANDS, Sketches, band_keys, sketch
 from esdup.fingerprints.tokens import spell_each
-from esdup.grouping.groups import Groups, Label, sketch_labelled
+from esdup.grouping.groups import Groups, Label, sketch_labels
 from esdup.matching.boilerplate import Ignored
 from esdup.pipelines import ahead, document_batches
 from esdup.results import Outcome
 from esdup.searching import candidates
 from esdup.searching.screening import screen
 from esdup.settings import Settings
-from esdup.text.normalise import Text, normalise
+from esdup.text.normalise import normalise
 
 _SHORT_HITS = 8
 _TOGETHER, _LEADERS_TOGETHER, _LEADERS_EACH = 25, 75, 6
 """Most documents have no duplicate, so several are looked up at once, and singly only if that overflows."""
 
 
-@dataclass(frozen=True)
-class Batch:
-    """Documents fingerprinted as if each led a group of its own. Only leaders keep their `twins`."""
-
-    documents: Sequence[Document]
-    texts: list[Text]
-    labels: list[Label]
+class Fingerprints(NamedTuple):
     sketches: Sketches
     fields: list[dict[str, Any]]
 
-    @classmethod
-    def of(cls, documents: Sequence[Document], settings: Settings) -> "Batch":
-        texts = normalise([document.text for document in documents])
-        tenants = [settings.tenant(document) for document in documents]
-        sketches = sketch_labelled(texts, tenants)
-        bounds = sketches.owners.searchsorted(range(len(texts) + 1)) * BANDS
-        fields, labels = settings.fingerprinter.fields(documents, texts), []
-        twins = spell_each(band_keys(sketches.values).ravel(), bounds)
-        for document, text, tenant, row, tokens in zip(documents, texts, tenants, fields, twins, strict=True):
-            # Named after the text, so that exact copies share a group even if no run sees both.
-            row["group"] = digest(tenant, text.identity, "" if text.weight else document.id)
-            row["twins"] = tokens
-            labels.append(Label(document.id, document.text, tenant, row["group"]))
-        return cls(documents, texts, labels, sketches, fields)
+
+def fingerprint(documents: Sequence[Document], settings: Settings) -> Fingerprints:
+    """As if each document led a group of its own. Only leaders keep their `twins`."""
+    texts = normalise([document.text for document in documents])
+    tenants = [settings.tenant(document) for document in documents]
+    sketches, fields = sketch(texts, tenants), settings.fingerprinter.fields(documents, texts)
+    twins = spell_each(
+        band_keys(sketches.values).ravel(), sketches.owners.searchsorted(range(len(texts) + 1)) * BANDS
+    )
+    for document, text, tenant, row, tokens in zip(documents, texts, tenants, fields, twins, strict=True):
+        # Named after the text, so that exact copies share a group even if no run sees both.
+        row["group"] = digest(tenant, text.identity, "" if text.weight else document.id)
+        row["twins"] = tokens
+    return Fingerprints(sketches, fields)
+
+
+class Batch:
+    """Documents with their fingerprints."""
+
+    def __init__(
+        self, documents: Sequence[Document], settings: Settings, prints: Fingerprints | None = None
+    ) -> None:
+        self.documents = documents
+        self.sketches, self.fields = prints or fingerprint(documents, settings)
+        self.labels = [
+            Label(document.id, document.text, settings.tenant(document), row["group"])
+            for document, row in zip(documents, self.fields, strict=True)
+        ]
 
     def duplicates(
         self, engine: Engine, settings: Settings, unseen: Sequence[Entry] = ()
@@ -58,7 +65,8 @@ class Batch:
         """For each document, the id of its best duplicate in the index or in the newer `unseen`."""
         scopes = [Scope(settings.tenant_tags(label.tenant), exclude=(label.id,)) for label in self.labels]
         bands = [partial(str, row["keys"][BAND_KEYS]) for row in self.fields]
-        hunts = candidates.plan(self.texts, bands, scopes, top=1, short_hits=_SHORT_HITS)
+        texts = normalise([document.text for document in self.documents])
+        hunts = candidates.plan(texts, bands, scopes, top=1, short_hits=_SHORT_HITS)
         for hunt in hunts:
             hunt.suggest(unseen)
         candidates.run(engine, hunts)
@@ -83,9 +91,10 @@ class Indexer:
         self._written: dict[str, str] = {}
         self.count = 0
 
-    def entries(self, documents: Iterable[Document]) -> Iterator[list[Entry]]:
+    def entries(self, documents: Iterable[Document], processes: int = 0) -> Iterator[list[Entry]]:
         batches = document_batches(documents, lambda document: document)
-        yield from map(self.finish, ahead(lambda batch: Batch.of(batch, self._settings), batches))
+        for some, prints in ahead(partial(fingerprint, settings=self._settings), batches, processes):
+            yield self.finish(Batch(some, self._settings, prints))
 
     def finish(self, batch: Batch) -> list[Entry]:
         if self._earlier and not self.count and not self._earlier.count(Scope()):
@@ -97,7 +106,7 @@ class Indexer:
     def _grouped(self, batch: Batch) -> list[Entry]:
         if self._earlier:
             self._recall_leaders(batch, self._earlier)
-        outcomes = self._groups.assign(batch.labels, batch.texts, batch.sketches, _is_other_or_unchanged)
+        outcomes = self._groups.assign(batch.labels, batch.sketches, _is_other_or_unchanged)
         for label, row, joined in zip(batch.labels, batch.fields, outcomes, strict=True):
             if joined:
                 row["group"] = joined.leader.group
@@ -115,7 +124,7 @@ class Indexer:
             return label.id != leader.id and self._written.get(leader.id) == leader.group
 
         entries = []
-        outcomes = self._groups.assign(batch.labels, batch.texts, batch.sketches, is_current)
+        outcomes = self._groups.assign(batch.labels, batch.sketches, is_current)
         for document, row, original, joined in zip(
             batch.documents, batch.fields, stored, outcomes, strict=True
         ):
@@ -147,9 +156,7 @@ class Indexer:
             Label(e.document.id, e.document.text, self._settings.tenant(e.document), e.fields["group"])
             for e in leaders
         ]
-        texts = normalise([label.text for label in labels])
-        sketches = sketch_labelled(texts, [label.tenant for label in labels])
-        list(self._groups.assign(labels, texts, sketches, lambda _label, _leader: False))
+        list(self._groups.assign(labels, sketch_labels(labels), lambda _label, _leader: False))
 
 
 class Refusals:
@@ -184,10 +191,12 @@ class Refusals:
 
 def admit(engine: Engine, settings: Settings, document: Document) -> Outcome:
     """Add one document if neither the index nor what was admitted a moment ago has its duplicate."""
-    batch = Batch.of([document], settings)
+    batch = Batch([document], settings)
     [label], [fields] = batch.labels, batch.fields
     latest = {entry.document.id: entry for entry in engine.admitted() if entry.document.id != document.id}
-    tokens = {name: set(fields[name].split()) for name in ("grams", "keys") if name in fields}
+    tokens: dict[str, set[str]] = {
+        name: set(fields[name].split()) for name in ("grams", "keys") if name in fields
+    }
     unseen = [
         entry
         for entry in latest.values()
@@ -206,7 +215,9 @@ def _may_resemble(tokens: Mapping[str, set[str]], entry: Entry) -> bool:
     return not tokens["keys"].isdisjoint(entry.fields["keys"].split())
 
 
-def rebuild(engine: Engine, settings: Settings, on_progress: Callable[[int, int], None]) -> int:
+def rebuild(
+    engine: Engine, settings: Settings, on_progress: Callable[[int, int], None], processes: int
+) -> int:
     """Fingerprint every document again into a new index, which then takes the old one's place."""
     with engine.rebuild(settings.to_json()) as fresh:
         total, indexer = engine.count(Scope()), Indexer(None, settings)
@@ -223,7 +234,7 @@ def rebuild(engine: Engine, settings: Settings, on_progress: Callable[[int, int]
             return Entry(entry.document, stamped(entry.fields, old["added"], old.get("source")))
 
         def batches() -> Iterator[list[Entry]]:
-            for entries in indexer.entries(documents()):
+            for entries in indexer.entries(documents(), processes):
                 yield list(map(restamped, entries))
                 on_progress(indexer.count, total)
 

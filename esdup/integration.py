@@ -41,7 +41,7 @@ def fields(
     Knowing no other document, it gives a `group` that only exact copies share.
     """
     document = as_document({**(meta or {}), "id": uuid4().hex, "text": text, "title": title})
-    return Batch.of([document], Settings(lean=lean, tenant_field=tenant_field)).fields[0]
+    return Batch([document], Settings(lean=lean, tenant_field=tenant_field)).fields[0]
 
 
 def with_fields(
@@ -75,7 +75,7 @@ def with_fields(
 
     for batch in document_batches(map(read, actions), lambda pair: pair[1] or Document("", "")):
         documents = [document for _, document in batch if document]
-        entries = iter(indexer.finish(Batch.of(documents, settings)) if documents else ())
+        entries = iter(indexer.finish(Batch(documents, settings)) if documents else ())
         for action, document in batch:
             added = {"esdup": next(entries).fields} if document else {}
             yield (

@@ -45,7 +45,7 @@ def test_a_short_sentence_is_a_key():
 @given(st.lists(st.text("ab c.图书馆。", max_size=400), min_size=1, max_size=4))
 def test_keys_do_not_depend_on_the_batch(raw):
     def each(texts):
-        keys, sketches = passage_keys(texts), sketch(texts, [0] * len(texts))
+        keys, sketches = passage_keys(texts), sketch(texts, [""] * len(texts))
         passages = [part.tolist() for part in np.split(keys.hashes, keys.bounds[1:-1])]
         rows = [sketches.values[sketches.owners == number].tolist() for number in range(len(texts))]
         return list(

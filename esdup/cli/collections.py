@@ -82,6 +82,7 @@ def dedupe(
                 files.remember(row)
             yield document
 
+    choices["processes"] = options.PROCESSES
     with progress("Grouping") as choices["on_progress"]:
         members = (
             esdup.dedupe(documents(), **choices) if paths else open_index().dedupe(filter=filter, **choices)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
@@ -14,6 +15,9 @@ import esdup
 Command = Callable[..., Any]
 
 _BOUNDS = {">=": "gte", ">": "gt", "<=": "lte", "<": "lt"}
+PROCESSES = min(4, len(os.sched_getaffinity(0))) if sys.platform == "linux" else 0
+"""More than this would wait for the process that reads and groups."""
+
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -38,7 +42,7 @@ def _bundle(
 
 def _opener(index: str, insecure: bool, **place: Any) -> Callable[..., "esdup.Index"]:
     def open_index(name: str = index, **settings: Any) -> "esdup.Index":
-        opened = esdup.Index(name, verify_certs=not insecure, **place, **settings)
+        opened = esdup.Index(name, processes=PROCESSES, verify_certs=not insecure, **place, **settings)
         return click.get_current_context().with_resource(opened)
 
     return open_index

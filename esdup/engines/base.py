@@ -10,6 +10,9 @@ from esdup.documents import Document, OnError
 COUNTED_FIELDS = ("keys", "twins", "tags")
 """A hit scores one for each token that it holds, so that all engines and shard counts rank alike."""
 
+COUNTED_UP_TO = 40
+"""An engine may count as one the tokens of a lookup that stand a multiple of this apart."""
+
 RANKED_FIELDS = ("grams", "title_grams", "words")
 """A hit scores by BM25."""
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
 
 from esdup.fingerprints.grams import SHORT, grams
 from esdup.text.hashing import ODD, Hashes, Places, eights, mix, owners_of, starts_of
@@ -31,8 +32,8 @@ class Sketches(NamedTuple):
     owners: Places
 
 
-def sketch(texts: Sequence[Text], salts: Sequence[int]) -> Sketches:
-    """Texts with different salts get unrelated sketches."""
+def sketch(texts: Sequence[Text], tenants: Sequence[str]) -> Sketches:
+    """Texts with different tenants get unrelated sketches."""
     short = [number for number, text in enumerate(texts) if 0 < text.weight <= _BY_GRAMS]
     long = [number for number, text in enumerate(texts) if text.weight > _BY_PIECES]
     lowest = np.concatenate(
@@ -44,6 +45,7 @@ def sketch(texts: Sequence[Text], salts: Sequence[int]) -> Sketches:
         or [np.zeros((0, BINS), np.uint64)]
     )
     owners = np.array(short + long, np.intp)
+    salts = [xxh3_64_intdigest(tenant.encode()) for tenant in tenants]
     order = owners.argsort(kind="stable")
     owners = owners[order]
     return Sketches(mix(lowest[order] + np.array(salts, np.uint64)[owners, None]).astype(np.uint16), owners)

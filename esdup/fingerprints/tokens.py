@@ -27,7 +27,8 @@ def spell_each(hashes: Hashes, bounds: Places) -> list[str]:
 
 def spell_distinct(hashes: Hashes, owners: Places, count: int) -> list[str]:
     """For each of `count` texts, the tokens of the hashes that it owns, once each."""
-    owned: Hashes = owners.astype(np.uint64) << 48 | hashes & _SIX_BY_SIX_BITS
+    owned = hashes & _SIX_BY_SIX_BITS
+    owned |= owners.astype(np.uint64) << 48
     owned.sort()
     owned = owned[is_new(owned)]
     return spell_each(owned, owned.searchsorted(np.arange(count + 1, dtype=np.uint64) << 48))

@@ -12,15 +12,14 @@ from esdup import dates
 from esdup.documents import Document, Record, as_document
 from esdup.errors import InputError, UsageError
 from esdup.fingerprints.metadata import values
-from esdup.fingerprints.sketch import Sketches
-from esdup.grouping.groups import Groups, Label, sketch_labelled
+from esdup.grouping.groups import Groups, Label, sketch_labels
 from esdup.grouping.spool import Spool
 from esdup.matching.evidence import rounded
 from esdup.pipelines import ahead, document_batches
 from esdup.results import Member, Relation
 from esdup.settings import Settings
 from esdup.text.hashing import Places, is_new
-from esdup.text.normalise import Text, normalise
+from esdup.text.normalise import normalise
 
 _USUAL_DATE_FIELD = re.compile(
     r"date|time|datetime|timestamp|(?:created|published|posted|updated)(?:[_ ]at)?"
@@ -75,6 +74,7 @@ class DedupeOptions(TypedDict, total=False):
     tenant_field: str | None
     measure: str | None
     threshold: float | None
+    processes: int
     on_progress: Callable[[int, int], None]
 
 
@@ -83,7 +83,7 @@ def dedupe(records: Iterable[Record], **options: Unpack[DedupeOptions]) -> Membe
 
     `keep` chooses that one: the "first", the "longest", or the "newest" by `date_field`. Groups never
     cross values of `tenant_field`. With `measure`, that rule and `threshold` replace the default verdict.
-    `on_progress` gets how many records are judged, and their total.
+    `on_progress` gets how many records are judged, and their total. `processes` is as for `Index`.
     """
     if unknown := options.keys() - DedupeOptions.__optional_keys__:
         raise UsageError(f"dedupe has no option {min(unknown)!r}")
@@ -95,20 +95,17 @@ def dedupe(records: Iterable[Record], **options: Unpack[DedupeOptions]) -> Membe
         (Document(*row) for row in spool), len(spool), options.get("keep", "first"), options.get("date_field")
     )
 
-    def prepared(batch: list[Document]) -> tuple[list[Label], list[Text], Sketches]:
-        labels = [Label(document.id, document.text, tenant(document)) for document in batch]
-        texts = normalise([label.text for label in labels])
-        return labels, texts, sketch_labelled(texts, [label.tenant for label in labels])
-
+    documents = document_batches((Document(*spool[number]) for number in order), lambda document: document)
+    batches = ([Label(each.id, each.text, tenant(each)) for each in batch] for batch in documents)
     leaders, scores, exact = np.arange(len(spool)), np.ones(len(spool)), np.ones(len(spool), np.bool_)
     done = 0
-    for batch in ahead(prepared, document_batches((Document(*spool[n]) for n in order), lambda d: d)):
-        for turn, joined in enumerate(groups.assign(*batch), done):
+    for labels, sketches in ahead(sketch_labels, batches, options.get("processes", 0)):
+        for turn, joined in enumerate(groups.assign(labels, sketches), done):
             if joined:
                 number = order[turn]
                 leaders[number], scores[number] = order[joined.number], joined.verdict.score
                 exact[number] = joined.verdict.relation is Relation.EXACT
-        done += len(batch[0])
+        done += len(labels)
         options.get("on_progress", lambda _done, _total: None)(done, len(spool))
     return Members(spool, leaders, scores, exact)
 

@@ -3,11 +3,11 @@
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
-from xxhash import xxh3_64_intdigest
 
 from esdup.fingerprints.grams import SHORT
 from esdup.fingerprints.sketch import Sketches, sketch
@@ -45,8 +45,8 @@ class Joined(NamedTuple):
     verdict: Verdict
 
 
-def sketch_labelled(texts: Sequence[Text], tenants: Sequence[str]) -> Sketches:
-    return sketch(texts, [xxh3_64_intdigest(tenant.encode()) for tenant in tenants])
+def sketch_labels(labels: Sequence[Label]) -> Sketches:
+    return sketch(normalise([label.text for label in labels]), [label.tenant for label in labels])
 
 
 class Groups:
@@ -55,52 +55,49 @@ class Groups:
     def __init__(self, *, measure: str | None = None, threshold: float | None = None) -> None:
         self._measure, self._cut = measure, rules.cut(measure, threshold)
         self._neighbours = Neighbours()
-        self._labels: Spool[Label | None] = Spool()
+        self._labels: Spool[tuple[str, ...]] = Spool()
         self._leaders = array("i")
         self._scanned: dict[int, str] = {}
 
     def assign(
         self,
         labels: Sequence[Label],
-        texts: Sequence[Text],
         sketches: Sketches,
         may_join: Callable[[Label, Label], bool] = lambda _label, _leader: True,
     ) -> Iterator[Joined | None]:
         """For each text in turn, the group that it joins, or None if it leads one. Read it to the end."""
         first = len(self._leaders)
-        neighbours = self._neighbours.add(sketches, first)
-        known = dict(enumerate(zip(labels, texts, strict=True), first))
-        self._load(
-            {self._leaders[n] for some in neighbours.values() for n in some[:_JUDGED] if n < first}, known
-        )
-        outcomes: list[Joined | None] = []
-        for number, (label, text) in enumerate(zip(labels, texts, strict=True), first):
+        neighbours = {
+            number: some[:_JUDGED] for number, some in self._neighbours.add(sketches, first).items()
+        }
+        self._labels.extend(map(tuple, labels))
+        judged = range(first, first + len(labels)) if self._measure else neighbours
+        earlier = (self._leaders[n] if n < first else n for some in neighbours.values() for n in some)
+        known = self._load({*judged, *earlier}, labels, first)
+        for number, label in enumerate(labels, first):
             joined = None
-            if number in neighbours or self._measure:
-                candidates = dict.fromkeys(
-                    self._leaders[other] for other in neighbours.get(number, ())[:_JUDGED]
-                )
-                for other in [*candidates, *self._scan(text)]:
-                    self._load({other}, known)
+            if number in judged:
+                text = known[number][1]
+                closest = dict.fromkeys(self._leaders[other] for other in neighbours.get(number, ()))
+                for other in chain(closest, self._scan(text)):
+                    if other not in known:
+                        known |= self._load({other}, labels, first)
                     leader, theirs = known[other]
                     is_allowed = leader.tenant == label.tenant and may_join(label, leader)
                     if is_allowed and (verdict := self._verdict(text, theirs)):
                         joined = Joined(other, leader, verdict)
                         break
+                if self._measure and not joined and 0 < text.weight <= SHORT:
+                    self._scanned[number] = text.letters
+                    if len(self._scanned) > SCANNED:
+                        del self._scanned[next(iter(self._scanned))]
             self._leaders.append(joined.number if joined else number)
-            outcomes.append(joined)
             yield joined
-            if self._measure and not joined and 0 < text.weight <= SHORT:
-                self._scanned[number] = text.letters
-                if len(self._scanned) > SCANNED:
-                    del self._scanned[next(iter(self._scanned))]
-        self._labels.extend(None if joined else label for label, joined in zip(labels, outcomes, strict=True))
 
-    def _load(self, numbers: set[int], known: dict[int, tuple[Label, Text]]) -> None:
-        lacking = sorted(number for number in numbers if number not in known)
-        labels = {number: label for number in lacking if (label := self._labels[number])}
+    def _load(self, numbers: set[int], batch: Sequence[Label], first: int) -> dict[int, tuple[Label, Text]]:
+        labels = {n: Label(*self._labels[n]) if n < first else batch[n - first] for n in sorted(numbers)}
         texts = normalise([label.text for label in labels.values()])
-        known.update(zip(labels, zip(labels.values(), texts, strict=True), strict=True))
+        return dict(zip(labels, zip(labels.values(), texts, strict=True), strict=True))
 
     def _scan(self, text: Text) -> Iterator[int]:
         """Sketches miss many short pairs at a low threshold, and a plain rule should miss none."""

@@ -8,7 +8,7 @@ its size and place show it to be content that has been reused a lot.
 import re
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, groupby, pairwise
 from typing import Protocol
@@ -32,7 +32,7 @@ _ARTICLE = 600
 _EDGE_KEYS = 3
 
 
-class Holder(Protocol):
+class Holder(Hashable, Protocol):
     """A candidate as its keys show it."""
 
     keys: list[str]

@@ -6,7 +6,7 @@ import os
 import re
 import socket
 import ssl
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote, urlencode, urlsplit
@@ -37,13 +37,17 @@ class HostRoute:
     ) -> None:
         # Only a comma before a scheme parts two URLs, since a password may hold one.
         parts = re.split(r",\s*(?=https?://)", urls) if isinstance(urls, str) else urls
-        self._nodes = [_node(url.strip(), credentials, tls, timeout) for url in parts]
-        self._current = self._nodes[0]
+        self._make_nodes: Callable[[], list[_Node]] = lambda: [
+            _node(url.strip(), credentials, tls, timeout) for url in parts
+        ]
+        self._connect()
         self.location = ",".join(node.base_url for node in self._nodes)
 
     def send(
         self, method: str, path: str, params: Mapping[str, str], body: bytes | None, media_type: str
     ) -> tuple[int, Any]:
+        if self._process != os.getpid():
+            self._connect()  # a forked process must not read its parent's replies
         node = self._listening_node()
         target = f"{path}?{urlencode(params, safe=',*')}" if params else path
         try:
@@ -64,6 +68,10 @@ class HostRoute:
     def close(self) -> None:
         for node in self._nodes:
             node.close()
+
+    def _connect(self) -> None:
+        self._nodes, self._process = self._make_nodes(), os.getpid()
+        self._current = self._nodes[0]
 
     def _listening_node(self) -> _Node:
         """The transport has one timeout for connecting and for reading, so connecting is tried apart."""

@@ -1,6 +1,6 @@
 """Lookups and scopes in the query language, in the long forms that every server and version accepts."""
 
-from esdup.engines.base import MAX_HITS, Lookup, Scope
+from esdup.engines.base import COUNTED_FIELDS, COUNTED_UP_TO, MAX_HITS, Lookup, Scope
 from esdup.engines.server.layouts import Layout
 from esdup.engines.server.remote import Json
 
@@ -14,9 +14,18 @@ def scope_query(scope: Scope, layout: Layout) -> Json:
 
 def lookup_body(lookup: Lookup, layout: Layout) -> Json:
     # A repeated token would score twice.
-    tokens = dict.fromkeys(lookup.tokens.split())
-    match = {"query": " ".join(tokens), "minimum_should_match": lookup.least}
-    query: Json = {"match": {f"esdup.{lookup.field}": match}}
+    tokens = list(dict.fromkeys(lookup.tokens.split()))
+    field = f"esdup.{lookup.field}"
+    query: Json
+    if lookup.field in COUNTED_FIELDS:
+        # A `terms` clause gathers no statistics, which halves the server's time beside one clause a token.
+        sets = [
+            {"terms": {field: tokens[first::COUNTED_UP_TO]}}
+            for first in range(min(len(tokens), COUNTED_UP_TO))
+        ]
+        query = {"bool": {"should": sets, "minimum_should_match": lookup.least}}
+    else:
+        query = {"match": {field: {"query": " ".join(tokens), "minimum_should_match": lookup.least}}}
     if len(tokens) < lookup.least:
         # Servers ignore the minimum when there is only one token.
         query = {"match_none": {}}

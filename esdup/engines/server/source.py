@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from esdup.documents import Document, OnError, as_document, raise_error
+from esdup.engines.base import RETURNED_FIELDS
 from esdup.engines.server.connection import Connection
 from esdup.engines.server.hazards import hazards
-from esdup.engines.server.layouts import RETURNED_FIELDS, SEARCH_ONLY_FIELDS, UserLayout, returned, texts_at
+from esdup.engines.server.layouts import SEARCH_ONLY_FIELDS, UserLayout, returned, texts_at
 from esdup.engines.server.mapping import esdup_mapping
 from esdup.engines.server.pipeline import Pipeline, refused
 from esdup.engines.server.remote import Json, RemoteIndex, json_lines
