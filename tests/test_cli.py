@@ -155,7 +155,7 @@ def test_repeated_titles_and_the_kept_records():
 
 
 def test_long_work_shows_a_bar_on_a_terminal():
-    write_records(Path("in.jsonl"), Prose().records(4000))
+    write_records(Path("in.jsonl"), Prose().records(1000) * 30)
     ours, theirs = pty.openpty()
     with subprocess.Popen(
         [*COMMAND, "index", "in.jsonl"], stderr=theirs, env={**os.environ, "TERM": "xterm"}

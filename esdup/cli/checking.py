@@ -14,6 +14,7 @@ from esdup.documents import Document, checked_text
 from esdup.errors import InputError, UsageError
 from esdup.output import terminal
 from esdup.results import Relation, Result
+from esdup.writing import write_text
 
 if TYPE_CHECKING:
     from esdup.reading import ReadOptions
@@ -182,4 +183,4 @@ def _report(results: list[Result], path: Path | None, language: str | None) -> N
     if path:
         from esdup.output.html import query_report
 
-        path.write_text(query_report(results, language=language), encoding="utf-8")
+        write_text(path, query_report(results, language=language))

@@ -13,6 +13,7 @@ from esdup.documents import Document
 from esdup.errors import UsageError
 from esdup.output import terminal
 from esdup.results import Member
+from esdup.writing import write_text
 
 if TYPE_CHECKING:
     from esdup.reading import ReadOptions
@@ -104,7 +105,7 @@ def dedupe(
     if html:
         from esdup.output.html import dedupe_report
 
-        html.write_text(dedupe_report(members, language=language, min_size=least, by=by), encoding="utf-8")
+        write_text(html, dedupe_report(members, language=language, min_size=least, by=by))
     summary = f"{counted(len(members), 'record')}, {counted(members.dropped, 'duplicate')}"
     return intake.finish(
         f"{summary}, {counted(len(groups), 'group')} of {least} or more",

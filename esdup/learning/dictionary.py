@@ -1,13 +1,12 @@
 """Write a corpus's dictionary in two passes: one finds the new words, and one counts with them."""
 
 import os
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from esdup.documents import Record, as_document
-from esdup.errors import EsdupError, InputError, UsageError
+from esdup.errors import InputError, UsageError
 from esdup.grouping.spool import Spool
 from esdup.learning.clauses import Clauses
 from esdup.learning.discovery import MIN_COUNT, discover
@@ -15,6 +14,7 @@ from esdup.learning.frequencies import Frequencies, lines, most_frequent, per_mi
 from esdup.pipelines import document_batches
 from esdup.text.normalise import Text, normalise
 from esdup.text.words import vocabulary
+from esdup.writing import write_text
 
 MAX_WORDS = 100_000
 """An index keeps its dictionary in its mapping, and every client fetches that."""
@@ -68,7 +68,7 @@ def learn(
     if not holders:
         raise InputError("there is nothing to learn from: the input holds no words")
     new_words = [word for word in holders if word in found]
-    _write(path, lines(_kept_whole(per_million(holders, documents), new_words)))
+    write_text(path, lines(_kept_whole(per_million(holders, documents), new_words)))
     return Learned(documents, len(holders), new_words)
 
 
@@ -90,13 +90,3 @@ def _kept_whole(counts: dict[str, int], new_words: Iterable[str]) -> dict[str, i
     for word in sorted(new_words, key=len):
         counts[word] = segmenter.add_word(word, segmenter.suggest_freq(word), None)
     return counts
-
-
-def _write(path: Path, text: str) -> None:
-    try:
-        with tempfile.TemporaryDirectory(prefix=".esdup-", dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            draft.write_bytes(text.encode())
-            draft.replace(path)
-    except OSError as error:
-        raise EsdupError(f"cannot write {path}: {error.strerror or error}") from error

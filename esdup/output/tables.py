@@ -6,7 +6,6 @@ import gzip
 import json
 import math
 import re
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
@@ -15,7 +14,8 @@ from typing import Any
 
 import orjson
 
-from esdup.errors import EsdupError, UsageError
+from esdup.errors import UsageError
+from esdup.writing import replacing
 
 Rows = Iterable[Mapping[str, Any]]
 Writer = Callable[[Path, Rows, Sequence[str]], None]
@@ -46,13 +46,8 @@ def write_table(path: Path, rows: Rows, columns: Sequence[str]) -> None:
     as it is.
     """
     check_table_path(path)
-    try:
-        with tempfile.TemporaryDirectory(prefix=".esdup-", dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            _writer(path)(draft, rows, columns)
-            draft.replace(path)
-    except OSError as error:
-        raise EsdupError(f"cannot write {path}: {error.strerror or error}") from error
+    with replacing(path) as draft:
+        _writer(path)(draft, rows, columns)
 
 
 def _writer(path: Path) -> Writer:
