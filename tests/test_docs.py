@@ -19,8 +19,8 @@ _INTRODUCTION = """# Command line
 
 This page is generated from `--help`. Results go to stdout, and messages and progress to stderr.
 
-For completion in bash, add `eval "$(_ESDUP_COMPLETE=bash_source esdup)"` to `~/.bashrc`. For zsh and fish, use
-`zsh_source` and `fish_source`.
+For completion in bash, add `eval "$(_ESDUP_COMPLETE=bash_source esdup)"` to `~/.bashrc`.
+For zsh and fish, use `zsh_source` and `fish_source`.
 """
 
 

@@ -180,3 +180,10 @@ def test_pdf(load):
 def test_scanned_pdf(load, stamp):
     with pytest.raises(InputError, match=r"no text layer.*OCR"):
         load("a.pdf", pdf(f"q 300 0 0 300 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q {stamp}"))
+
+
+@pytest.mark.parametrize(("heading", "encoding"), [("阅读下列短文", "gbk"), ("閱讀下列短文", "big5")])
+def test_a_little_chinese_among_much_english(tmp_path, heading, encoding):
+    text = heading + "\n" + "The night ferry leaves the pier at ten and returns before dawn.\n" * 100
+    (tmp_path / "paper.txt").write_bytes(text.encode(encoding))
+    assert [document.text for document in read([tmp_path / "paper.txt"])] == [text]

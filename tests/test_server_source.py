@@ -65,9 +65,9 @@ def test_scanning_only_reads(open_source, store, proxy):
     store(a={"body": "one", "head": "One", "id": 7}, b={"site": "x"}, c={"body": "lone \ud800"})
     source = open_source(title="head")
     assert sorted((one.document.to_record() for one in source.scan() if one.fields == {}), key=str) == [
+        {"id": "a", "title": "One", "text": "one", "original_id": 7},
         {"id": "b", "text": "", "site": "x"},
         {"id": "c", "text": "lone \ufffd"},
-        Document("a", "one", "One", {"id": 7}).to_record(),
     ]
     assert source.count() == 3
     assert proxy.sent("PUT|_bulk|_refresh") == []

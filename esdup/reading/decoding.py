@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -66,6 +67,8 @@ def _detect(data: bytes) -> str:
             return "utf-8"
     import chardet
 
+    # Long runs of ASCII fit every encoding, and would outvote the Chinese in an English exam paper.
+    data = re.sub(rb"([\x01-\x7f]{8})[\x01-\x7f]+([\x01-\x7f]{8})", rb"\1\2", data)
     encoding = chardet.detect(
         data,
         max_bytes=len(data),
