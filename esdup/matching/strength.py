@@ -11,8 +11,8 @@ from esdup.matching.runs import SEED
 from esdup.text.hashing import eights, is_new
 from esdup.text.normalise import FIGURE, Text
 
-IN_LIBRARY = 120.0
-"""The strength that a match needs in an index: about 28 Chinese characters or 17 words verbatim.
+IN_LIBRARY = 128.0
+"""The strength that a match needs in an index: about 30 Chinese characters or 18 words verbatim.
 
 Lower finds shorter borrowings, and reports follow-up stories and form letters as reuse.
 """

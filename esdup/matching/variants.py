@@ -21,7 +21,7 @@ _NOTICE = 450
 _WEIGHT_PER_CHANGE = 1000
 """A longer text needs a changed name or figure for each this much, or it is a corrected copy."""
 
-_EDITS_PER_CHANGE = 2
+_EDITS_PER_CHANGE, _EDITS_FOR_FIRST = 4, 2
 """With more other edits than this for each changed name or figure, the text was reworded or damaged."""
 
 _OTHER_FIGURES, _SHARE_OF_FIGURES = 3, 0.4
@@ -185,7 +185,8 @@ def subject_changes(query: Text, source: Text) -> list[tuple[str, str]]:
             and _swaps_name(ours, theirs, weight, swaps[ours.folded, theirs.folded])
         )
     ]
-    if len(found) * _WEIGHT_PER_CHANGE < weight or len(pairs) - len(found) > _EDITS_PER_CHANGE * len(found):
+    allowed = _EDITS_FOR_FIRST + _EDITS_PER_CHANGE * (len(found) - 1)
+    if len(found) * _WEIGHT_PER_CHANGE < weight or len(pairs) - len(found) > allowed:
         return []
     return list(dict.fromkeys(found))
 

@@ -38,8 +38,9 @@ _REORDERED, _REORDERED_LETTERS = 0.6, 0.8
 _LABEL = 36
 """What one short text may have more than its copy, whatever their length: a site's or a programme's name."""
 
+_BESIDE_BOILERPLATE = 0.5
 _ALL = 0.95
-_FEW_RUNS = 40
+_FEW_RUNS, _FEW_CHANGES = 40, 4
 BEST_INEXACT = 0.99
 
 
@@ -91,7 +92,9 @@ def judge(query: Query, source: Text, *, in_library: bool = False) -> Verdict:
         return _whole(text, source, Relation.EXACT, 1.0, [])
     shorter = min(text.weight, source.weight)
     verdict = _as_short_texts(query, source) if shorter <= SHORT else None
-    if verdict and not (in_library and shorter > TITLE and verdict.relation is Relation.VARIANT):
+    # In a library, any form has others of its kind. It takes a real passage to make one of them a match.
+    is_form = verdict and verdict.differences and (shorter > TITLE or len(verdict.differences) > _FEW_CHANGES)
+    if verdict and not (in_library and is_form):
         return verdict
     verdict = _by_passages(query, source, in_library)
     if query.masked and not verdict.relation.is_duplicate:
@@ -192,7 +195,9 @@ def _by_passages(query: Query, source: Text, in_library: bool) -> Verdict:
     score, lcs, differences = (ours + our_runs) / 2, None, []
     if min(ours, theirs) >= WHOLE:
         lcs, relation = lcs_ratio(text.letters, source.letters), Relation.OVERLAP
-        if lcs >= NEAR_LCS or min(our_runs, their_runs) >= _REORDERED:
+        # Shared boilerplate raises the LCS, so what is left beside it must then agree well too.
+        is_inflated = query.weight < _ALL * text.weight and our_runs < _BESIDE_BOILERPLATE
+        if (lcs >= NEAR_LCS and not is_inflated) or min(our_runs, their_runs) >= _REORDERED:
             score = (ours + our_runs + theirs + their_runs) / 4
             if _may_be_template(text, source, runs) and (differences := subject_changes(text, source)):
                 relation = Relation.VARIANT
