@@ -65,6 +65,7 @@ class AsyncIndex:
     add_if_new = _awaited(Index.add_if_new)
     attach = _awaited(Index.attach)
     close = _awaited(Index.close)
+    count = _awaited(Index.count)
     dedupe = _awaited(Index.dedupe)
     delete = _awaited(Index.delete)
     export = _streamed(Index.export)

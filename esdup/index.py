@@ -75,7 +75,7 @@ class Index:
         self._engine.write(
             indexer.entries(refusals.accepted(records, settings), self._processes), refusals.by_engine
         )
-        return Added(refusals.settle(indexer.count), skipped)
+        return Added(refusals.settle(indexer.count), skipped, indexer.repeated_ids)
 
     def add_if_new(self, record: Record) -> Outcome:
         """Add the record unless it duplicates a document with another id, even one added a moment ago."""
@@ -132,6 +132,9 @@ class Index:
         settings.require_words("keyword search")
         scope = _in_tenant(self._scope(filter), settings, filter, Document("", ""))
         return search(self._engine, settings.fingerprinter.vocabulary, checked_text(expression), scope, top)
+
+    def count(self, *, filter: Filter | None = None) -> int:
+        return self._engine.count(self._scope(filter))
 
     def get(self, id: str | int) -> Document | None:
         return next((entry.document for entry in self._engine.get(_ids([id]))), None)
@@ -217,7 +220,7 @@ class Index:
         stored = self._stored()
         facts = {
             "index": self.name,
-            "documents": self._engine.count(self._scope(None)),
+            "documents": self.count(),
         } | self._engine.describe()
         shown = {name: stored.get(name) for name in ("format", "lean", "tenant_field")}
         return facts | shown | {"dictionary": "dictionary" in stored}

@@ -1,9 +1,12 @@
 """Turn a stream of documents into entries: fingerprinted, grouped, and if asked, free of duplicates."""
 
+from array import array
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from esdup.documents import Document, OnError, Record, as_document, raise_error
 from esdup.engines.base import Engine, Entry, Lookup, Scope
@@ -19,6 +22,7 @@ from esdup.results import Outcome
 from esdup.searching import candidates
 from esdup.searching.screening import screen
 from esdup.settings import Settings
+from esdup.text.hashing import is_new
 from esdup.text.normalise import normalise
 
 _SHORT_HITS = 8
@@ -89,7 +93,15 @@ class Indexer:
         self._groups = Groups()
         self._fetched: set[str] = set()
         self._written: dict[str, str] = {}
-        self.count = 0
+        self._id_hashes = array("q")
+
+    @property
+    def count(self) -> int:
+        return len(self._id_hashes)
+
+    @property
+    def repeated_ids(self) -> int:
+        return self.count - int(is_new(np.sort(self._id_hashes)).sum())
 
     def entries(self, documents: Iterable[Document], processes: int = 0) -> Iterator[list[Entry]]:
         batches = document_batches(documents, lambda document: document)
@@ -100,7 +112,7 @@ class Indexer:
         if self._earlier and not self.count and not self._earlier.count(Scope()):
             self._earlier = None
         entries = self._without_duplicates(batch, self._on_skip) if self._on_skip else self._grouped(batch)
-        self.count += len(entries)
+        self._id_hashes.extend(hash(entry.document.id) for entry in entries)
         return entries
 
     def _grouped(self, batch: Batch) -> list[Entry]:

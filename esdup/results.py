@@ -145,6 +145,8 @@ class Added:
 
     count: int
     skipped: list[Outcome]
+    repeated_ids: int = 0
+    """How many of the records replaced one from the same call."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,7 +155,7 @@ class Member:
 
     document: Document = field(repr=False)
     group: str
-    """The id of the record that the group keeps."""
+    """The id of the record that the group keeps, and its number too if an earlier group has that id."""
     keep: bool
     size: int
     """How many records the group has."""

@@ -4,6 +4,7 @@ import csv
 import os
 import pty
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -155,11 +156,14 @@ def test_repeated_titles_and_the_kept_records():
 
 
 def test_long_work_shows_a_bar_on_a_terminal():
-    write_records(Path("in.jsonl"), Prose().records(1000) * 30)
+    lines = write_records(Path("in.jsonl"), Prose().records(1500)).read_bytes()
     ours, theirs = pty.openpty()
-    with subprocess.Popen(
-        [*COMMAND, "index", "in.jsonl"], stderr=theirs, env={**os.environ, "TERM": "xterm"}
-    ):
+    options = {"stdin": subprocess.PIPE, "stderr": theirs, "env": {**os.environ, "TERM": "xterm"}}
+    with subprocess.Popen([*COMMAND, "index", "-"], **options) as process:
+        for _ in range(2):
+            process.stdin.write(lines)
+            time.sleep(0.5)
+        process.stdin.close()
         seen = b""
         while b"indexed" not in seen:
             seen += os.read(ours, 4096)

@@ -43,6 +43,16 @@ def test_cases(case):
         ("如何评价纪录片《山河纪行》第二期？", "如何评价纪录片《山河纪行》？", [("第二期", "")]),
         ("今年有哪些键盘值得入手", "今年有哪些值得入手的风扇", [("键盘", ""), ("", "的风扇")]),
         ("父爱到底是什么", "爱到底是什么", [("父", "")]),
+        ("计算2³+5的值是多少", "计算23+5的值是多少", [("2^3", "23")]),
+        ("求|x-1|=3的所有实数解", "求x-1=3的所有实数解", [("|", "")]),
+        ("函数在区间[0,1]上的最大值", "函数在区间(0,1)上的最大值", [("[", "("), ("]", ")")]),
+        ("Council votes for the new stadium", "Council votes against the new stadium", [("for", "against")]),
+        ("市长因涉嫌严重违纪被调查", "副市长因涉嫌严重违纪被调查", [("", "副")]),
+        (
+            NOTICE.format("东苑", "明天", "前台"),
+            NOTICE.format("东苑", "明天", "前台").replace("上午", "下午"),
+            [("上午", "下午")],
+        ),
         ("今日金价大幅上涨引发抢购", "今日金价大幅下跌引发抢购", [("上涨", "下跌")]),
         ("The bridge will open in May", "The bridge will not open in May", [("", "not")]),
         ("Stretch before a long run", "Stretch after a long run", [("before", "after")]),
@@ -68,6 +78,13 @@ def test_variants_list_their_differences(a, b, differences):
         ("市图书馆周末延长开放时间", "【转载】市图书馆周末延长开放时间！"),
         ("市图书馆周末延长开放时间_晨光网", "市图书馆周末延长开放时间_河畔日报"),
         ("市图书馆周末延长开放时间", "市图书官周末延长开放时间"),
+        ("地铁3号线今日正式开通运营", "地铁三号线今日正式开通运营"),
+        ("Ten ways to save on groceries", "10 ways to save on groceries"),
+        ("1. 已知x+2=5，求x的值。（5分）", "12. 已知x+2=5，求x的值。"),
+        (
+            QUESTION.format(12, 8) + "（编辑：张磊） 阅读 153",
+            QUESTION.format(12, 8) + "（编辑：刘芳） 阅读 27",
+        ),
         ("孩子们高兴地跑进了新教室", "孩子们高兴的跑进了新教室"),
         ("周末要不要去爬山看日出", "周末要去爬山看日出吗"),
         ("Library extends weekend opening hours", "The library extends its weekend opening hours"),
@@ -158,6 +175,25 @@ def test_two_posts_under_one_long_footer_are_no_copies(prose):
     a, b = (prose.join(prose.sentence(), prose.footer, prose.text(0)) for _ in range(2))
     assert not esdup.compare(a, b).relation.is_duplicate
     assert esdup.compare(a, b, ignore=[prose.footer]).relation == "none"
+
+
+def test_a_word_above_a_known_kind_of_footer_is_all_that_a_page_says():
+    footer = Prose().footer
+    assert not esdup.compare("停水通知" + footer, "招聘启事" + footer).relation.is_duplicate
+    assert esdup.compare("停水通知" + footer, "招聘启事" + footer, ignore=[footer]).relation == "none"
+
+
+def test_a_page_is_a_copy_of_the_bare_article(prose):
+    article = prose.text(3)
+    assert esdup.compare(article, prose.join(article, prose.footer)).relation == "near"
+    assert esdup.compare(article, prose.join(article, prose.text(6), prose.footer)).relation == "excerpt"
+
+
+def test_a_question_with_other_figures_inside_a_paper():
+    match = esdup.compare(
+        QUESTION.format(14, 8), Prose().text() + QUESTION.format(12, 8) + Prose(seed=1).text()
+    )
+    assert (match.relation, match.differences) == ("variant", [("14", "12")])
 
 
 def test_one_article_under_two_footers_is_a_copy(prose):

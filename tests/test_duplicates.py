@@ -147,6 +147,13 @@ def test_dedupe_finds_copies_across_batches_as_its_table_grows(monkeypatch):
     assert sum(map(int.__eq__, groups[6000:], range(0, 6000, 20))) >= 0.99 * 300
 
 
+def test_two_groups_never_share_a_name():
+    members = esdup.dedupe(
+        {"id": 1, "text": text} for text in ("night ferry", "seed library", "Seed library")
+    )
+    assert [member.group for member in members] == ["1", "1#2", "1#2"]
+
+
 def test_a_plain_rule_groups_what_the_default_keeps_apart():
     records = [
         {"text": text} for text in ("山河纪行第11集", "山河纪行第12集", "山河记行之第13集", "今天天气不错")

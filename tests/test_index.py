@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 import pytest
 from support.prose import Prose, verdicts
-from test_compare import CASES
+from test_compare import CASES, QUESTION
 
 import esdup
 from esdup import measures, settings
@@ -42,7 +42,7 @@ def test_the_duplicates_among_the_cases(index):
 def test_a_known_id_is_replaced(index, prose):
     old, new = prose.text(), prose.text()
     index.add([{"id": 7, "text": old}])
-    index.add([{"id": "7", "text": prose.text()}, {"id": 7.0, "text": new}])
+    assert index.add([{"id": "7", "text": prose.text()}, {"id": 7.0, "text": new}]).repeated_ids == 1
     assert (verdicts(index.query(old)), verdicts(index.query(new))) == ([], [("7", "exact")])
     assert index.status()["documents"] == 1
 
@@ -102,6 +102,23 @@ def test_text_that_is_stored_many_times_is_no_boilerplate(index, prose):
         assert [match.relation for match in index.query(query).matches] == [relation] * 10
     both = index.query(prose.join(article, paragraph), top=30)
     assert both.reused == pytest.approx(1, abs=0.02)
+
+
+def test_a_common_question_is_reuse_and_a_common_instruction_is_not(index):
+    prose, question = Prose(), QUESTION.format(12, 8)
+    instruction = (
+        "二、选择题：本题共四小题，每小题五分。在每小题给出的选项中，有多项符合题目要求，全部选对的得五分，"
+    )
+    instruction += "部分选对的得两分，有选错的不得分。请把答案涂在答题卡上，写在本试卷上的答案无效。"
+    index.add({"text": prose.text() + instruction + prose.text() + question} for _ in range(6))
+    assert not index.query(prose.text(2) + instruction + prose.text(2)).matches
+    assert len(index.query(prose.text(2) + question + prose.text(2)).matches) == 6
+
+
+def test_an_article_under_many_different_comments_is_found(index, prose):
+    article = prose.text(7)
+    index.add({"text": prose.join(article, prose.text(4))} for _ in range(6))
+    assert len(index.query(article).matches) == len(index.query(prose.text() + article).matches) == 6
 
 
 def test_ignored_text(index, prose):

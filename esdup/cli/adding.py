@@ -49,6 +49,8 @@ def index(
     added = open_index(**settings).add(
         documents, skip_duplicates=skip_duplicates, on_skip=on_skip, on_error=intake.refuse
     )
+    if added.repeated_ids:
+        say(f"{counted(added.repeated_ids, 'record')} replaced an earlier one with the same id")
     return intake.finish(
         f"indexed {counted(added.count, 'document')}"
         + f", skipped {counted(skipped, 'duplicate')}" * skip_duplicates

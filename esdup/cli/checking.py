@@ -9,7 +9,7 @@ import click
 
 import esdup
 from esdup.cli import options
-from esdup.cli.console import Intake, check_output, show, show_json
+from esdup.cli.console import Intake, check_output, say, show, show_json
 from esdup.documents import Document, checked_text
 from esdup.errors import InputError, UsageError
 from esdup.output import terminal
@@ -65,7 +65,10 @@ def query(
     intake = Intake(paths, reading)
     names = ["text"] if len(texts) == 1 else [f"text-{number}" for number in range(1, len(texts) + 1)]
     given = [Document(name, checked_text(text)) for name, text in zip(names, texts, strict=True)]
-    results = open_index().query_many(
+    index = open_index()
+    if choices["filter"] and not index.count(filter=choices["filter"]):
+        say("no document passes the filter, so nothing can match")
+    results = index.query_many(
         given or intake.documents("Checking", prints=True),
         exclude=[name for each in exclude for name in options.id_forms(each)],
         stop_words=read_text(stop_words).split() if stop_words else None,

@@ -35,9 +35,17 @@ class Members(Sequence[Member]):
     """Each record's place, in input order. The records wait in a temporary file and are read on demand."""
 
     def __init__(
-        self, rows: Spool[Row], leaders: Places, scores: NDArray[np.float64], exact: NDArray[np.bool_]
+        self,
+        rows: Spool[Row],
+        id_hashes: Places,
+        leaders: Places,
+        scores: NDArray[np.float64],
+        exact: NDArray[np.bool_],
     ) -> None:
         self._rows, self._leaders, self._scores, self._exact = rows, leaders, scores, exact
+        kept = (leaders == np.arange(len(leaders))).nonzero()[0]
+        kept = kept[id_hashes[kept].argsort(kind="stable")]
+        self._namesakes = set(kept[~is_new(id_hashes[kept])].tolist())
         self._sizes = np.bincount(leaders, minlength=len(leaders))
         self.dropped = len(leaders) - int(np.count_nonzero(self._sizes))
 
@@ -48,6 +56,10 @@ class Members(Sequence[Member]):
         numbers = numbers[np.lexsort((self._leaders[numbers], -sizes[numbers]))]
         return np.split(numbers, is_new(self._leaders[numbers]).nonzero()[0])[1:]
 
+    def kept_for(self, number: int) -> int:
+        """The number of the member that this one's group keeps."""
+        return int(self._leaders[number])
+
     def __len__(self) -> int:
         return len(self._leaders)
 
@@ -56,9 +68,10 @@ class Members(Sequence[Member]):
         if isinstance(number, range):
             return [self[each] for each in number]
         row, leader = self._rows[number], self._leaders.item(number)
+        group = row[0] if leader == number else self._rows[leader][0]
         return Member(
             document=Document(*row),
-            group=row[0] if leader == number else self._rows[leader][0],
+            group=f"{group}#{leader + 1}" if leader in self._namesakes else group,
             keep=leader == number,
             size=self._sizes.item(leader),
             relation=Relation.EXACT if self._exact[number] else Relation.NEAR,
@@ -98,16 +111,17 @@ def dedupe(records: Iterable[Record], **options: Unpack[DedupeOptions]) -> Membe
     documents = document_batches((Document(*spool[number]) for number in order), lambda document: document)
     batches = ([Label(each.id, each.text, tenant(each)) for each in batch] for batch in documents)
     leaders, scores, exact = np.arange(len(spool)), np.ones(len(spool)), np.ones(len(spool), np.bool_)
-    done = 0
+    done, id_hashes = 0, np.zeros(len(spool), np.intp)
     for labels, sketches in ahead(sketch_labels, batches, options.get("processes", 0)):
         for turn, joined in enumerate(groups.assign(labels, sketches), done):
             if joined:
                 number = order[turn]
                 leaders[number], scores[number] = order[joined.number], joined.verdict.score
                 exact[number] = joined.verdict.relation is Relation.EXACT
+        id_hashes[order[done : done + len(labels)]] = [hash(label.id) for label in labels]
         done += len(labels)
         options.get("on_progress", lambda _done, _total: None)(done, len(spool))
-    return Members(spool, leaders, scores, exact)
+    return Members(spool, id_hashes, leaders, scores, exact)
 
 
 def in_order_of_id(documents: Iterable[Document]) -> Iterator[Document]:

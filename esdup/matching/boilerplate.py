@@ -2,7 +2,7 @@
 
 The evidence is the query's own candidates, so no list or corpus statistic is kept, and the answer is the
 same on every engine. A stretch that several otherwise different documents hold is boilerplate, unless
-its size and place show it to be content that has been reused a lot.
+its wording, size and place show it to be content that has been reused a lot.
 """
 
 import re
@@ -14,6 +14,7 @@ from itertools import chain, groupby, pairwise
 from typing import Protocol
 
 from esdup.fingerprints.passages import GUARANTEE, KEY_WEIGHT, SHINGLE, WINDOW
+from esdup.matching import cues
 from esdup.matching.runs import Runs, Seeds
 from esdup.matching.templates import LONGEST_BOILERPLATE
 from esdup.matching.verdict import WHOLE
@@ -23,10 +24,13 @@ from esdup.text.normalise import Text, normalise
 COMMON = 4
 """How many different documents make a stretch common. Fewer are simply its sources."""
 
+_QUESTION = 80
+"""From this weight, a common stretch that asks something is a reused question."""
+
 _PARAGRAPH = 240
 """From this weight, a common stretch in the middle of its documents is a reused paragraph."""
 
-_ARTICLE = 600
+_ARTICLE = 360
 """From this weight, a common stretch that makes up most of its documents, and does not end them, is one."""
 
 _EDGE_KEYS = 3
@@ -91,11 +95,21 @@ class Boilerplate:
                 yield stretch, holders
 
     def _is_content(self, stretch: list[str], holders: list[Holder]) -> bool:
-        weight = self._places[stretch[-1]] - self._places[stretch[0]] + 2 * SHINGLE
-        if weight > LONGEST_BOILERPLATE:
-            return True
-        if weight < _PARAGRAPH and weight + SHINGLE < WHOLE * self._text.weight:
+        start, end = self._places[stretch[0]], min(self._places[stretch[-1]] + SHINGLE, self._text.weight)
+        weight = end - start + SHINGLE
+        is_whole_query = weight + SHINGLE >= WHOLE * self._text.weight
+        if weight > LONGEST_BOILERPLATE or (weight < _QUESTION and not is_whole_query):
+            return weight > LONGEST_BOILERPLATE
+        words = self._text.folded[
+            slice(*self._text.folded_span(max(0, start - SHINGLE), min(end + SHINGLE, self._text.weight)))
+        ]
+        if cues.is_about_the_page(words, weight):
             return False
+        if is_whole_query or cues.asks_something(words):
+            return True
+        return weight >= _PARAGRAPH and self._lies_as_content(stretch, weight, holders)
+
+    def _lies_as_content(self, stretch: list[str], weight: int, holders: list[Holder]) -> bool:
         keys, votes = set(stretch), 0
         for holder, other in pairwise([holders[-1], *holders]):
             found = [number for number, key in enumerate(holder.keys) if key in keys]

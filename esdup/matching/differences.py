@@ -17,7 +17,7 @@ _PIECE = 8000
 _SYLLABLE = f"{HAN_RANGE}\u3040-\u30ff\uac00-\ud7af"
 _CLAUSE = re.compile(r"(?s).(?:[^,.!?;]++|[,.](?= *\d))*+[,.!?;]?")
 _TOKEN = re.compile(
-    rf"[零〇一二三四五六七八九十百千]+|[{_SYLLABLE}]|\d+(?:[.,:]\d+)*|[^\W\d_{_SYLLABLE}]+(?:'t\b)?|[^\w\s,!?;\"']"
+    rf"[零〇一二三四五六七八九十百千]+|[{_SYLLABLE}]|\d+(?:[.,:]\d+)*|[^\W\d_{_SYLLABLE}]+(?:'t\b)?|[^\w\s,?;\"]"
 )
 
 

@@ -8,10 +8,11 @@ import re
 
 import numpy as np
 
+from esdup.matching import cues
 from esdup.matching.align import gaps, matched
 from esdup.matching.runs import Runs
 from esdup.text.distances import lcs_ratio
-from esdup.text.normalise import Text
+from esdup.text.normalise import Text, normalise
 
 LONGEST_BOILERPLATE = 1500
 """Shared text heavier than this, about 500 Chinese characters or 300 words, is never a mere template."""
@@ -19,7 +20,7 @@ LONGEST_BOILERPLATE = 1500
 _ARTICLE = 450
 """Two texts that share this much, and differ only after it, are one article with two footers."""
 
-_SENTENCE, _SENTENCE_IN_ARTICLE, _LONG_CLAUSE = 18, 40, 75
+_WORD, _SENTENCE, _SENTENCE_IN_ARTICLE, _LONG_CLAUSE = 4, 18, 40, 75
 """The least weight of own text that ends a sentence, and of own text that does not."""
 
 _SURE_RUN, _SHARED_ENDING = 12, 12
@@ -27,6 +28,8 @@ _SURE_RUN, _SHARED_ENDING = 12, 12
 
 _REWORDED = 0.6
 """From this LCS ratio, the two stretches are one sentence in other words."""
+
+_SHORTEST_ARTICLE = 100
 
 _ADDED_SHARE, _ADDED = 0.15, 40
 """Where only one of the two has own text, it must be this share of it and this heavy."""
@@ -38,14 +41,48 @@ def has_own_text(text: Text, source: Text, runs: Runs) -> bool:
     shared = matched(runs, 0)
     if not 0 < shared <= LONGEST_BOILERPLATE:
         return False
-    ours, theirs = (_own_text(each, runs, side, shared) for side, each in enumerate((text, source)))
+    longest = int(runs.length.argmax())
+    start, length = int(runs.query[longest]), int(runs.length[longest])
+    is_template = 2 * length > shared and cues.is_about_the_page(
+        text.folded[slice(*text.folded_span(start, start + length))], length
+    )
+    ours, theirs = (
+        _own_text(each, runs, side, 0 if is_template else shared) for side, each in enumerate((text, source))
+    )
+    if is_template and (ours[0] or theirs[0]):
+        return lcs_ratio(ours[1], theirs[1]) < _REWORDED
     if ours[0] and theirs[0]:
         return lcs_ratio(ours[1], theirs[1]) < _REWORDED
     return max(ours[0], theirs[0]) >= max(_ADDED, _ADDED_SHARE * max(text.weight, source.weight))
 
 
+def without_frame(text: Text, start: int, end: int) -> Text | None:
+    """The text less what lies before or after this span, where that is a menu or a footer.
+
+    None if the span is itself one, or is too short to be an article.
+    """
+
+    def is_frame(first: int, last: int) -> bool:
+        if not _SENTENCE <= last - first <= LONGEST_BOILERPLATE:
+            return False
+        # Twice the usual density of cues, since a sentence of content may lie there too.
+        return cues.is_about_the_page(text.folded[slice(*text.folded_span(first, last))], 2 * (last - first))
+
+    if end - start < _SHORTEST_ARTICLE:
+        return None
+    first, last = start if is_frame(0, start) else 0, end if is_frame(end, text.weight) else text.weight
+    if (first, last) == (0, text.weight):
+        return text
+    if cues.is_about_the_page(text.folded[slice(*text.folded_span(start, end))], end - start):
+        return None
+    return normalise([text.shown[slice(*text.folded_span(first, last))]])[0]
+
+
 def _own_text(text: Text, runs: Runs, side: int, shared: int) -> tuple[int, str]:
-    """The weight and the words of the longest gap between runs, if it is more than one edit among many."""
+    """The weight and the words of the longest gap between runs, if it is more than one edit among many.
+
+    With `shared` 0, what the runs cover is known to be a template, so that any word outside it counts.
+    """
     order = runs[side].argsort()
     starts = np.concatenate([[0], runs[side][order], [text.weight]])
     between = np.maximum(gaps(starts, np.concatenate([[0], runs.length[order], [0]])), 0)
@@ -53,11 +90,13 @@ def _own_text(text: Text, runs: Runs, side: int, shared: int) -> tuple[int, str]
         between[-1] = 0
     longest = int(between.argmax())
     size, end = int(between[longest]), int(starts[longest + 1])
-    if size < (_SENTENCE if shared < _ARTICLE else _SENTENCE_IN_ARTICLE) or 3 * size < between.sum():
+    least = _WORD if not shared else _SENTENCE if shared < _ARTICLE else _SENTENCE_IN_ARTICLE
+    if size < least or 3 * size < between.sum():
         return 0, ""
     first, last = text.folded_span(end - size, end)
     is_whole = (
-        size >= _LONG_CLAUSE
+        not shared
+        or size >= _LONG_CLAUSE
         or end == text.weight
         or re.search(r"[.!?](?!\d)", text.folded[first : last + _SHARED_ENDING])
     )

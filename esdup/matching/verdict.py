@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,12 +12,12 @@ from esdup.matching.align import Block, align, matched
 from esdup.matching.differences import changes
 from esdup.matching.runs import Runs, Seeds
 from esdup.matching.strength import IN_LIBRARY, strength
-from esdup.matching.templates import has_own_text
+from esdup.matching.templates import has_own_text, without_frame
 from esdup.matching.variants import TITLE, figures_differ, subject_changes
 from esdup.results import Passage, Relation, Span
 from esdup.text.distances import lcs_ratio
 from esdup.text.hashing import Places
-from esdup.text.normalise import Text
+from esdup.text.normalise import Text, normalise
 
 EVIDENCE = 55.0
 """What a passage needs: about 20 Chinese characters or 12 words verbatim, and more if reworded."""
@@ -91,16 +91,18 @@ def judge(query: Query, source: Text, *, in_library: bool = False) -> Verdict:
     ):
         return _whole(text, source, Relation.EXACT, 1.0, [])
     shorter = min(text.weight, source.weight)
-    verdict = _as_short_texts(query, source) if shorter <= SHORT else None
+    verdict = _as_short_texts(query, source) if shorter <= (TITLE if query.masked else SHORT) else None
     # In a library, any form has others of its kind. It takes a real passage to make one of them a match.
     is_form = verdict and verdict.differences and (shorter > TITLE or len(verdict.differences) > _FEW_CHANGES)
     if verdict and not (in_library and is_form):
         return verdict
     verdict = _by_passages(query, source, in_library)
+    if verdict.passages and not verdict.relation.is_duplicate and _are_one_article(query, source, verdict):
+        return replace(verdict, relation=Relation.NEAR, differences=[])
     if query.masked and not verdict.relation.is_duplicate:
         # Text that is all boilerplate can still be copied whole, and stock phrases can make a new sentence.
         is_new_sentence = verdict is UNRELATED and query.weight > 0 and text.stream in source.stream
-        if is_new_sentence or (query.weight <= _LABEL and may_be_duplicates(text, source)):
+        if is_new_sentence or (query.weight <= _LABEL and _has_the_rest(query, source)):
             plain = _by_passages(Query(text, seeds=query.seeds), source, in_library)
             return plain if is_new_sentence or plain.relation is Relation.NEAR else verdict
     return verdict
@@ -116,7 +118,7 @@ def may_be_related(one: Text, other: Text) -> bool:
 
 
 def may_be_duplicates(one: Text, other: Text) -> bool:
-    """A quick test that never says no to two texts that `judge` would call duplicates."""
+    """A quick test. Of duplicates, it fails only a page that is mostly header and footer."""
     shorter, longer = sorted((one.weight, other.weight))
     return longer - shorter <= max(_LABEL, longer // 2) and _may_be_one_text(one, other)
 
@@ -141,6 +143,33 @@ def union(spans: Sequence[Span]) -> list[Span]:
     return joined
 
 
+def _are_one_article(query: Query, source: Text, verdict: Verdict) -> bool:
+    """Whether the texts are duplicates once each is rid of its own site's header and footer."""
+    starts, ends, source_starts, source_ends = zip(*verdict.passages, strict=True)
+    ours = without_frame(query.text, min(starts), max(ends))
+    theirs = without_frame(source, min(source_starts), max(source_ends))
+    if ours is None or theirs is None or (ours is query.text and theirs is source):
+        return False
+    return may_be_duplicates(ours, theirs) and judge(Query(ours), theirs).relation.is_duplicate
+
+
+def _has_the_rest(query: Query, source: Text) -> bool:
+    """Whether the source has what little the query says beside its boilerplate."""
+    rest = (query.text.stream[start:end] for start, end in zip(*query.free, strict=True))
+    return all(part in source.stream for part in rest) and may_be_duplicates(query.text, source)
+
+
+def _as_variant_inside(text: Text, source: Text, passages: list[Passage]) -> list[tuple[str, str]]:
+    """What makes a short query a variant of the stretch where it lies, as a question in a paper may be."""
+    if text.weight > SHORT or len(passages) > 1 or text.stream in source.stream:
+        return []
+    start, end, source_start, source_end = passages[0]
+    span = max(0, source_start - start), min(source.weight, source_end + text.weight - end)
+    return subject_changes(
+        text, normalise([source.shown[slice(*source.folded_span(*span))]])[0], as_wholes=False
+    )
+
+
 def _whole(
     text: Text, source: Text, relation: Relation, lcs: float, differences: list[tuple[str, str]]
 ) -> Verdict:
@@ -161,7 +190,7 @@ def _as_short_texts(query: Query, source: Text) -> Verdict | None:
         return _whole(text, source, Relation.VARIANT, lcs, differences)
     if lcs < NEAR_LCS:
         return None
-    if shorter > SHORT // 2 and has_own_text(text, source, query.seeds.runs(source.stream)):
+    if shorter > SHORT // 3 and has_own_text(text, source, query.seeds.runs(source.stream)):
         return None
     return _whole(text, source, Relation.NEAR, lcs, [])
 
@@ -212,6 +241,8 @@ def _by_passages(query: Query, source: Text, in_library: bool) -> Verdict:
     found = (strength(block, text, source) if in_library else block.evidence for block in blocks)
     if relation is not Relation.NEAR and not any(each >= needed for each in found):
         return UNRELATED
+    if relation is Relation.EXCERPT and (differences := _as_variant_inside(text, source, passages)):
+        relation = Relation.VARIANT
     return Verdict(relation, min(score, BEST_INEXACT), ours, theirs, passages, differences, lcs)
 
 

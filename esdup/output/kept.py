@@ -1,14 +1,14 @@
 """The files that `dedupe --output` writes: the kept records, and what each dropped one duplicated."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from esdup.grouping.collection import Members
 from esdup.grouping.spool import Spool
 from esdup.output.tables import check_table_path, write_table
-from esdup.results import Member
 
-_DROPPED_COLUMNS = ("id", "duplicate_of", "relation", "score", "text")
+_DROPPED_COLUMNS = ("record", "id", "duplicate_of_record", "duplicate_of", "relation", "score", "text")
 _EXCERPT = 200
 
 
@@ -25,7 +25,7 @@ class KeptFiles:
         self._rows.extend([row])
         self._columns.update(dict.fromkeys(row))
 
-    def write(self, members: Sequence[Member]) -> None:
+    def write(self, members: Members) -> None:
         if not self._rows:
             for member in members:
                 self.remember(member.document.to_record())
@@ -34,14 +34,10 @@ class KeptFiles:
         write_table(self.paths[1], _dropped(members), _DROPPED_COLUMNS)
 
 
-def _dropped(members: Sequence[Member]) -> Iterator[dict[str, Any]]:
-    for member in members:
+def _dropped(members: Members) -> Iterator[dict[str, Any]]:
+    """Records are numbered from 1, which tells them apart where they have no ids of their own."""
+    for number, member in enumerate(members):
         if not member.keep:
-            row = (
-                member.id,
-                member.group,
-                member.relation.value,
-                member.score,
-                member.document.text[:_EXCERPT],
-            )
+            places = number + 1, member.id, members.kept_for(number) + 1, member.group
+            row = *places, member.relation.value, member.score, member.document.text[:_EXCERPT]
             yield dict(zip(_DROPPED_COLUMNS, row, strict=True))

@@ -45,7 +45,7 @@ def walk(paths: Iterable[StrPath]) -> Iterator[tuple[str, bool]]:
 
     Paths keep their order, and a folder's entries are sorted by name.
     """
-    for path in (os.fspath(path) for path in paths):
+    for path in (os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)):
         if path != STDIN and os.path.isdir(path):
             yield from _walk_folder(Path(path), set())
         else:

@@ -6,9 +6,11 @@ from itertools import pairwise
 from esdup.fingerprints.passages import KEY_WEIGHT
 from esdup.matching.boilerplate import Boilerplate, Ignored
 from esdup.matching.runs import Seeds
+from esdup.matching.templates import LONGEST_BOILERPLATE
 from esdup.matching.verdict import Query, judge, may_be_related
 from esdup.searching.candidates import SURE_KEYS, Candidate, Hunt, prepared
 
+_FRAME_KEYS = 2 * LONGEST_BOILERPLATE // KEY_WEIGHT
 _SAME_PASSAGE = 400
 """Two keys further apart than this in the query are two chance phrases, not one passage."""
 
@@ -19,9 +21,7 @@ def screen(hunt: Hunt, ignored: Ignored, *, only_wholes: bool = False) -> Query:
         (each for each in hunt.candidates.values() if each.held), key=lambda each: -len(each.held)
     )
     boilerplate, seeds = Boilerplate(hunt.text, hunt.places, holders), Seeds(hunt.text.stream)
-    worthy = {
-        each for each in holders if 3 * len(each.held) >= max(len(each.keys), hunt.text.weight // KEY_WEIGHT)
-    }
+    worthy = {each for each in holders if _may_be_whole(each, hunt.text.weight // KEY_WEIGHT)}
     if not only_wholes:
         worthy.update(_with_a_passage(hunt, holders, boilerplate.keys))
     others = prepared(each for each in hunt.candidates.values() if each.is_suggested or each in worthy)
@@ -30,6 +30,14 @@ def screen(hunt: Hunt, ignored: Ignored, *, only_wholes: bool = False) -> Query:
     for each in worthy:
         each.verdict = judge(query, each.text, in_library=True)
     return query
+
+
+def _may_be_whole(candidate: Candidate, query_keys: int) -> bool:
+    """It holds a good part of both texts' keys, or most of one's, the other being a page around it."""
+    fewer, more = sorted((len(candidate.keys), query_keys))
+    return 3 * len(candidate.held) >= more or (
+        2 * len(candidate.held) >= fewer > SURE_KEYS and more - fewer < _FRAME_KEYS
+    )
 
 
 def _with_a_passage(hunt: Hunt, holders: list[Candidate], common: set[str]) -> Iterator[Candidate]:

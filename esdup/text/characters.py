@@ -12,7 +12,7 @@ Codes = NDArray[np.uint32]
 SPACE, SYMBOL, STOP, DIGIT, LETTER, SYLLABLE, HAN = range(1, 8)
 """The kinds of character. A STOP ends a sentence; DIGIT and above are what texts are matched on."""
 
-_PUNCTUATION = dict(zip("。、“”„‘’‐‑‒–—―−∶∕⁄⩽⩾≦≧", '.,"""\'\'-------://≤≥≤≥', strict=True))
+_PUNCTUATION = dict(zip("。、“”„‘’‐‑‒–—―−∶∕⁄⩽⩾≦≧×÷", """.,""\"''-------://≤≥≤≥*/""", strict=True))
 _HAN = ((0x3007, 0x3007), (0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0xF900, 0xFAFF), (0x20000, 0x3FFFF))
 HAN_RANGE = "".join(f"{chr(first)}-{chr(last)}" for first, last in _HAN)
 """For a character class in a regular expression."""

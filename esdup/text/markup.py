@@ -31,21 +31,23 @@ _COMMANDS = (
     "|t(?:imes|ext[a-z]*|an|anh|heta|riangle[a-z]*|o|op|au|ilde|frac|herefore)"
 )
 _INVISIBLE = "\0\xad\u034f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
+_RAISED = "⁰¹²³⁴-⁹ⁿ"
 # Ligatures, numerals and units that stand for several characters.
 _COMPOUND = "Ĳĳ℃℉№Ⅰ-ⅿ⑩-⒛㈠-㉃㎀-㏟ﬀ-ﬆ"
 
 # Starting with one character class lets the regex engine skip plain text quickly. No branch reads
 # past the next opening of its own kind, so unclosed markup stays linear.
 _PIECE = rf"""
-    [<&\\\]{_INVISIBLE}{_COMPOUND}]
+    [<&\\\]{_INVISIBLE}{_COMPOUND}{_RAISED}]
     (?: (?<=<) (?: (?i:script|style)\b[^<>]*+> (?:[^<]++|<(?!/?(?i:script|style)\b))*+ </[A-Za-z]+\s*>
-                 | /?[A-Za-z][^<>]*+>
+                 | sup>(?=-?[0-9]|[a-z]<). | /?[A-Za-z][^<>]*+>
                  | !-- (?:[^<-]++|-(?!->)|<(?!!--))*+ -->
                  | (?i:!doctype|\?xml)[^<>]*+> )
       | (?<=&) (?:amp;)*\#?[A-Za-z0-9]{{1,31}};
       | (?<=\\) (?: u[dD][89abAB][0-9A-Fa-f]{{2}}\\u[0-9A-Fa-f]{{4}} | u[0-9A-Fa-f]{{4}}
                   | (?!(?:{_COMMANDS})(?![a-z]))[nrt] | ["'/] )
       | (?<=\]) \(https?://[^\s()]*+\)
+      | (?<=[{_RAISED}]) [{_RAISED}]*+
       | (?<![<&\\\]]) )
 """
 _PIECES = re.compile(f"({_PIECE})", re.X)
@@ -101,6 +103,8 @@ def _resolved(parts: list[str]) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def _resolve(piece: str) -> str:
+    if exponent := re.fullmatch(f"<sup>(.)|([{_RAISED}]+)", piece):
+        return "^" + unicodedata.normalize("NFKC", exponent[1] or exponent[2])
     if piece[0] == "<":
         return _resolve_tag(piece)
     if piece[0] == "]":
