@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from esdup.grouping.collection import dedupe
     from esdup.grouping.hits import fold_hits
     from esdup.index import Index
-    from esdup.integration import fields, mapping, with_fields
+    from esdup.indexing.own_documents import fields, mapping, with_fields
     from esdup.learning import learn
     from esdup.matching.pairs import compare
     from esdup.matching.topics import phrases
@@ -42,13 +42,13 @@ _HOMES = {
     "ReadOptions": "reading",
     "compare": "matching.pairs",
     "dedupe": "grouping.collection",
-    "fields": "integration",
+    "fields": "indexing.own_documents",
     "fold_hits": "grouping.hits",
     "learn": "learning",
-    "mapping": "integration",
+    "mapping": "indexing.own_documents",
     "phrases": "matching.topics",
     "read": "reading",
-    "with_fields": "integration",
+    "with_fields": "indexing.own_documents",
 }
 
 if not TYPE_CHECKING:

@@ -1,6 +1,7 @@
 """The entry class: one named index, on a server or embedded."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -19,8 +20,8 @@ from esdup.searching.finder import Finder, QueryOptions
 from esdup.settings import Settings
 
 if TYPE_CHECKING:
-    from esdup.attaching import Attached
     from esdup.grouping.collection import DedupeOptions, Members
+    from esdup.indexing.attaching import Attached
 
 _QUERY_OVERHEAD, _QUERY_BATCH = 2_000, 100_000
 _LONGEST_AGE = timedelta(days=700_000)
@@ -50,6 +51,7 @@ class Index:
         self._processes = processes if server.get("client") is None else 0
         self._wanted = _chosen(lean, dictionary, tenant_field)
         self._engine = open_engine(name, Path(data), server)
+        self._admitting = threading.Lock()
         self._checked: tuple[dict[str, Any], Settings] | None = None
 
     def add(
@@ -65,7 +67,8 @@ class Index:
         Skipped duplicates are listed in the answer, or go to `on_skip`. Refused records go to `on_error`;
         with none, the good records are still added and then an InputError tells of the rest.
         """
-        from esdup.indexing import Indexer, Refusals
+        from esdup.indexing.indexer import Indexer
+        from esdup.indexing.refusals import Refusals
 
         if isinstance(records, str | dict | Document):
             raise UsageError("add takes an iterable of records; put a single one in a list")
@@ -75,13 +78,15 @@ class Index:
         self._engine.write(
             indexer.entries(refusals.accepted(records, settings), self._processes), refusals.by_engine
         )
-        return Added(refusals.settle(indexer.count), skipped, indexer.repeated_ids)
+        count = indexer.count - indexer.settle(self._engine)
+        return Added(refusals.settle(count), skipped, indexer.repeated_ids)
 
     def add_if_new(self, record: Record) -> Outcome:
         """Add the record unless it duplicates a document with another id, even one added a moment ago."""
-        from esdup.indexing import admit
+        from esdup.indexing.admission import admit
 
-        return admit(self._engine, self._settings(create=True), as_document(record))
+        with self._admitting:
+            return admit(self._engine, self._settings(create=True), as_document(record))
 
     def query(
         self,
@@ -191,7 +196,7 @@ class Index:
 
         With `in_place`, `source` is this index itself, and its own documents get an `esdup` object.
         """
-        from esdup.attaching import Attachment
+        from esdup.indexing.attaching import Attachment
 
         if in_place != (source == self.name):
             raise UsageError("attach copies into an index of another name, unless it is done in place")
@@ -209,7 +214,7 @@ class Index:
         on_progress: Callable[[int, int], None] = lambda _done, _total: None,
     ) -> int:
         """Rebuild from the stored text, and switch over only on success. "" removes a setting."""
-        from esdup.indexing import rebuild
+        from esdup.indexing.rebuilding import rebuild
 
         settings = replace(Settings.from_json(self._stored()), **_chosen(lean, dictionary, tenant_field))
         count = rebuild(self._engine, settings, on_progress, self._processes)
@@ -218,10 +223,7 @@ class Index:
 
     def status(self) -> dict[str, Any]:
         stored = self._stored()
-        facts = {
-            "index": self.name,
-            "documents": self.count(),
-        } | self._engine.describe()
+        facts = {"index": self.name, "documents": self.count()} | self._engine.describe()
         shown = {name: stored.get(name) for name in ("format", "lean", "tenant_field")}
         return facts | shown | {"dictionary": "dictionary" in stored}
 

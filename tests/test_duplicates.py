@@ -58,13 +58,20 @@ def test_skip_duplicates(index, prose):
         assert index.status()["documents"] == 2
 
 
-def test_two_processes_keep_one_of_each_text(index, name, place):
+@pytest.mark.parametrize(
+    "adding",
+    [
+        "sum(index.add_if_new(record).added for record in records)",
+        "index.add(records, skip_duplicates=True).count",
+    ],
+)
+def test_two_processes_keep_one_of_each_text(index, name, place, adding):
     script = f"""
 import esdup, sys
 with esdup.Index({name!r}, **{ {key: str(value) for key, value in place.items()}!r}) as index:
-    print(flush=True), input()
+    index.add([]), print(flush=True), input()
     records = [dict(id=sys.argv[1] + str(n), text="notice %d" % n) for n in range(40)]
-    print(sum(index.add_if_new(record).added for record in records))
+    print({adding})
 """
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     racers = [subprocess.Popen([sys.executable, "-c", script, prefix], **pipes) for prefix in "ab"]
@@ -185,7 +192,9 @@ def test_async_index_has_the_same_api(name, place, prose):
         async with esdup.AsyncIndex(name, **place) as index:
             assert (await index.add(stream())).count == 3
             text = prose.text()
-            outcomes = await asyncio.gather(*(index.add_if_new({"id": n, "text": text}) for n in range(4)))
+            outcomes = await asyncio.gather(
+                *(index.add_if_new({"id": n, "text": prose.edited(text, 0.02)}) for n in range(4))
+            )
             assert sum(outcome.added for outcome in outcomes) == 1
             return [
                 verdicts(result) async for result in index.query_many(record["text"] for record in records)

@@ -59,14 +59,7 @@ def index(
 
 @click.command()
 @click.argument("source")
-@click.option(
-    "--text-field",
-    multiple=True,
-    default=["text"],
-    show_default=True,
-    metavar="PATH",
-    help="A dotted path to the text. Repeatable.",
-)
+@options.text_fields_option
 @click.option("--title-field", metavar="PATH", help="A dotted path to the title.")
 @click.option("--in-place", is_flag=True, help="Add an `esdup` object to SOURCE's own documents.")
 @click.option("--dry-run", is_flag=True, help="Check and count, and write nothing.")

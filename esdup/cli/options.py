@@ -148,6 +148,14 @@ ignore_option = click.option(
     metavar="FILE",
     help="Disregard the text in this file. Repeatable.",
 )
+text_fields_option = click.option(
+    "--text-field",
+    multiple=True,
+    default=["text"],
+    show_default=True,
+    metavar="PATH",
+    help="A dotted path to the text. Repeatable.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
 top_option = click.option("--top", default=10, show_default=True, metavar="N", help="List at most this many.")
 fail_option = click.option("--fail-on-match", is_flag=True, help="Exit with status 1 if anything matches.")

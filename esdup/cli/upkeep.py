@@ -123,14 +123,7 @@ def status(as_json: bool, open_index: options.Opener) -> None:
 
 
 @click.command()
-@click.option(
-    "--text-field",
-    multiple=True,
-    default=["text"],
-    show_default=True,
-    metavar="PATH",
-    help="A dotted path to the text. Repeatable.",
-)
+@options.text_fields_option
 @click.option(
     "--title-field", default="title", show_default=True, metavar="PATH", help="A dotted path to the title."
 )

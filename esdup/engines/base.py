@@ -97,6 +97,12 @@ class Engine(Protocol):
         then, store nothing and return that id.
         """
 
+    def settle(self, digests: Mapping[str, str]) -> dict[str, str]:
+        """Hold ids that were just written to the rule of `admit`, given each one's digest.
+
+        Those that another process got ahead of are deleted, and returned with the ids that stay.
+        """
+
     def admitted(self) -> Sequence[Entry]:
         """Admitted entries that `search` may not see yet, oldest first. Their number is bounded."""
 

@@ -15,7 +15,8 @@ from esdup.grouping.neighbours import Neighbours
 from esdup.grouping.spool import Spool
 from esdup.matching import rules
 from esdup.matching.evidence import profiles
-from esdup.matching.verdict import Query, Verdict, judge, may_be_duplicates
+from esdup.matching.query import Query
+from esdup.matching.verdict import Verdict, judge, may_be_duplicates
 from esdup.results import Relation
 from esdup.text.normalise import Text, normalise
 from esdup.text.words import vocabulary

@@ -6,9 +6,10 @@ from dataclasses import replace
 from esdup.documents import Document, checked_text
 from esdup.matching.boilerplate import Ignored
 from esdup.matching.evidence import profiles, raw_spans, to_match
+from esdup.matching.query import Query
 from esdup.matching.rules import MEASURES
 from esdup.matching.topics import SAME_TOPIC
-from esdup.matching.verdict import Query, judge
+from esdup.matching.verdict import judge
 from esdup.results import Match, Relation, Result
 from esdup.text.normalise import normalise
 from esdup.text.words import vocabulary

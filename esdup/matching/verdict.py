@@ -7,23 +7,22 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from esdup.fingerprints.grams import SHORT
-from esdup.lazy import lazy
 from esdup.matching.align import Block, align, matched
 from esdup.matching.differences import changes
-from esdup.matching.runs import Runs, Seeds
+from esdup.matching.query import Query, union
+from esdup.matching.runs import Runs
 from esdup.matching.strength import IN_LIBRARY, strength
 from esdup.matching.templates import has_own_text, without_frame
 from esdup.matching.variants import TITLE, figures_differ, subject_changes
-from esdup.results import Passage, Relation, Span
+from esdup.results import Passage, Relation
 from esdup.text.distances import lcs_ratio
-from esdup.text.hashing import Places
 from esdup.text.normalise import Text, normalise
 
 EVIDENCE = 55.0
 """What a passage needs: about 20 Chinese characters or 12 words verbatim, and more if reworded."""
 
-_SHARE_OF_SHORTER, _LEAST_EVIDENCE = 0.5, 10.0
-"""Where a text is too short for that, this share of it will do."""
+_IF_INSIDE = ((20, 100, 1000), (10, 48, 255))
+"""A text that lies inside the other needs less. These are weights of it, and what is needed at each."""
 
 NEAR_LCS = 0.7
 _FRAME_LCS = 0.55
@@ -39,30 +38,13 @@ _LABEL = 36
 """What one short text may have more than its copy, whatever their length: a site's or a programme's name."""
 
 _BESIDE_BOILERPLATE = 0.5
-_ALL = 0.95
+"""Of a query with boilerplate, the share of the rest that must lie in exact runs to make a copy."""
+
 _FEW_RUNS, _FEW_CHANGES = 40, 4
+"""The most runs that filled-in blanks leave, and the most changes that a variant of a title has."""
+
+_ALL = 0.95
 BEST_INEXACT = 0.99
-
-
-class Query:
-    """A text prepared for judging against many sources, with the spans of its stream to disregard."""
-
-    def __init__(self, text: Text, masked: Sequence[Span] = (), seeds: Seeds | None = None) -> None:
-        self.text = text
-        self.masked = union(masked)
-        self.seeds = seeds or Seeds(text.stream)
-        self.weight = text.weight - sum(end - start for start, end in self.masked)
-
-    @lazy
-    def free(self) -> tuple[Places, Places]:
-        """The starts and ends of what is not masked."""
-        edges = np.array([0, *(edge for span in self.masked for edge in span), self.text.weight])
-        return edges[::2], edges[1::2]
-
-    def share(self, spans: Sequence[Span]) -> float:
-        """How much of what is not masked these spans cover."""
-        together = sum(end - start for start, end in union([*spans, *self.masked]))
-        return (together - (self.text.weight - self.weight)) / self.weight if self.weight else 0.0
 
 
 @dataclass(frozen=True)
@@ -132,17 +114,6 @@ def _may_be_one_text(one: Text, other: Text) -> bool:
     return shorter <= TITLE or one.letters == other.letters or not figures_differ(one, other)
 
 
-def union(spans: Sequence[Span]) -> list[Span]:
-    """Sorted, disjoint spans that cover the same."""
-    joined: list[Span] = []
-    for start, end in sorted(spans):
-        if joined and start <= joined[-1][1]:
-            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
-        else:
-            joined.append((start, end))
-    return joined
-
-
 def _are_one_article(query: Query, source: Text, verdict: Verdict) -> bool:
     """Whether the texts are duplicates once each is rid of its own site's header and footer."""
     starts, ends, source_starts, source_ends = zip(*verdict.passages, strict=True)
@@ -208,7 +179,7 @@ def _by_passages(query: Query, source: Text, in_library: bool) -> Verdict:
     if query.masked and len(runs.length):
         before, runs = matched(runs, 1), runs.within(*query.free)
         source_weight -= min(before - matched(runs, 1), text.weight - query.weight)
-    if_inside = max(_LEAST_EVIDENCE, _SHARE_OF_SHORTER * min(query.weight, source_weight))
+    if_inside = float(np.interp(min(query.weight, source_weight), *_IF_INSIDE))
     blocks = align(runs, min(if_inside, EVIDENCE))
     if not blocks:
         return UNRELATED

@@ -5,9 +5,10 @@ from itertools import pairwise
 
 from esdup.fingerprints.passages import KEY_WEIGHT
 from esdup.matching.boilerplate import Boilerplate, Ignored
+from esdup.matching.query import Query
 from esdup.matching.runs import Seeds
 from esdup.matching.templates import LONGEST_BOILERPLATE
-from esdup.matching.verdict import Query, judge, may_be_related
+from esdup.matching.verdict import judge, may_be_related
 from esdup.searching.candidates import SURE_KEYS, Candidate, Hunt, prepared
 
 _FRAME_KEYS = 2 * LONGEST_BOILERPLATE // KEY_WEIGHT

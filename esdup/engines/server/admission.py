@@ -6,7 +6,7 @@ a document that was written, and whoever finds the digest claimed takes their ow
 """
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 
 import xxhash
 
@@ -27,10 +27,32 @@ def admit(index: RemoteIndex, claims: RemoteIndex, entry: Entry, digest: str) ->
     """Store the entry and return None, or leave the index as it was and return the id of its twin."""
     _prepare(claims)
     undo = _write(index, entry)
-    winner = _claim(index, claims, entry, NATIVE.stored_id(digest))
+    winner = _claim(
+        index, claims, _claimant(entry.document.id, entry.document.text), NATIVE.stored_id(digest)
+    )
     if winner is not None:
         undo()
     return winner
+
+
+def losers(index: RemoteIndex, claims: RemoteIndex, digests: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """Claim the digests of documents that are written already. Gives each that lost, with its twin."""
+    _prepare(claims)
+    written = index.get([NATIVE.stored_id(name) for name in digests], ["_source.text"])
+    wanted = [
+        (digest, _claimant(name, found["_source"]["text"]))
+        for (name, digest), found in zip(digests.items(), written, strict=True)
+        if found
+    ]
+    outcomes = claims.bulk([json_lines({"create": {"_id": digest}}, ours) for digest, ours in wanted])
+    contested = [claim for claim, outcome in zip(wanted, outcomes, strict=True) if "error" in outcome]
+    for (digest, ours), held in zip(contested, claims.get([digest for digest, _ in contested]), strict=True):
+        if not (held and held["_source"] == ours) and (winner := _claim(index, claims, ours, digest)):
+            yield ours["id"], winner
+
+
+def _claimant(name: str, text: str) -> Json:
+    return {"id": name, "text": _text_hash(text)}
 
 
 def _prepare(claims: RemoteIndex) -> None:
@@ -70,8 +92,7 @@ def _write(index: RemoteIndex, entry: Entry) -> Callable[[], None]:
     return undo
 
 
-def _claim(index: RemoteIndex, claims: RemoteIndex, entry: Entry, digest: str) -> str | None:
-    ours = {"id": entry.document.id, "text": _text_hash(entry.document.text)}
+def _claim(index: RemoteIndex, claims: RemoteIndex, ours: Json, digest: str) -> str | None:
     held = None
     for _ in range(ROUNDS):
         # A claim in our own name is written again too, which stops a rival who has just found it stale.
@@ -82,7 +103,7 @@ def _claim(index: RemoteIndex, claims: RemoteIndex, entry: Entry, digest: str) -
             [rival] = index.get([NATIVE.stored_id(claimant)], ["_source.text"])
             if rival and _text_hash(rival["_source"]["text"]) == held["_source"]["text"]:
                 return str(claimant)
-    raise EngineError(f"the claim for document {entry.document.id!r} keeps being changed by other writers")
+    raise EngineError(f"the claim for document {ours['id']!r} keeps being changed by other writers")
 
 
 def _swap(index: RemoteIndex, name: str, expected: Json | None, source: Json | None) -> Json | None:

@@ -16,7 +16,7 @@ from esdup.engines.server.remote import Json, RemoteIndex, json_lines
 from esdup.engines.server.scroll import scroll
 from esdup.errors import EngineError, EsdupError, IndexMismatchError, IndexMissingError, UsageError
 
-IDS_PER_REQUEST = 2_000
+IDS_PER_REQUEST, _CLAIMS_PER_REQUEST = 2_000, 500
 
 
 class ServerEngine:
@@ -75,12 +75,7 @@ class ServerEngine:
         Pipeline(self._index, on_outcome, **params).run(operations(), finish)
 
     def admit(self, entry: Entry, digest: str) -> str | None:
-        # Named after the index and not its alias, so that all who write to it share their claims.
-        name = f"{rebuild.first_name(self._own_index('add to'))}-esdup-claims"
-        claims = self._claims
-        if claims is None or claims.name != name:
-            claims = self._claims = RemoteIndex(self._index.connection, name)
-        winner = admission.admit(self._index, claims, entry, digest)
+        winner = admission.admit(self._index, self._claims_index(), entry, digest)
         if winner is None:
             with self._lock:
                 self._admitted.pop(entry.document.id, None)
@@ -88,6 +83,14 @@ class ServerEngine:
             if len(self._admitted) >= MOST_ADMITTED:
                 self._refresh()
         return winner
+
+    def settle(self, digests: Mapping[str, str]) -> dict[str, str]:
+        lost: dict[str, str] = {}
+        for some in batches(digests.items(), lambda _: 1, _CLAIMS_PER_REQUEST):
+            lost.update(admission.losers(self._index, self._claims_index(), dict(some)))
+        if lost:
+            self.delete(lost)
+        return lost
 
     def admitted(self) -> Sequence[Entry]:
         with self._lock:
@@ -203,6 +206,14 @@ class ServerEngine:
 
     def _scroll(self, query: Json, layout: Layout) -> Iterator[Json]:
         return scroll(self._index, {"query": query, "_source": layout.source_filter}, layout.hit_paths)
+
+    def _claims_index(self) -> RemoteIndex:
+        # Named after the index and not its alias, so that all who write to it share their claims.
+        name = f"{rebuild.first_name(self._own_index('add to'))}-esdup-claims"
+        claims = self._claims
+        if claims is None or claims.name != name:
+            claims = self._claims = RemoteIndex(self._index.connection, name)
+        return claims
 
     def _refresh(self) -> None:
         shown = self.admitted()

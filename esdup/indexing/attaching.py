@@ -18,7 +18,8 @@ from esdup.engines.server.source import SourceDocument, SourceIndex
 from esdup.errors import IndexMismatchError, InputError, UsageError
 from esdup.fingerprints.fields import digest
 from esdup.fingerprints.metadata import SOURCE, stamped, tag
-from esdup.indexing import Indexer, Refusals
+from esdup.indexing.indexer import Indexer
+from esdup.indexing.refusals import Refusals
 from esdup.settings import Settings
 
 _CHECKED_TOGETHER = 500

@@ -7,7 +7,8 @@ from uuid import uuid4
 from esdup.documents import Document, as_document
 from esdup.engines.server.layouts import UserLayout
 from esdup.engines.server.mapping import esdup_mapping
-from esdup.indexing import Batch, Indexer
+from esdup.indexing.batch import Batch
+from esdup.indexing.indexer import Indexer
 from esdup.pipelines import document_batches
 from esdup.settings import Settings
 

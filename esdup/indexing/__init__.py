@@ -1,0 +1,1 @@
+"""The ways that documents get into an index."""
