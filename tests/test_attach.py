@@ -114,6 +114,21 @@ def test_users_write_their_own_documents(proxy, http, name):
     ]
 
 
+def test_esdup_writes_to_an_index_that_was_mapped_for_it(http, name, server_url):
+    http(
+        "PUT", f"/{name}", {"settings": {"number_of_shards": 3}, "mappings": esdup.mapping(text_field="body")}
+    )
+    with esdup.Index(name, url=server_url) as index, esdup.Index(name, url=server_url) as other:
+        index.add([{"id": "a", "text": FIRST, "site": "x"}], skip_duplicates=True)
+        assert index.add_if_new({"id": "b", "text": BODIES["b"]}).duplicate_of == "a"
+        assert index.add_if_new({"id": "c", "text": SECOND}).added
+        assert other.add_if_new({"id": "d", "text": SECOND}).duplicate_of == "c"
+        assert http("GET", f"/{name}/_doc/a")["_source"].items() >= {"body": FIRST, "site": "x"}.items()
+        assert (index.delete(filter={"site": "x"}), index.count()) == (1, 1)
+        with pytest.raises(esdup.UsageError, match="cannot rebuild"):
+            index.reindex()
+
+
 def test_the_component_template_has_what_a_query_needs():
     assert load("component-template")["template"]["mappings"] == esdup.mapping()
 

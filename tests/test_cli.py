@@ -86,6 +86,7 @@ def test_good_records_are_kept_and_each_kind_is_counted():
         (["delete", "--filter", "site="], 2, "KEY=VALUE"),
         (["status", "--index", "../x"], 2, "cannot name an index"),
         (["attach", "other"], 2, "needs a URL"),
+        (["compare", "tea", "oak"], 3, "--text"),
         (["compare", "--text", "a"], 2, "two files"),
         (["dedupe", EXAMPLES / "posts.csv", "--output", EXAMPLES / "posts.csv"], 2, "one of the inputs"),
         (["dedupe", EXAMPLES / "posts.csv", "--by", "poster"], 2, "author"),
@@ -96,6 +97,7 @@ def test_a_failure_names_its_cause(arguments, status, message):
     done = run(*arguments, status=status)
     assert message in done.stderr
     assert done.stdout == ""
+    assert not list(Path().glob(".esdup/*/index.json"))
 
 
 def test_a_server_that_is_down_is_named_without_its_password(proxy):

@@ -1,5 +1,6 @@
 """Commands that put documents into an index."""
 
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -46,8 +47,11 @@ def index(
             show([harmless(f"skipped {outcome.id}: duplicate of {outcome.duplicate_of}")])
 
     documents = intake.documents("Indexing", prints=skip_duplicates)
-    added = open_index(**settings).add(
-        documents, skip_duplicates=skip_duplicates, on_skip=on_skip, on_error=intake.refuse
+    target, first = open_index(**settings), list(islice(documents, 1))
+    if not first and intake.refused:  # an empty index would answer every later query with "no match"
+        return intake.finish("indexed 0 documents")
+    added = target.add(
+        chain(first, documents), skip_duplicates=skip_duplicates, on_skip=on_skip, on_error=intake.refuse
     )
     if added.repeated_ids:
         say(f"{counted(added.repeated_ids, 'record')} replaced an earlier one with the same id")

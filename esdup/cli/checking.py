@@ -1,5 +1,6 @@
 """Commands that check texts against an index or against each other."""
 
+import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -175,6 +176,8 @@ def search(
 
 
 def _only_document(path: str, reading: "ReadOptions") -> Document:
+    if path != "-" and not os.path.exists(path):  # noqa: PTH110 - a long text is no valid Path to ask about
+        raise InputError(f"{path[:200]}: no such file; to compare texts themselves, give each with --text")
     documents = esdup.read([path], reading)
     first, second = next(documents, None), next(documents, None)
     if first is None or second is not None:

@@ -24,8 +24,9 @@ def mapping(
     lean: bool = False,
     tenant_field: str | None = None,
 ) -> dict[str, Any]:
-    """The `_meta` and `properties` to add to an index, after which `Index` can query it."""
-    layout = {"text_fields": _paths(text_field), "title_field": title_field}
+    """The `_meta` and `properties` to add to an index, after which `Index` can use it."""
+    paths = _paths(text_field)
+    layout = {"text_fields": paths, "title_field": title_field, "writable": len(paths) == 1}
     return esdup_mapping(Settings(lean=lean, tenant_field=tenant_field, layout=layout).to_json())
 
 

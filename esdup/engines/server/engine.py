@@ -7,7 +7,8 @@ from typing import Any, Self
 
 from esdup.documents import OnError, batches
 from esdup.engines.base import MOST_ADMITTED, Entry, Lookup, Scope
-from esdup.engines.server import admission, queries, rebuild
+from esdup.engines.server import queries, rebuild
+from esdup.engines.server.admission import Admission
 from esdup.engines.server.connection import Connection
 from esdup.engines.server.layouts import NATIVE, Layout, UserLayout
 from esdup.engines.server.mapping import index_mapping, is_native
@@ -46,7 +47,7 @@ class ServerEngine:
     def write(self, batches: Iterable[Sequence[Entry]], on_error: OnError) -> None:
         self._index.forget()
         concrete = self._own_index("add to")
-        settings = self._settings()
+        settings, layout = self._settings(), self._layout()
 
         def check_unchanged() -> None:
             # A server makes up an index for a write to a missing one, and cannot be told not to.
@@ -60,7 +61,7 @@ class ServerEngine:
         def operations() -> Iterator[dict[str, bytes]]:
             for batch in batches:
                 check_unchanged()
-                yield {entry.document.id: _index_operation(entry) for entry in batch}
+                yield {entry.document.id: _index_operation(entry, layout) for entry in batch}
 
         def on_outcome(name: str, outcome: Json) -> None:
             if "error" in outcome:
@@ -75,7 +76,7 @@ class ServerEngine:
         Pipeline(self._index, on_outcome, **params).run(operations(), finish)
 
     def admit(self, entry: Entry, digest: str) -> str | None:
-        winner = admission.admit(self._index, self._claims_index(), entry, digest)
+        winner = self._admission().admit(entry, digest)
         if winner is None:
             with self._lock:
                 self._admitted.pop(entry.document.id, None)
@@ -87,7 +88,7 @@ class ServerEngine:
     def settle(self, digests: Mapping[str, str]) -> dict[str, str]:
         lost: dict[str, str] = {}
         for some in batches(digests.items(), lambda _: 1, _CLAIMS_PER_REQUEST):
-            lost.update(admission.losers(self._index, self._claims_index(), dict(some)))
+            lost.update(self._admission().losers(dict(some)))
         if lost:
             self.delete(lost)
         return lost
@@ -130,7 +131,7 @@ class ServerEngine:
 
     def delete(self, ids: Iterable[str]) -> int:
         self._own_index("delete from")
-        deleted = 0
+        layout, deleted = self._layout(), 0
 
         def on_outcome(name: str, outcome: Json) -> None:
             nonlocal deleted
@@ -139,7 +140,7 @@ class ServerEngine:
             deleted += outcome["status"] == 200
 
         operations = (
-            {name: json_lines({"delete": {"_id": NATIVE.stored_id(name)}}) for name in some}
+            {name: json_lines({"delete": {"_id": layout.stored_id(name)}}) for name in some}
             for some in batches(ids, lambda _: 1, IDS_PER_REQUEST)
         )
         Pipeline(self._index, on_outcome).run(operations, self._refresh)
@@ -188,13 +189,13 @@ class ServerEngine:
     def _layout(self) -> Layout:
         layout = self._settings().get("layout")
         if layout:
-            return UserLayout(layout["text_fields"], layout.get("title_field"))
+            return UserLayout(**layout)
         return NATIVE if all(map(is_native, self._index.mappings().values())) else UserLayout()
 
     def _own_index(self, action: str) -> str:
-        """The one concrete index behind the name, which must hold documents of esdup's own."""
-        name = self._index.name
-        if self._layout() is not NATIVE:
+        """The one concrete index behind the name. It must be esdup's, or mapped for it to write to."""
+        name, layout = self._index.name, self._layout()
+        if isinstance(layout, UserLayout) and (action == "rebuild" or not layout.writable):
             raise UsageError(
                 f"cannot {action} {name!r}: its documents are your own, and esdup only adds its fields to "
                 "them. Change them with your own client, then run `esdup attach --in-place`"
@@ -207,13 +208,13 @@ class ServerEngine:
     def _scroll(self, query: Json, layout: Layout) -> Iterator[Json]:
         return scroll(self._index, {"query": query, "_source": layout.source_filter}, layout.hit_paths)
 
-    def _claims_index(self) -> RemoteIndex:
+    def _admission(self) -> Admission:
         # Named after the index and not its alias, so that all who write to it share their claims.
         name = f"{rebuild.first_name(self._own_index('add to'))}-esdup-claims"
         claims = self._claims
         if claims is None or claims.name != name:
             claims = self._claims = RemoteIndex(self._index.connection, name)
-        return claims
+        return Admission(self._index, claims, self._layout())
 
     def _refresh(self) -> None:
         shown = self.admitted()
@@ -224,5 +225,5 @@ class ServerEngine:
                     del self._admitted[entry.document.id]
 
 
-def _index_operation(entry: Entry) -> bytes:
-    return json_lines({"index": {"_id": NATIVE.stored_id(entry.document.id)}}, NATIVE.source(entry))
+def _index_operation(entry: Entry, layout: Layout) -> bytes:
+    return json_lines({"index": {"_id": layout.stored_id(entry.document.id)}}, layout.source(entry))

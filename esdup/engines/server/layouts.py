@@ -61,6 +61,8 @@ class UserLayout:
 
     text_fields: Sequence[str] = ("text",)
     title_field: str | None = "title"
+    writable: bool = False
+    """Whether the user made the index for esdup to write to as well."""
     source_filter: ClassVar[Json] = {"excludes": [f"esdup.{name}" for name in SEARCH_ONLY_FIELDS]}
     hit_paths = ("_id", "_source")
 
@@ -70,6 +72,11 @@ class UserLayout:
 
     def stored_id(self, name: str) -> str:
         return name
+
+    def source(self, entry: Entry) -> Json:
+        document = entry.document
+        title = {self.title_field: document.title} if self.title_field and document.title else {}
+        return {**document.meta, **title, self.text_fields[0]: document.text, "esdup": dict(entry.fields)}
 
     def document(self, name: str, source: Mapping[str, Any]) -> Document:
         """The text is the text fields between blank lines, and the metadata is all that is left."""
