@@ -49,7 +49,7 @@ def timed(*command):
         ended.start()
         while ended.is_alive():
             peak = max(peak, _own_kilobytes(process.pid))
-            ended.join(0.25)
+            ended.join(0.5)
         seconds = time.perf_counter() - started
         if process.returncode:
             sys.exit(f"failed: {command}")
@@ -58,14 +58,12 @@ def timed(*command):
 
 
 def _own_kilobytes(pid):
-    """Of the process and its workers. Pages that they share count for each."""
+    """Of the process and its workers. Pages that they share count once."""
     total = 0
     for folder in Path("/proc").glob("[0-9]*"):
         with suppress(OSError, IndexError):
-            if int(folder.name) >= pid:
-                status = (folder / "status").read_text()
-                if f"Pid:\t{pid}\n" in status:  # as Pid or PPid
-                    total += int(status.partition("RssAnon:")[2].split()[0])
+            if int(folder.name) >= pid and f"Pid:\t{pid}\n" in (folder / "status").read_text():  # Pid or PPid
+                total += int((folder / "smaps_rollup").read_text().partition("Pss_Anon:")[2].split()[0])
     return total
 
 
