@@ -100,9 +100,7 @@ class EmbeddedEngine:
         return {}
 
     def admitted(self) -> Sequence[Entry]:
-        if not self._journal.path.exists():
-            return []
-        with self._locked():
+        with self._failures():
             return self._journal.read()
 
     def refresh(self) -> None:

@@ -1,6 +1,7 @@
 """An append-only file of entries that are durable but not yet in the embedded index."""
 
 import os
+import threading
 from pathlib import Path
 
 import orjson
@@ -10,16 +11,22 @@ from esdup.engines.base import Entry
 
 
 class Journal:
-    """Callers hold the store's lock. A last line that a crash cut short was never acknowledged."""
+    """Writers hold the store's lock. A last line that a crash cut short was never acknowledged."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._entries: list[Entry] = []
         self._size = 0
         self._heading = b""
+        self._reading = threading.Lock()
 
     def read(self) -> list[Entry]:
         """All entries, oldest first, parsing only what other processes have added since the last call."""
+        with self._reading:
+            self._catch_up()
+            return list(self._entries)
+
+    def _catch_up(self) -> None:
         try:
             with self.path.open("rb") as file:
                 # The random first line tells this file from one that has since taken its name.
@@ -33,7 +40,6 @@ class Journal:
             document, fields = orjson.loads(line)
             self._entries.append(Entry(Document(**document), fields))
             self._size += len(line) + 1
-        return list(self._entries)
 
     def append(self, entry: Entry) -> None:
         """Follows a `read` under the same hold of the lock."""

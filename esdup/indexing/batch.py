@@ -59,7 +59,7 @@ class Batch:
         scopes = [Scope(settings.tenant_tags(label.tenant), exclude=(label.id,)) for label in self.labels]
         bands = [partial(str, row["keys"][BAND_KEYS]) for row in self.fields]
         texts = normalise([document.text for document in self.documents])
-        hunts = candidates.plan(texts, bands, scopes, top=1, short_hits=_SHORT_HITS)
+        hunts = candidates.plan(texts, bands, scopes, top=1, short_hits=_SHORT_HITS, only_wholes=True)
         for hunt in hunts:
             hunt.suggest(unseen)
         candidates.run(engine, hunts)

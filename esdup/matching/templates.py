@@ -29,7 +29,7 @@ _SURE_RUN, _SHARED_ENDING = 12, 12
 _REWORDED = 0.6
 """From this LCS ratio, the two stretches are one sentence in other words."""
 
-_SHORTEST_ARTICLE = 100
+SHORTEST_ARTICLE = 100
 
 _ADDED_SHARE, _ADDED = 0.15, 40
 """Where only one of the two has own text, it must be this share of it and this heavy."""
@@ -68,7 +68,7 @@ def without_frame(text: Text, start: int, end: int) -> Text | None:
         # Twice the usual density of cues, since a sentence of content may lie there too.
         return cues.is_about_the_page(text.folded[slice(*text.folded_span(first, last))], 2 * (last - first))
 
-    if end - start < _SHORTEST_ARTICLE:
+    if end - start < SHORTEST_ARTICLE:
         return None
     first, last = start if is_frame(0, start) else 0, end if is_frame(end, text.weight) else text.weight
     if (first, last) == (0, text.weight):

@@ -13,6 +13,7 @@ from esdup.fingerprints.passages import passage_keys
 from esdup.fingerprints.tokens import spell_each
 from esdup.lazy import lazy
 from esdup.matching.evidence import Profile
+from esdup.matching.templates import SHORTEST_ARTICLE
 from esdup.matching.verdict import UNRELATED, Verdict
 from esdup.text.normalise import Text, normalise
 
@@ -167,9 +168,12 @@ def plan(
     top: int,
     short_hits: int,
     by_title: bool = False,
+    only_wholes: bool = False,
 ) -> list[Hunt]:
     """A search for each text: by passage keys, and if it is short, for `short_hits` more by its grams."""
-    places = [{} for _ in texts] if by_title else _key_places(texts)
+    # The duplicates of a title are short too, so its grams find them all.
+    is_by_grams = by_title or (only_wholes and all(text.weight < SHORTEST_ARTICLE for text in texts))
+    places = [{} for _ in texts] if is_by_grams else _key_places(texts)
     hunts = [Hunt(*each, top, by_title) for each in zip(texts, places, bands, scopes, strict=True)]
     field, longest = ("title_grams", 2 * SHORT) if by_title else ("grams", _LONGEST_BY_GRAMS)
     if short := [each for each in hunts if each.text.weight <= longest]:

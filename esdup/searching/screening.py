@@ -8,7 +8,7 @@ from esdup.matching.boilerplate import Boilerplate, Ignored
 from esdup.matching.query import Query
 from esdup.matching.runs import Seeds
 from esdup.matching.templates import LONGEST_BOILERPLATE
-from esdup.matching.verdict import judge, may_be_related
+from esdup.matching.verdict import judge, may_be_duplicates, may_be_related
 from esdup.searching.candidates import SURE_KEYS, Candidate, Hunt, prepared
 
 _FRAME_KEYS = 2 * LONGEST_BOILERPLATE // KEY_WEIGHT
@@ -26,7 +26,8 @@ def screen(hunt: Hunt, ignored: Ignored, *, only_wholes: bool = False) -> Query:
     if not only_wholes:
         worthy.update(_with_a_passage(hunt, holders, boilerplate.keys))
     others = prepared(each for each in hunt.candidates.values() if each.is_suggested or each in worthy)
-    worthy.update(each for each in others if each not in worthy and may_be_related(hunt.text, each.text))
+    may_match = may_be_duplicates if only_wholes else may_be_related
+    worthy.update(each for each in others if each not in worthy and may_match(hunt.text, each.text))
     query = Query(hunt.text, [*boilerplate.spans(seeds), *ignored.spans(hunt.text)], seeds)
     for each in worthy:
         each.verdict = judge(query, each.text, in_library=True)
