@@ -48,9 +48,9 @@ def open_bytes(path: str, on_bytes: Callable[[int], None]) -> Iterator[io.Buffer
     """Open a file or standard input, undoing gzip. `on_bytes` is told of the whole file by the end."""
     consumed = 0
 
-    def counted(file: IO[bytes]) -> Iterator[bytes]:
+    def counted(file: Any) -> Iterator[bytes]:
         nonlocal consumed
-        while piece := file.read(HEAD_BYTES):
+        for piece in _full_pieces(file):
             consumed += len(piece)
             on_bytes(len(piece))
             yield piece
@@ -68,15 +68,16 @@ def _buffered(pieces: Iterator[bytes]) -> io.BufferedReader:
     return io.BufferedReader(_Pieces(pieces), HEAD_BYTES)
 
 
-def _gunzip(stream: io.BufferedReader) -> Iterator[bytes]:
-    """Full pieces, so that `peek` sees enough. What precedes any damage comes out before the error."""
-    file, piece, unpacked = gzip.GzipFile(fileobj=stream), bytearray(), 0
+def _full_pieces(file: io.BufferedIOBase) -> Iterator[bytes]:
+    """Full, so that `peek` sees enough. What precedes any damage comes out before the error.
+
+    One `read` would loop in C, and could go back to wait on a pipe with Ctrl-C still unheard.
+    """
+    piece = bytearray()
     try:
         while more := file.read1(HEAD_BYTES - len(piece)):
             piece += more
             if len(piece) == HEAD_BYTES:
-                unpacked += HEAD_BYTES
-                _check_ratio(unpacked, stream.tell())
                 yield bytes(piece)
                 piece.clear()
     except (EOFError, zlib.error, gzip.BadGzipFile):
@@ -84,6 +85,14 @@ def _gunzip(stream: io.BufferedReader) -> Iterator[bytes]:
             yield bytes(piece)
         raise
     yield bytes(piece)
+
+
+def _gunzip(stream: io.BufferedReader) -> Iterator[bytes]:
+    unpacked = 0
+    for piece in _full_pieces(gzip.GzipFile(fileobj=stream)):
+        unpacked += len(piece)
+        _check_ratio(unpacked, stream.tell())
+        yield piece
 
 
 def read_whole(stream: IO[bytes], limit: int, limit_name: str = "file size") -> bytes:
