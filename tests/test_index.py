@@ -28,6 +28,16 @@ def test_each_relation(index, prose):
     assert [result.reused for result in results] == pytest.approx([1, 1, 1, 0.5, 0.25, 0, 0, 0], abs=0.06)
 
 
+@pytest.mark.parametrize("options", [{}, {"topic": True}, {"measure": "lcs"}], ids=str)
+def test_offsets_index_each_text_as_it_was_given(index, prose, options):
+    text = prose.text(2)
+    index.add([{"text": f"<div><p>{text}</p></div>"}])
+    for query in (f"  {text}", f"<b>{text}</b>"):
+        [match] = index.query(query, **options).matches
+        [passage] = match.passages
+        assert query[slice(*passage[:2])] == match.source.text[slice(*passage[2:])] != ""
+
+
 def test_the_duplicates_among_the_cases(index):
     cases = [
         case

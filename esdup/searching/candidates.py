@@ -43,7 +43,7 @@ class Candidate:
     """A fetched document, and what has been found out about it."""
 
     verdict: Verdict = UNRELATED
-    profile: Profile | None = None
+    profile: Profile
     terms: Sequence[str] = ()
     measures: dict[str, float] | None = None
     is_suggested = False

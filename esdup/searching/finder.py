@@ -100,16 +100,13 @@ class Finder:
         measure = rules.MEASURES[str(self._measure)]
         self._profile(prepared(hunt.candidates.values()))
         for each in hunt.candidates.values():
-            score, each.measures = measure(ours, each.profile or ours)
+            score, each.measures = measure(ours, each.profile)
             if score >= self._cut:
                 each.verdict = replace(_at_least_topic(judge(query, each.text)), score=score)
 
     def _score_by_topic(self, topic: Topic, hunt: Hunt) -> None:
         self._profile(prepared(hunt.candidates.values()))
-        topics = {
-            each: Topic(each.profile, self._stop_words) if each.profile else topic
-            for each in hunt.candidates.values()
-        }
+        topics = {each: Topic(each.profile, self._stop_words) for each in hunt.candidates.values()}
         for each, theirs in topics.items():
             if (score := min(BEST_INEXACT, topic.score(theirs))) >= max(LEAST_SCORE, each.verdict.score):
                 each.verdict = replace(_at_least_topic(each.verdict), score=score)
@@ -121,18 +118,20 @@ class Finder:
         return sorted((each for each in found if each.verdict.score >= self._cut), key=lambda each: each.rank)
 
     def _profile(self, found: Iterable[Candidate]) -> None:
-        """Cut the sources into words together. An exact copy goes without, as it has the query's."""
-        lacking = [each for each in found if not each.profile and each.verdict.relation is not Relation.EXACT]
-        for each, profile in zip(
-            lacking, profiles([each.text for each in lacking], self._vocabulary), strict=True
-        ):
-            each.profile = profile
-            if not self._by_title and (stored := each.entry.fields.get("simhash")):
-                profile.simhash = int(stored, 16)
+        """Have the sources cut into words together. Exact copies go apart, as theirs are seldom needed."""
+        lacking = [each for each in found if "profile" not in vars(each)]
+        for is_exact in (True, False):
+            some = [each for each in lacking if (each.verdict.relation is Relation.EXACT) == is_exact]
+            for each, profile in zip(
+                some, profiles([each.text for each in some], self._vocabulary), strict=True
+            ):
+                each.profile = profile
+                if not self._by_title and (stored := each.entry.fields.get("simhash")):
+                    profile.simhash = int(stored, 16)
 
     def _result(self, document: Document, ours: Profile, query: Query, found: Sequence[Candidate]) -> Result:
         matches = [
-            to_match(ours, each.profile or ours, each.document, each.verdict, each.terms, each.measures)
+            to_match(ours, each.profile, each.document, each.verdict, each.terms, each.measures)
             for each in found[: self._top]
         ]
         if query.weight * 10 < query.text.weight and any(each.verdict.query_coverage == 1 for each in found):
