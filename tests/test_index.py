@@ -91,6 +91,15 @@ def test_a_footer_proves_nothing_in_a_small_library(index, prose, body):
     assert index.add_if_new({"text": prose.join(prose.text(body), prose.footer)}).added
 
 
+def test_a_disclaimer_that_dwarfs_its_pages(index):
+    prose = Prose()
+    disclaimer = "".join(f"本站声明{prose.sentence()}" for _ in range(30))
+    pages = [{"text": prose.text(2) + disclaimer} for _ in range(12)]
+    assert all(index.add_if_new(page).added for page in pages)
+    assert not index.query(prose.text(2) + disclaimer).matches
+    assert esdup.dedupe(pages).dropped == 0
+
+
 def test_a_sentence_is_found_beside_a_footer_that_outweighs_it(index, prose):
     sentence = prose.sentence()
     index.add({"text": prose.join(prose.text(), prose.footer)} for _ in range(60))

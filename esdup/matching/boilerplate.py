@@ -16,7 +16,7 @@ from typing import Protocol
 from esdup.fingerprints.passages import GUARANTEE, KEY_WEIGHT, SHINGLE, WINDOW
 from esdup.matching import cues
 from esdup.matching.runs import Runs, Seeds
-from esdup.matching.templates import LONGEST_BOILERPLATE
+from esdup.matching.templates import LONGEST_BOILERPLATE, LONGEST_NOTICE
 from esdup.matching.verdict import WHOLE
 from esdup.results import Span
 from esdup.text.normalise import Text, normalise
@@ -98,14 +98,14 @@ class Boilerplate:
         start, end = self._places[stretch[0]], min(self._places[stretch[-1]] + SHINGLE, self._text.weight)
         weight = end - start + SHINGLE
         is_whole_query = weight + SHINGLE >= WHOLE * self._text.weight
-        if weight > LONGEST_BOILERPLATE or (weight < _QUESTION and not is_whole_query):
-            return weight > LONGEST_BOILERPLATE
+        if weight > LONGEST_NOTICE or (weight < _QUESTION and not is_whole_query):
+            return weight > LONGEST_NOTICE
         words = self._text.folded[
             slice(*self._text.folded_span(max(0, start - SHINGLE), min(end + SHINGLE, self._text.weight)))
         ]
         if cues.is_about_the_page(words, weight):
             return False
-        if is_whole_query or cues.asks_something(words):
+        if is_whole_query or weight > LONGEST_BOILERPLATE or cues.asks_something(words):
             return True
         return weight >= _PARAGRAPH and self._lies_as_content(stretch, weight, holders)
 
@@ -144,7 +144,7 @@ def _differs(one: Holder, other: Holder) -> bool:
         return True
     runs = groupby(one.keys, other.key_set.__contains__)
     longest = max((len(list(run)) for is_shared, run in runs if not is_shared), default=0)
-    is_small = shared * KEY_WEIGHT <= LONGEST_BOILERPLATE
+    is_small = shared * KEY_WEIGHT <= LONGEST_NOTICE
     return longest >= (3 if is_small else len(one.keys) // 4) and 5 * longest >= 2 * own
 
 

@@ -14,8 +14,9 @@ from esdup.matching.runs import Runs
 from esdup.text.distances import lcs_ratio
 from esdup.text.normalise import Text, normalise
 
-LONGEST_BOILERPLATE = 1500
-"""Shared text heavier than this, about 500 Chinese characters or 300 words, is never a mere template."""
+LONGEST_BOILERPLATE, LONGEST_NOTICE = 1500, 6000
+"""Shared text heavier than the first, about 500 Chinese characters or 300 words, is no mere template,
+unless it speaks of the page as a long disclaimer does."""
 
 _ARTICLE = 450
 """Two texts that share this much, and differ only after it, are one article with two footers."""
@@ -39,13 +40,15 @@ def has_own_text(text: Text, source: Text, runs: Runs) -> bool:
     """Whether what the texts share could be a template, and what they do not could be all that they say."""
     runs = runs.pick(runs.length >= _SURE_RUN)
     shared = matched(runs, 0)
-    if not 0 < shared <= LONGEST_BOILERPLATE:
+    if not 0 < shared <= LONGEST_NOTICE:
         return False
     longest = int(runs.length.argmax())
     start, length = int(runs.query[longest]), int(runs.length[longest])
     is_template = 2 * length > shared and cues.is_about_the_page(
         text.folded[slice(*text.folded_span(start, start + length))], length
     )
+    if shared > LONGEST_BOILERPLATE and not is_template:
+        return False
     ours, theirs = (
         _own_text(each, runs, side, 0 if is_template else shared) for side, each in enumerate((text, source))
     )

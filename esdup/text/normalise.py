@@ -95,11 +95,6 @@ class Text:
         first = int(weights.searchsorted(weights[weights.searchsorted(start)], "right")) - 1
         return first, int(weights.searchsorted(weights[weights.searchsorted(end, "right") - 1]))
 
-    def weight_between(self, start: int, end: int) -> int:
-        """The weight of a span of `raw`."""
-        position = self.offsets.visible_position
-        return int(self.weights[position(end)] - self.weights[position(start)])
-
 
 def normalise(texts: Sequence[str]) -> list[Text]:
     """Normalise many texts in one pass of NumPy."""
