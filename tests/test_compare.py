@@ -99,6 +99,10 @@ def test_edits_that_leave_a_copy(a, b):
     assert esdup.compare(a, b).relation == esdup.compare(b, a).relation == "near"
 
 
+def test_characters_that_both_scripts_have():
+    assert esdup.compare("他笑著說已經瞭解批覆的內容", "他笑着说已经了解批复的内容").relation == "exact"
+
+
 def test_a_long_article_with_one_corrected_figure_is_a_copy(prose):
     start, end = prose.text(15), prose.text(15)
     assert esdup.compare(f"{start} 120 {end}", f"{start} 210 {end}").relation == "near"

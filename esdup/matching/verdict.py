@@ -68,9 +68,7 @@ def judge(query: Query, source: Text, *, in_library: bool = False) -> Verdict:
     text = query.text
     if not (text.weight and source.weight):
         return UNRELATED
-    if text.letters == source.letters and (
-        text.folded == source.folded or text.canonical == source.canonical
-    ):
+    if text.weight == source.weight and (text.folded == source.folded or text.canonical == source.canonical):
         return _whole(text, source, Relation.EXACT, 1.0, [])
     shorter = min(text.weight, source.weight)
     verdict = _as_short_texts(query, source) if shorter <= (TITLE if query.masked else SHORT) else None

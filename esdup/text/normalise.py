@@ -34,6 +34,9 @@ SIGN = re.compile(
 
 FIGURE = re.compile(r"[0-9][0-9]*(?:[.,][0-9]+)*")
 
+_EITHER_SCRIPT = (("著", "着"), ("覆", "复"), ("瞭", "了"), ("藉", "借"))
+"""Traditional forms in some words and simplified ones in others, so they cannot be folded one by one."""
+
 _SIGNS_UP_TO = 600
 _END_OF_SENTENCE, _END_OF_TEXT = 10, 0
 
@@ -62,7 +65,10 @@ class Text:
             "".join(filter(str.isalnum, self.folded[max(0, sign.start() - 12) : sign.start()]))[-3:] + sign[0]
             for sign in SIGN.finditer(self.folded)
         ]
-        return " ".join([self.letters, *signs])
+        canonical = " ".join([self.letters, *signs])
+        for traditional, simplified in _EITHER_SCRIPT:
+            canonical = canonical.replace(traditional, simplified)
+        return canonical
 
     @property
     def identity(self) -> str:
