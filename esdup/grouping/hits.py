@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from esdup.engines.server.layouts import UserLayout
+from esdup.engines.server.layouts import UserLayout, field_paths
 from esdup.errors import UsageError
 from esdup.grouping.collection import dedupe
 
@@ -16,7 +16,7 @@ def fold_hits(
     `hits` is `response["hits"]["hits"]`. `text_field` is one dotted path into `_source`, or several.
     """
     hits = list(hits)
-    layout = UserLayout((text_field,) if isinstance(text_field, str) else tuple(text_field))
+    layout = UserLayout(field_paths(text_field))
     texts = [layout.document("", hit.get("_source", {})).text for hit in hits]
     if hits and not any(texts):
         raise UsageError(f"no hit has text in {text_field!r} under `_source`")

@@ -14,6 +14,7 @@ import orjson
 from esdup.documents import Document, OnError, batches
 from esdup.engines.base import Engine, Entry, Scope
 from esdup.engines.server import ServerEngine
+from esdup.engines.server.layouts import field_paths
 from esdup.engines.server.source import SourceDocument, SourceIndex
 from esdup.errors import IndexMismatchError, InputError, UsageError
 from esdup.fingerprints.fields import digest
@@ -48,7 +49,7 @@ class Attachment:
     ) -> None:
         if not isinstance(engine, ServerEngine):
             raise UsageError("attach reads an index on a server, so it needs a URL or a client")
-        paths = [text_fields] if isinstance(text_fields, str) else list(text_fields)
+        paths = field_paths(text_fields)
         self._engine, self._name, self._layout = (
             engine,
             name,

@@ -5,7 +5,7 @@ from typing import Any
 from uuid import uuid4
 
 from esdup.documents import Document, as_document
-from esdup.engines.server.layouts import UserLayout
+from esdup.engines.server.layouts import UserLayout, field_paths
 from esdup.engines.server.mapping import esdup_mapping
 from esdup.indexing.batch import Batch
 from esdup.indexing.indexer import Indexer
@@ -25,7 +25,7 @@ def mapping(
     tenant_field: str | None = None,
 ) -> dict[str, Any]:
     """The `_meta` and `properties` to add to an index, after which `Index` can use it."""
-    paths = _paths(text_field)
+    paths = field_paths(text_field)
     layout = {"text_fields": paths, "title_field": title_field, "writable": len(paths) == 1}
     return esdup_mapping(Settings(lean=lean, tenant_field=tenant_field, layout=layout).to_json())
 
@@ -59,7 +59,7 @@ def with_fields(
     Duplicates among the actions share a `group`. Deletes and updates pass through unchanged.
     """
     layout, settings = (
-        UserLayout(tuple(_paths(text_field)), title_field),
+        UserLayout(field_paths(text_field), title_field),
         Settings(lean=lean, tenant_field=tenant_field),
     )
     indexer = Indexer(None, settings)
@@ -85,7 +85,3 @@ def with_fields(
                 if "_source" in action and added
                 else {**action, **added}
             )
-
-
-def _paths(field: str | Sequence[str]) -> list[str]:
-    return [field] if isinstance(field, str) else list(field)

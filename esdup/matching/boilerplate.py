@@ -100,9 +100,7 @@ class Boilerplate:
         is_whole_query = weight + SHINGLE >= WHOLE * self._text.weight
         if weight > LONGEST_NOTICE or (weight < _QUESTION and not is_whole_query):
             return weight > LONGEST_NOTICE
-        words = self._text.folded[
-            slice(*self._text.folded_span(max(0, start - SHINGLE), min(end + SHINGLE, self._text.weight)))
-        ]
+        words = self._text.folded_between(max(0, start - SHINGLE), min(end + SHINGLE, self._text.weight))
         if cues.is_about_the_page(words, weight):
             return False
         if is_whole_query or weight > LONGEST_BOILERPLATE or cues.asks_something(words):

@@ -12,7 +12,7 @@ from esdup.matching import cues
 from esdup.matching.align import gaps, matched
 from esdup.matching.runs import Runs
 from esdup.text.distances import lcs_ratio
-from esdup.text.normalise import Text, normalise
+from esdup.text.normalise import Text
 
 LONGEST_BOILERPLATE, LONGEST_NOTICE = 1500, 6000
 """Shared text heavier than the first, about 500 Chinese characters or 300 words, is no mere template,
@@ -45,16 +45,14 @@ def has_own_text(text: Text, source: Text, runs: Runs) -> bool:
     longest = int(runs.length.argmax())
     start, length = int(runs.query[longest]), int(runs.length[longest])
     is_template = 2 * length > shared and cues.is_about_the_page(
-        text.folded[slice(*text.folded_span(start, start + length))], length
+        text.folded_between(start, start + length), length
     )
     if shared > LONGEST_BOILERPLATE and not is_template:
         return False
     ours, theirs = (
         _own_text(each, runs, side, 0 if is_template else shared) for side, each in enumerate((text, source))
     )
-    if is_template and (ours[0] or theirs[0]):
-        return lcs_ratio(ours[1], theirs[1]) < _REWORDED
-    if ours[0] and theirs[0]:
+    if (ours[0] or theirs[0]) if is_template else (ours[0] and theirs[0]):
         return lcs_ratio(ours[1], theirs[1]) < _REWORDED
     return max(ours[0], theirs[0]) >= max(_ADDED, _ADDED_SHARE * max(text.weight, source.weight))
 
@@ -69,16 +67,16 @@ def without_frame(text: Text, start: int, end: int) -> Text | None:
         if not _SENTENCE <= last - first <= LONGEST_BOILERPLATE:
             return False
         # Twice the usual density of cues, since a sentence of content may lie there too.
-        return cues.is_about_the_page(text.folded[slice(*text.folded_span(first, last))], 2 * (last - first))
+        return cues.is_about_the_page(text.folded_between(first, last), 2 * (last - first))
 
     if end - start < SHORTEST_ARTICLE:
         return None
     first, last = start if is_frame(0, start) else 0, end if is_frame(end, text.weight) else text.weight
     if (first, last) == (0, text.weight):
         return text
-    if cues.is_about_the_page(text.folded[slice(*text.folded_span(start, end))], end - start):
+    if cues.is_about_the_page(text.folded_between(start, end), end - start):
         return None
-    return normalise([text.shown[slice(*text.folded_span(first, last))]])[0]
+    return text.part(first, last)
 
 
 def _own_text(text: Text, runs: Runs, side: int, shared: int) -> tuple[int, str]:

@@ -16,7 +16,7 @@ from esdup.matching.templates import has_own_text, without_frame
 from esdup.matching.variants import TITLE, figures_differ, subject_changes
 from esdup.results import Passage, Relation
 from esdup.text.distances import lcs_ratio
-from esdup.text.normalise import Text, normalise
+from esdup.text.normalise import Text
 
 EVIDENCE = 55.0
 """What a passage needs: about 20 Chinese characters or 12 words verbatim, and more if reworded."""
@@ -134,9 +134,7 @@ def _as_variant_inside(text: Text, source: Text, passages: list[Passage]) -> lis
         return []
     start, end, source_start, source_end = passages[0]
     span = max(0, source_start - start), min(source.weight, source_end + text.weight - end)
-    return subject_changes(
-        text, normalise([source.shown[slice(*source.folded_span(*span))]])[0], as_wholes=False
-    )
+    return subject_changes(text, source.part(*span), as_wholes=False)
 
 
 def _whole(

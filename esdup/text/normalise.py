@@ -101,6 +101,14 @@ class Text:
         first = int(weights.searchsorted(weights[weights.searchsorted(start)], "right")) - 1
         return first, int(weights.searchsorted(weights[weights.searchsorted(end, "right") - 1]))
 
+    def folded_between(self, start: int, end: int) -> str:
+        """The folded text of a span of `stream`."""
+        return self.folded[slice(*self.folded_span(start, end))]
+
+    def part(self, start: int, end: int) -> "Text":
+        """A span of `stream` as a text of its own."""
+        return normalise([self.shown[slice(*self.folded_span(start, end))]])[0]
+
 
 def normalise(texts: Sequence[str]) -> list[Text]:
     """Normalise many texts in one pass of NumPy."""

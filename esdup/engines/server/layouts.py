@@ -92,6 +92,11 @@ class UserLayout:
 Layout = NativeLayout | UserLayout
 
 
+def field_paths(field: str | Sequence[str]) -> list[str]:
+    """One dotted path, or several, as a list."""
+    return [field] if isinstance(field, str) else list(field)
+
+
 def texts_at(value: Any, path: str) -> Iterator[str]:
     """The strings and numbers at a dotted path, through lists and through keys that hold dots."""
     if isinstance(value, list | tuple):
