@@ -80,8 +80,11 @@ def test_a_span_of_the_stream_leads_back_to_the_same_letters(raw, data):
     edges = st.sampled_from(sorted(set(text.weights.tolist())))
     start, end = sorted([data.draw(edges), data.draw(edges)])
     if start < end:
-        first, last = text.offsets.raw_span(*text.folded_span(start, end))
-        assert text.stream[start:end] in normalise([raw[first:last]])[0].stream
+        span = text.folded_span(start, end)
+        piece = raw[slice(*text.offsets.raw_span(*span))]
+        # Cut out of `\nu`, the very same characters would read as an escape.
+        is_verbatim = piece == text.shown[slice(*span)]
+        assert is_verbatim or text.stream[start:end] in normalise([piece])[0].stream
 
 
 def test_words_ignore_wraps_and_split_scripts():
