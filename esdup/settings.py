@@ -14,7 +14,7 @@ from esdup.fingerprints.metadata import spelled, tag, values
 from esdup.text.normalise import normalise
 from esdup.text.words import vocabulary
 
-FORMAT = 1
+FORMAT = 2
 """Goes up with any change to the keys or to how they are stored."""
 
 _PROBE = (
@@ -40,7 +40,7 @@ class Settings:
     def probe(self) -> str:
         """A digest of a fixed text's keys. It changes if a library or table that they rest on does."""
         [fields] = self.fingerprinter.fields([Document("", _PROBE)], normalise([_PROBE]))
-        return digest(fields["keys"], fields["grams"])
+        return digest(*(fields.get(name, "").encode() for name in ("keys", "wholes", "grams", "words")))
 
     def to_json(self) -> dict[str, Any]:
         packed = (

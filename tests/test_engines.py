@@ -7,7 +7,7 @@ import pytest
 from support.entries import SETTINGS, created, entry, found, ids, numbered, put, stored
 
 from esdup.documents import Document, raise_error
-from esdup.engines.base import COUNTED_FIELDS, MAX_HITS, MAX_TOKENS, RANKED_FIELDS, Entry, Lookup, Scope
+from esdup.engines.base import KEY_FIELDS, MAX_HITS, MAX_TOKENS, RANKED_FIELDS, Entry, Lookup, Scope
 from esdup.engines.embedded import EmbeddedEngine
 from esdup.engines.server import ServerEngine
 from esdup.engines.server.connection import connect
@@ -64,7 +64,7 @@ def test_an_empty_index(engine):
 def test_a_document_comes_back_whole_with_only_the_small_fields(engine):
     meta = {"z": 1, "a.b": None, "": [], "a": {"b": [1, "x", {}], "esdup": 2.5}, "big": 2**64 - 1}
     document = Document("a", "中文 \x00\x1b[0m \U0001f600\u2028\n", "标题", meta)
-    small = {"keys": "key001 key002", "group": "group1", "simhash": "00ff"}
+    small = {"keys": "key001 key002 ", "group": "group1", "simhash": "00ff"}
     large = {"tags": "tag001", "dates": [5], "grams": "gram01", "title_grams": "gram02", "words": "word01"}
     put(engine, Entry(document, small | large), Entry(Document("b", "", meta={"z": "now text"}), small))
     expected = Entry(document, small)
@@ -104,7 +104,7 @@ def test_what_was_taken_is_kept_when_the_batches_raise(engine, open_engine):
     assert stored(open_engine()) == ["a", "b"]
 
 
-@pytest.mark.parametrize("field", COUNTED_FIELDS)
+@pytest.mark.parametrize("field", KEY_FIELDS)
 def test_counted_fields_rank_by_tokens_held_however_common(engine, field):
     padding = " ".join(f"pad{n:03}" for n in range(300))
     held = {"three": f"usual1 usual2 usual3 {padding}", "two": "rare01 rare02", "one": "rare03"}
@@ -127,9 +127,10 @@ def test_ranked_fields_favour_rare_tokens_and_short_documents(engine, field):
 
 
 def test_tokens_match_whole_by_case_and_in_their_own_field(engine):
-    put(engine, entry("a", "-Ab_c9 0123456789abcdef"), entry("b", "-ab_c9", words="-Ab_c9"))
-    assert found(engine, "-Ab_c9") == found(engine, "0123456789abcdef") == ["a"]
-    assert found(engine, "Ab_c9 0123456789abcde") == found(engine, "") == []
+    put(engine, entry("a", "-Ab_c9 012345"), entry("b", "-ab_c9", words="-Ab_c9 Ab", twins="-Ab_c9"))
+    assert found(engine, "-Ab_c9") == found(engine, "012345") == ["a"]
+    assert found(engine, "Ab", "words") == found(engine, "-Ab_c9", "twins") == ["b"]
+    assert found(engine, "A ab Ab_c9", "words") == found(engine, "-Ab_c8") == found(engine, "") == []
 
 
 def test_required_and_forbidden_tokens(engine):
@@ -171,9 +172,9 @@ def test_a_scope_bounds_search_scan_and_count(engine, scope, expected):
 def test_large_lookups_scans_and_deletes(engine):
     entries = numbered(2_300)
     put(engine, *entries)
-    tokens = " ".join(f"key{n:05}" for n in range(MAX_TOKENS))
+    tokens = " ".join(f"k{n:05}" for n in range(MAX_TOKENS))
     assert sorted(found(engine, tokens, size=MAX_HITS)) == ids(entries[:MAX_TOKENS])
-    lookups = [Lookup("keys", f"key{n:05}", 3) for n in range(2_200, 2_400)]
+    lookups = [Lookup("keys", f"k{n:05}", 3) for n in range(2_200, 2_400)]
     assert list(map(ids, engine.search(lookups))) == [[name] for name in ids(entries[2_200:])] + [[]] * 100
     assert sorted(ids(engine.get(ids(entries)))) == stored(engine) == ids(entries)
     assert engine.delete(hit.document.id for hit in engine.scan(Scope(exclude=("00007",)))) == 2_299

@@ -79,7 +79,7 @@ def test_only_rejected_items_are_sent_again(engine, proxy):
     proxy.fail(faults.reject_items, "_bulk", times=2)
     proxy.fail(faults.reject_items, "_msearch")
     put(engine, *numbered(8))
-    hits = engine.search([Lookup("keys", f"key{n:05}", 5) for n in range(8)])
+    hits = engine.search([Lookup("keys", f"k{n:05}", 5) for n in range(8)])
     assert list(map(ids, hits)) == [[name] for name in ids(numbered(8))]
     assert [len(request.operations) for request in proxy.sent("_bulk")] == [8, 4, 2]
     assert [len(request.lines) // 2 for request in proxy.sent("_msearch")] == [8, 4]
@@ -105,7 +105,7 @@ def test_requests_that_are_too_large_are_split(engine, proxy):
         "document 'huge' was refused: the server answered HTTP 413: the request is too large"
     ]
     proxy.max_bytes = 2_000
-    assert list(map(ids, engine.search([Lookup("keys", "key00007", 5)] * 40))) == [["00007"]] * 40
+    assert list(map(ids, engine.search([Lookup("keys", "k00007", 5)] * 40))) == [["00007"]] * 40
     assert stored(engine) == ids(entries)
 
 

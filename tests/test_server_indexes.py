@@ -7,7 +7,7 @@ import pytest
 from support import faults, openapi
 from support.entries import SETTINGS, created, entry, found, numbered, put, stored
 
-from esdup.engines.base import COUNTED_FIELDS, RANKED_FIELDS
+from esdup.engines.base import KEY_FIELDS, RANKED_FIELDS
 from esdup.engines.server import mapping
 from esdup.errors import EngineError, IndexMismatchError, UsageError
 
@@ -19,8 +19,9 @@ def test_the_component_template_is_the_mapping_for_users_indexes():
     )
     assert template | {"_meta": {"esdup": SETTINGS}} == ours
     assert ours["properties"]["esdup"]["properties"].keys() == {
-        *COUNTED_FIELDS,
+        *KEY_FIELDS,
         *RANKED_FIELDS,
+        "tags",
         "group",
         "dates",
     }

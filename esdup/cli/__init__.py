@@ -1,5 +1,6 @@
 """The `esdup` command. It parses options, calls the library and prints; nothing here judges text."""
 
+import gc
 import os
 import sys
 
@@ -11,6 +12,7 @@ from esdup.cli.console import FAILED, WRONG_USAGE, say
 from esdup.errors import EsdupError, UsageError
 
 _INTERRUPTED = 130
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -36,6 +38,8 @@ def main() -> None:
     """Status 1 means a match and nothing else, so every failure is turned into another."""
     # Threads are esdup's own; a BLAS pool would only cost time to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Few objects here form cycles, so searching for them often, and again on the way out, is time lost.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
         status = cli.main(prog_name="esdup", standalone_mode=False)
     except click.ClickException as error:
@@ -52,4 +56,5 @@ def main() -> None:
     except Exception:
         sys.excepthook(*sys.exc_info())
         status = FAILED
+    gc.freeze()
     sys.exit(status)

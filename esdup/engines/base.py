@@ -7,8 +7,9 @@ from typing import Any, Protocol, Self
 
 from esdup.documents import Document, OnError
 
-COUNTED_FIELDS = ("keys", "twins", "tags")
-"""A hit scores one for each token that it holds, so that all engines and shard counts rank alike."""
+KEY_FIELDS = ("keys", "wholes", "twins")
+"""Their tokens are as `spell_keys` writes them. A hit scores one for each that it holds, so that all
+engines and shard counts rank alike."""
 
 COUNTED_UP_TO = 40
 """An engine may count as one the tokens of a lookup that stand a multiple of this apart."""
@@ -32,8 +33,8 @@ MAX_HITS = 10_000
 class Entry:
     """A document with its fingerprints.
 
-    `fields` has `group` (a keyword), `dates` (a list of 63-bit integers), any of the counted and ranked
-    fields (each a string of ASCII tokens between spaces), and others that are only stored.
+    `fields` has `group` (a keyword), `dates` (a list of 63-bit integers), `tags` and any of the key and
+    ranked fields (each a string of ASCII tokens between spaces), and others that are only stored.
     An entry that an engine finds has only the RETURNED_FIELDS.
     """
 
@@ -63,9 +64,9 @@ class Lookup:
     scope: Scope = Scope()
     least: int = 1
     required: tuple[str, ...] = ()
-    """Each item is tokens between spaces, of which `field` must hold one. They do not score."""
+    """Each item is tokens between spaces, of which a ranked `field` must hold one. They do not score."""
     forbidden: str = ""
-    """Tokens of which `field` must hold none."""
+    """Tokens of which a ranked `field` must hold none."""
 
 
 class Engine(Protocol):

@@ -1,81 +1,105 @@
 """All the fields that an engine indexes for a document."""
 
 import time
+from base64 import urlsafe_b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from xxhash import xxh3_128_hexdigest
+from xxhash import xxh3_64_intdigest, xxh3_128_digest
 
 from esdup.documents import Document
 from esdup.fingerprints.grams import SHORT, gram_tokens
 from esdup.fingerprints.metadata import metadata_fields, stamped
 from esdup.fingerprints.passages import passage_keys
-from esdup.fingerprints.simhash import BANDS, bands, simhashes
-from esdup.fingerprints.tokens import WIDTH, spell_distinct, spell_each
-from esdup.text.characters import HAN, fold
+from esdup.fingerprints.simhash import bands, simhashes
+from esdup.fingerprints.tokens import cut, numerals, spell_distinct, spell_keys
+from esdup.text.characters import HAN
 from esdup.text.hashing import Hashes, Places, owners_of, ranges
 from esdup.text.normalise import Text, normalise
 from esdup.text.words import Vocabulary, Words, hash_words
 
-BAND_KEYS, PASSAGE_KEYS = slice(BANDS * WIDTH), slice(BANDS * WIDTH, None)
-"""`keys` holds the SimHash bands, and then the passage keys in reading order."""
+_OPENING = 32
+_UNLISTED_CHARACTERS = 5
 
 
 @dataclass(frozen=True)
 class Fingerprinter:
+    """A `lean` one cuts no text into words, which is half the work."""
+
     vocabulary: Vocabulary
     lean: bool = False
 
     def fields(self, documents: Sequence[Document], texts: Sequence[Text]) -> list[dict[str, Any]]:
         """All but `group` and `twins`, which depend on what else the index holds."""
-        words = self.vocabulary.words(texts)
-        hashes, keys, now = simhashes(words), passage_keys(texts), int(time.time())
+        keys, now, count = passage_keys(texts), int(time.time()), len(texts)
         rows = [
-            {"keys": banded + passages if text.weight else "", "simhash": f"{simhash:016x}"}
-            | stamped(metadata_fields(document), now)
-            for document, text, simhash, banded, passages in zip(
-                documents,
-                texts,
-                hashes.tolist(),
-                band_tokens(hashes),
-                spell_each(keys.hashes, keys.bounds),
-                strict=True,
+            {"keys": passages if text.weight else ""} | stamped(metadata_fields(document), now)
+            for document, text, passages in zip(
+                documents, texts, spell_keys(keys.hashes, keys.bounds), strict=True
             )
         ]
-        titles = normalise([document.title for document in documents])
-        for name, forms, longest in (("grams", texts, SHORT), ("title_grams", titles, 4 * SHORT)):
-            numbers = [number for number, text in enumerate(forms) if 0 < text.weight <= longest]
-            if numbers:
-                for number, tokens in zip(numbers, gram_tokens([forms[n] for n in numbers]), strict=True):
-                    rows[number][name] = tokens
-        if not self.lean:
-            parts = [*_searchable(texts, words), *_searchable(titles, self.vocabulary.words(titles))]
-            hashes, owners = map(np.concatenate, zip(*parts, strict=True))
-            found = spell_distinct(hashes, owners, len(texts))
-            for row, tokens in zip(rows, found, strict=True):
-                row["words"] = tokens
+        titled = [number for number, document in enumerate(documents) if document.title]
+        titles = normalise([documents[number].title for number in titled])
+        short = [("grams", n, text) for n, text in enumerate(texts) if 0 < text.weight <= SHORT]
+        short += [
+            ("title_grams", n, title)
+            for n, title in zip(titled, titles, strict=True)
+            if 0 < title.weight <= 4 * SHORT
+        ]
+        for (name, number, _), tokens in zip(short, gram_tokens([each[2] for each in short]), strict=True):
+            rows[number][name] = tokens
+        if self.lean:
+            wholes = outline_keys(texts)
+        else:
+            words = self.vocabulary.words([*texts, *titles])
+            hashes, owners = _searchable(words)
+            owners = np.array([*range(count), *titled])[owners]
+            found, signatures = (
+                spell_distinct(word_tokens(hashes, self.vocabulary), owners, count),
+                simhashes(words)[:count],
+            )
+            for row, tokens, simhash in zip(rows, found, signatures.tolist(), strict=True):
+                row["words"], row["simhash"] = tokens, f"{simhash:016x}"
+            wholes = band_keys(signatures)
+        for row, text, tokens in zip(rows, texts, wholes, strict=True):
+            if text.weight:
+                row["wholes"] = tokens
         return rows
 
 
-def band_tokens(hashes: Hashes) -> list[str]:
-    return spell_each(bands(hashes).ravel(), np.arange(len(hashes) + 1) * BANDS)
+def band_keys(hashes: Hashes) -> list[str]:
+    """What whole copies share: the bands of their SimHashes."""
+    return _by_row(bands(hashes))
 
 
-def digest(*parts: str) -> str:
-    return xxh3_128_hexdigest("\0".join(parts).encode())
+def outline_keys(texts: Sequence[Text]) -> list[str]:
+    """What whole copies share where there are no words for a SimHash: their letters, or their opening."""
+    hashes = [(xxh3_64_intdigest(t.stream), xxh3_64_intdigest(t.stream[:_OPENING], 1)) for t in texts]
+    return _by_row(np.array(hashes, np.uint64))
 
 
-def _searchable(texts: Sequence[Text], words: Words) -> list[tuple[Hashes, Places]]:
+def word_tokens(hashes: Hashes, vocabulary: Vocabulary) -> Hashes:
+    """A word of the IDF table is spelled as its rank there, so that the commonest are the shortest."""
+    ranks = vocabulary.ranks(hashes)
+    return np.where(ranks < 0, cut(hashes, _UNLISTED_CHARACTERS), numerals(ranks))
+
+
+def digest(*parts: bytes) -> str:
+    """120 bits, in 20 characters."""
+    return urlsafe_b64encode(xxh3_128_digest(b"\0".join(parts))[:15]).decode()
+
+
+def _by_row(hashes: Hashes) -> list[str]:
+    return spell_keys(hashes.ravel(), np.arange(len(hashes) + 1) * hashes.shape[-1])
+
+
+def _searchable(words: Words) -> tuple[Hashes, Places]:
     """The words, and each two characters inside a longer Chinese word, so that 数据 finds 数据库."""
     owners = owners_of(words.bounds)
-    long = (words.ends - words.starts > 2).nonzero()[0]
-    codes, kinds = fold("\0".join([*(text.folded for text in texts), ""]))
-    long = long[kinds[words.starts[long]] == HAN]
+    long = ((words.ends - words.starts > 2) & (words.kinds == HAN)).nonzero()[0]
     counts = words.ends[long] - words.starts[long] - 1
     starts = ranges(words.starts[long], counts)
-    return [
-        (words.hashes, owners),
-        (hash_words(codes, starts, np.full(len(starts), 2)), owners[long].repeat(counts)),
-    ]
+    pairs = hash_words(words.codes, starts, np.full(len(starts), 2))
+    return np.concatenate([words.hashes, pairs]), np.concatenate([owners, owners[long].repeat(counts)])

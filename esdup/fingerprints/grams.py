@@ -4,12 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from esdup.fingerprints.tokens import spell_distinct
+from esdup.fingerprints.tokens import cut, spell_distinct
 from esdup.text.hashing import LOW_BYTES, Hashes, Places, eights, mix, owners_of, starts_of
 from esdup.text.normalise import Text
 
 SHORT = 240
 """The weight up to which a text has too few shingles to survive edits, and so gets grams as well."""
+
+_CHARACTERS = 4
+"""In a gram's token. A hit needs many grams, so one in common by chance does no harm."""
 
 
 def grams(texts: Sequence[Text]) -> tuple[Hashes, Places]:
@@ -29,4 +32,7 @@ def grams(texts: Sequence[Text]) -> tuple[Hashes, Places]:
 
 
 def gram_tokens(texts: Sequence[Text]) -> list[str]:
-    return spell_distinct(*grams(texts), len(texts))
+    if not texts:
+        return []
+    hashes, owners = grams(texts)
+    return spell_distinct(cut(hashes, _CHARACTERS), owners, len(texts))

@@ -46,7 +46,9 @@ def passage_keys(texts: Sequence[Text], *, for_query: bool = False) -> Keys:
     hashes = shingle_hashes(b"".join(streams))
     shingles, places = _winnow(hashes, starts)
     if for_query:
-        places += hashes[places[:, None] + np.arange(WINDOW)].argmin(axis=1)
+        places += np.ndarray((len(hashes) - WINDOW + 1, WINDOW), hashes.dtype, hashes, 0, (8, 8))[
+            places
+        ].argmin(axis=1)
         places = _with_spares(places, hashes, starts, texts)
         shingles = hashes[places]
     else:
@@ -92,14 +94,12 @@ def _with_spares(places: Places, hashes: Hashes, starts: Places, texts: Sequence
 
 
 def _short_sentences(texts: Sequence[Text], starts: Places) -> tuple[Hashes, Places]:
-    joined = b"\n".join([*(text.sentences for text in texts), b""])
-    ends = (np.frombuffer(joined, np.uint8) == 10).nonzero()[0]
-    lengths = ends - np.append(0, ends[:-1] + 1)
-    numbers = ((lengths >= _SHORTEST_SENTENCE) & (lengths <= _LONGEST_SENTENCE)).nonzero()[0]
-    ends = ends[numbers]
-    firsts = ends - lengths[numbers]
-    hashes = [xxh3_64_intdigest(joined[a:b]) for a, b in zip(firsts.tolist(), ends.tolist(), strict=True)]
-    places = firsts - numbers
-    unpadded = starts_of([text.weight for text in texts])
-    owners = unpadded.searchsorted(places, "right") - 1
-    return np.array(hashes, np.uint64), places - unpadded[owners] + starts[owners]
+    hashes, places = [], []
+    for start, text in zip(starts.tolist(), texts, strict=False):
+        for sentence in text.sentences.split(b"\n"):
+            length = len(sentence)
+            if _SHORTEST_SENTENCE <= length <= _LONGEST_SENTENCE:
+                hashes.append(xxh3_64_intdigest(sentence))
+                places.append(start)
+            start += length
+    return np.array(hashes, np.uint64), np.array(places, np.intp)

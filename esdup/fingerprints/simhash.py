@@ -15,7 +15,13 @@ DISTANCE = 3
 _BLOCKS = [(1 << end) - (1 << start) for start, end in ((0, 13), (13, 26), (26, 39), (39, 52), (52, 64))]
 _BAND_MASKS = np.array([one | other for one, other in combinations(_BLOCKS, 2)], np.uint64)
 _BAND_SALTS = mix(_BAND_MASKS)
-BANDS = len(_BAND_MASKS)
+
+_WORDS_AT_ONCE = 2**12
+_DIGITS = {
+    bits: (np.arange(0, 64, bits)[:, None], (np.arange(2**bits)[:, None] >> np.arange(bits) & 1) * 2.0 - 1)
+    for bits in (4, 8)
+}
+"""For digits of so many bits: where each lies in a hash, and how each value votes on those bits."""
 
 
 def simhashes(words: Words) -> Hashes:
@@ -23,25 +29,21 @@ def simhashes(words: Words) -> Hashes:
     count = len(words.bounds) - 1
     # Tallying weights by byte value visits a word 8 times and not 64; short texts have too few to repay it.
     bits = 8 if len(words.hashes) > 64 * count else 4
-    owners, weights, values = (
-        owners_of(words.bounds),
-        words.weights.astype(np.float64),
-        words.hashes.view(np.int64),
-    )
-    tallies = np.stack(
-        [
-            np.bincount((values >> shift & 2**bits - 1) * count + owners, weights, count << bits)
-            for shift in range(0, 64, bits)
-        ]
-    ).reshape(64 // bits, 2**bits, count)
-    is_set = np.empty((count, 64 // bits, bits), np.bool_)
-    for bit in reversed(range(bits)):
-        without, with_bit = tallies[:, : 2**bit], tallies[:, 2**bit :]
-        is_set[:, :, bit] = ((with_bit - without).sum(axis=1) > 0).T
-        tallies = without + with_bit
-    return np.packbits(is_set.reshape(count, 64), axis=1, bitorder="little").view("<u8")[:, 0]
+    shifts, signs = _DIGITS[bits]
+    owners, tallies = owners_of(words.bounds) * len(shifts) << bits, np.zeros(count * len(shifts) << bits)
+    for start in range(0, len(owners), _WORDS_AT_ONCE):
+        part = slice(start, start + _WORDS_AT_ONCE)
+        slots = words.hashes[part].view(np.intp) >> shifts & 2**bits - 1
+        slots += shifts // bits << bits
+        slots += owners[part] - owners[start]
+        weights = np.empty(slots.shape)
+        weights[:] = words.weights[part]
+        found = np.bincount(slots.ravel(), weights.ravel())
+        tallies[owners[start] : owners[start] + len(found)] += found
+    votes = tallies.reshape(count, len(shifts), 2**bits) @ signs
+    return np.packbits(votes.reshape(count, 64) > 0, axis=1, bitorder="little").view("<u8")[:, 0]
 
 
 def bands(hashes: Hashes) -> Hashes:
-    """BANDS keys for each hash, one row a hash."""
+    """Ten keys for each hash, one row a hash."""
     return mix((hashes[:, None] & _BAND_MASKS) ^ _BAND_SALTS)

@@ -102,13 +102,19 @@ class Attachment:
             stored = self._engine.settings() or {}
         except IndexMismatchError:
             stored = {}
-        settings = replace(Settings.from_json(stored), layout=self._layout, **wanted)
-        basis = digest(orjson.dumps(settings.to_json()).decode())
+        # An index that the user mapped for esdup to write to stays so, while its text stays where it was.
+        before = Settings.from_json(stored)
+        layout = before.layout or {}
+        is_writable = layout.get("writable") and layout["text_fields"] == self._layout["text_fields"]
+        settings = replace(
+            before, layout=self._layout | ({"writable": True} if is_writable else {}), **wanted
+        )
+        basis = digest(orjson.dumps(settings.to_json())).encode()
         waiting: deque[tuple[SourceDocument, str]] = deque()
 
         def changed() -> Iterator[Document]:
             for each in self._accepted(scanned, settings):
-                made_from = digest(basis, orjson.dumps(each.document, option=orjson.OPT_SORT_KEYS).decode())
+                made_from = digest(basis, orjson.dumps(each.document, option=orjson.OPT_SORT_KEYS))
                 if each.fields.get("attached") == made_from:
                     self._done.unchanged += 1
                 else:

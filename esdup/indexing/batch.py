@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from esdup.documents import Document
 from esdup.engines.base import Engine, Entry, Scope
-from esdup.fingerprints.fields import BAND_KEYS, digest
+from esdup.fingerprints.fields import digest
 from esdup.fingerprints.sketch import BANDS, Sketches, band_keys, sketch
-from esdup.fingerprints.tokens import spell_each
+from esdup.fingerprints.tokens import spell_keys
 from esdup.grouping.groups import Label
 from esdup.matching.boilerplate import Ignored
 from esdup.searching import candidates
@@ -29,12 +29,12 @@ def fingerprint(documents: Sequence[Document], settings: Settings) -> Fingerprin
     texts = normalise([document.text for document in documents])
     tenants = [settings.tenant(document) for document in documents]
     sketches, fields = sketch(texts, tenants), settings.fingerprinter.fields(documents, texts)
-    twins = spell_each(
+    twins = spell_keys(
         band_keys(sketches.values).ravel(), sketches.owners.searchsorted(range(len(texts) + 1)) * BANDS
     )
     for document, text, tenant, row, tokens in zip(documents, texts, tenants, fields, twins, strict=True):
         # Named after the text, so that exact copies share a group even if no run sees both.
-        row["group"] = digest(tenant, text.identity, "" if text.weight else document.id)
+        row["group"] = digest(tenant.encode(), text.identity if text.weight else b"\0" + document.id.encode())
         row["twins"] = tokens
     return Fingerprints(sketches, fields)
 
@@ -57,7 +57,7 @@ class Batch:
     ) -> list[str | None]:
         """For each document, the id of its best duplicate in the index or in the newer `unseen`."""
         scopes = [Scope(settings.tenant_tags(label.tenant), exclude=(label.id,)) for label in self.labels]
-        bands = [partial(str, row["keys"][BAND_KEYS]) for row in self.fields]
+        bands = [partial(str, row.get("wholes", "")) for row in self.fields]
         texts = normalise([document.text for document in self.documents])
         hunts = candidates.plan(texts, bands, scopes, top=1, short_hits=_SHORT_HITS, only_wholes=True)
         for hunt in hunts:

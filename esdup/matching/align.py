@@ -11,6 +11,9 @@ from esdup.text.hashing import Places
 
 Evidence = NDArray[np.float64]
 
+# An array's own methods go through Python first, which takes longer than summing a few runs does.
+_total, _most, _least = np.add.reduce, np.maximum.reduce, np.minimum.reduce
+
 CHANCE = 5.0
 """This much of every run is put down to chance, and the rest is evidence."""
 
@@ -22,6 +25,7 @@ _DISCOUNT, _MOST_COPIES, _INSET = 0.8, 8, 3
 its terms many times over, which would otherwise pass for rewording."""
 
 _NEIGHBOURS = np.arange(1, 13)[:, None]
+_FAR = np.full(len(_NEIGHBOURS), 1 << 40)
 _REACH, _SUPPORT = 150.0, 7.0
 """A run stays if its evidence, and that of the runs within reach in both texts, comes to _SUPPORT."""
 
@@ -51,18 +55,23 @@ class Block(NamedTuple):
 
 def align(runs: Runs, least: float) -> list[Block]:
     """The blocks with at least this much evidence, in query order."""
-    if runs.length.sum() < least:
-        return []
     if len(runs.length) == 1:
-        return [block for block in [_block(runs, float(runs.length[0] - CHANCE))] if block.evidence >= least]
-    runs, evidence = _supported(*_distinctive(runs))
-    if evidence.sum() < least:
+        query, source, length = (each.item() for each in runs)
+        whole = Block(query, query + length, source, source + length, length - CHANCE, runs)
+        return [whole] if whole.evidence >= least else []
+    if _total(runs.length) - CHANCE * len(runs.length) < least:
+        return []
+    runs, evidence = _distinctive(runs)
+    if _total(evidence) < least:
+        return []
+    runs, evidence = _supported(runs, evidence)
+    if _total(evidence) < least:
         return []
     pieces = []
     for members in _clusters(runs, evidence, np.arange(len(evidence)), min(least, _PIECE)):
         members = _trimmed(runs.source, runs.length, _trimmed(runs.query, runs.length, members))
         members.sort()
-        pieces.append(_block(runs.pick(members), float(evidence[members].sum())))
+        pieces.append(_block(runs.pick(members), float(_total(evidence[members]))))
     return [block for block in _joined(_without_overlaps(pieces)) if block.evidence >= least]
 
 
@@ -73,49 +82,55 @@ def gaps(starts: Places, lengths: Places) -> Places:
 
 def matched(runs: Runs, side: int) -> int:
     """How much the runs cover together of the query (side 0) or of the source (side 1)."""
-    if not len(runs.length):
-        return 0
-    order = runs[side].argsort()
-    starts, lengths = runs[side][order], runs.length[order]
-    return int((starts + lengths).max() - starts[0] - np.maximum(gaps(starts, lengths), 0).sum())
+    if len(runs.length) < 2:
+        return sum(runs.length.tolist())
+    # Sorted apart, the nth start and the nth end still bound the same union.
+    starts, ends = np.sort(runs[side]), runs[side] + runs.length
+    ends.sort()
+    np.maximum(starts[1:], ends[:-1], out=starts[1:])
+    return int(_total(ends - starts))
 
 
 def _block(runs: Runs, evidence: float) -> Block:
-    query_end, source_end = int((runs.query + runs.length).max()), int((runs.source + runs.length).max())
-    return Block(int(runs.query.min()), query_end, int(runs.source.min()), source_end, evidence, runs)
+    """Of runs in query order."""
+    query_end, source_end = int(_most(runs.query + runs.length)), int(_most(runs.source + runs.length))
+    return Block(runs.query.item(0), query_end, int(_least(runs.source)), source_end, evidence, runs)
 
 
 def _distinctive(runs: Runs) -> tuple[Runs, Evidence]:
     """In query order, the runs that no longer run explains, with less evidence for a recurring term."""
-    copies, is_kept = np.ones(len(runs.length), np.intp), np.ones(len(runs.length), np.bool_)
+    depths, are_whole = np.empty((2, len(runs.length)), np.intp), np.empty((2, len(runs.length)), np.bool_)
     for side in (1, 0):
         order = ((runs[side] << 32) - runs.length).argsort(kind="stable")
-        runs, copies, is_kept = runs.pick(order), copies[order], is_kept[order]
-        starts, ends = runs[side], runs[side] + runs.length
-        # A term is shared by other runs at both of its ends; a phrase around it is not.
-        probes = np.stack([starts + _INSET, ends - 1 - _INSET])
-        depth = starts.searchsorted(probes, "right") - np.sort(ends).searchsorted(probes, "right")
-        copies = np.maximum(copies, depth.min(axis=0))
+        starts = runs[side].take(order)
+        ends = starts + runs.length.take(order)
         reach = np.maximum.accumulate(ends)
-        is_kept &= (ends == reach) & (starts == starts[reach.searchsorted(ends)])
+        are_whole[side, order] = (ends == reach) & (starts == starts.take(reach.searchsorted(ends)))
+        # A term is shared by other runs at both of its ends; a phrase around it is not.
+        probes = np.array([starts + _INSET, ends - (1 + _INSET)])
+        ends.sort()
+        depth = starts.searchsorted(probes, "right") - ends.searchsorted(probes, "right")
+        depths[side, order] = np.minimum(depth[0], depth[1])
+    copies = np.maximum(depths[0], depths[1])
     is_sure = runs.length >= _SURE
-    is_kept = is_sure | (is_kept & (copies <= _MOST_COPIES))
-    evidence = (runs.length - CHANCE) / np.where(is_sure, 1, copies) ** _DISCOUNT
-    return runs.pick(is_kept), evidence[is_kept]
+    copies[is_sure] = 1
+    kept = order[(is_sure | (are_whole[0] & are_whole[1] & (copies <= _MOST_COPIES))).take(order)]
+    runs = runs.pick(kept)
+    return runs, (runs.length - CHANCE) / copies.take(kept) ** _DISCOUNT
 
 
 def _supported(runs: Runs, evidence: Evidence) -> tuple[Runs, Evidence]:
     """Chance runs lie scattered, while those of a reused stretch are near each other in both texts."""
     others = np.arange(len(evidence)) + _NEIGHBOURS
-    query = np.append(runs.query, np.full(len(_NEIGHBOURS), 1 << 40))[others]
+    query = np.concatenate([runs.query, _FAR]).take(others)
     source, length = runs.source.take(others, mode="clip"), runs.length.take(others, mode="clip")
     apart = np.maximum(source - (runs.source + runs.length), runs.source - (source + length))
     nearness = np.maximum(
         0, 1 - np.maximum(np.maximum(apart, query - (runs.query + runs.length)), 0) / _REACH
     )
-    support = evidence + (nearness * evidence.take(others, mode="clip")).sum(axis=0)
+    support = evidence + _total(nearness * evidence.take(others, mode="clip"))
     support += np.bincount(others.ravel(), (nearness * evidence).ravel(), len(evidence))[: len(evidence)]
-    is_kept = support >= min(_SUPPORT, evidence.sum())
+    is_kept = support >= min(_SUPPORT, _total(evidence))
     return runs.pick(is_kept), evidence[is_kept]
 
 
@@ -145,9 +160,12 @@ def _trimmed(starts: Places, lengths: Places, members: Places) -> Places:
     if len(members) == 1:
         return members
     members = members[starts[members].argsort(kind="stable")]
-    between, gains = np.maximum(gaps(starts[members], lengths[members]), 0), lengths[members] - CHANCE
-    cost = _TRIM * gains.sum() / (gains.sum() + between.sum())
-    after = (gains - cost * np.append(0, between)).cumsum()
+    lengths = lengths[members]
+    between, gains = np.maximum(gaps(starts[members], lengths), 0), lengths - CHANCE
+    gain = float(_total(gains))
+    after = gains.copy()
+    after[1:] -= _TRIM * gain / (gain + int(_total(between))) * between
+    after = np.add.accumulate(after)
     before = after - gains
     last = int((after - np.minimum.accumulate(before)).argmax())
     return members[int(before[: last + 1].argmin()) : last + 1]

@@ -4,30 +4,42 @@ import re
 
 from esdup.results import Span
 
+# Every alternative starts with a plain character, which lets the regex engine skip most of a text.
 _ABOUT_THE_PAGE = re.compile(
     "版权|转载|免责|声明|本站|本网|侵权|授权|编辑部|订阅|扫码|二维码|公众号|关注我们|点击|首页|登录"
     "|注册|联系我们|备案|仅供|出处|未经|答题|作答|考生|本题|小题|本卷|试卷|选项|满分|注意事项|准考证"
     r"|阅读下列|copyright|rights? reserved|disclaimer|liabilit|permission|reprint|subscri|newsletter"
     r"|cookie|privacy|terms of|contact us|follow us|write to us|this (?:site|website|article|e-?mail)|click"
-    r"|log ?in\b|sign (?:in|up)|answer sheet|(?:each|following|all) questions?|\bmarks\b|best answer"
+    r"|log ?in\b|sign (?:in|up)|answer sheet|each question|following question|all question"
+    r"|marks\b(?<!\w.{5})|best answer"
 )
 _WEIGHT_PER_CUE = 150
 
 _ASKS = re.compile(r"\?|(?<![要需请追寻力谋诉])求|多少|计算|证明|\b(?:find|solve|calculate|prove|evaluate)\b")
 
-_ASIDE = re.compile(
-    # Credits and counters
-    r"(?:编辑|责编|记者|通讯员|作者|来源|校对|审核|摄影)[: /]+[^,.;)\]]{1,14}"
-    r"|(?:发布|发表|更新)(?:时间|日期|于)[\d :/.年月日-]+|(?:阅读|浏览|点击|评论)[量数]?[: (]*\d+"
-    r"|\b(?:reporting|editing|written|posted|photo) by [\w' ]{1,30}"
-    r"|\b(?:published|updated|posted)(?::| on| (?=\d))[^.]{1,30}"
-    r"|\bsource: [^.]{1,30}|^\W*\w{1,12}(?:讯|电|消息)\b"
-    r"|\b\d[\d,]* (?:views|comments)\b"
-    # A question's number and its marks
-    r"|^ *\d{1,3}[.,)](?!\d)|\(\d{1,2} ?(?:分|marks?|points?)\)"
-    # A site's name after a title
-    r"|[ |_(\[【-]\w{0,8}?(?:网|新闻|[日晚时]报|\w+ (?:news|times|post))\w{0,4}\W*$"
-)
+_ASIDES = [
+    (hints.split("|"), re.compile(pattern))
+    for hints, pattern in (
+        # Credits and counters
+        (
+            "编|记者|通讯员|作者|来源|校对|审核|摄影",
+            r"(?:编辑|责编|记者|通讯员|作者|来源|校对|审核|摄影)[: /]+[^,.;)\]]{1,14}",
+        ),
+        ("发布|发表|更新", r"(?:发布|发表|更新)(?:时间|日期|于)[\d :/.年月日-]+"),
+        ("阅读|浏览|点击|评论", r"(?:阅读|浏览|点击|评论)[量数]?[: (]*\d+"),
+        ("ing by |en by |posted by |to by ", r"\b(?:reporting|editing|written|posted|photo) by [\w' ]{1,30}"),
+        ("published|updated|posted", r"\b(?:published|updated|posted)(?::| on| (?=\d))[^.]{1,30}"),
+        ("source: ", r"\bsource: [^.]{1,30}"),
+        (" views| comments", r"\b\d[\d,]* (?:views|comments)\b"),
+        # A question's marks
+        ("(", r"\(\d{1,2} ?(?:分|marks?|points?)\)"),
+    )
+]
+"""Patterns, each with strings of which every match holds one. Those are found far faster."""
+
+_DATELINE_OR_NUMBER = re.compile(r"\W*+\w{1,12}(?:讯|电|消息)\b| *+\d{1,3}[.,)](?!\d)")
+_SITE = re.compile(r"[ |_(\[【-]\w{0,8}?(?:网|新闻|[日晚时]报|\w+ (?:news|times|post))\w{0,4}\W*$")
+_LONGEST_SITE = 60
 
 NEGATION = re.compile(r"[不没未无非别勿否莫]|(?<![a-z])(?:no|not|non|never|none|cannot|without)(?![a-z])|n't")
 NOT_NEGATION = re.compile(
@@ -84,7 +96,11 @@ def asks_something(folded: str) -> bool:
 
 def asides(folded: str) -> list[Span]:
     """Credits, counters and labels, which change from one posting of a text to the next."""
-    return [found.span() for found in _ASIDE.finditer(folded)]
+    found = [_DATELINE_OR_NUMBER.match(folded), _SITE.search(folded, len(folded.rstrip()) - _LONGEST_SITE)]
+    for hints, pattern in _ASIDES:
+        if any(map(folded.__contains__, hints)):
+            found += pattern.finditer(folded)
+    return [each.span() for each in found if each]
 
 
 def figures(folded: str) -> list[str]:

@@ -37,8 +37,8 @@ class Profiles:
 class Profile:
     """A text with its words, which are worked out when first needed."""
 
-    def __init__(self, batch: Profiles, number: int) -> None:
-        self.batch, self.number, self.text = batch, number, batch.texts[number]
+    def __init__(self, text: Text, vocabulary: Vocabulary) -> None:
+        self.text, self.batch, self.number = text, Profiles([text], vocabulary), 0
 
     @lazy
     def bag(self) -> Bag:
@@ -51,8 +51,16 @@ class Profile:
 
 
 def profiles(texts: Sequence[Text], vocabulary: Vocabulary) -> list[Profile]:
-    batch = Profiles(texts, vocabulary)
-    return [Profile(batch, number) for number in range(len(texts))]
+    together(made := [Profile(text, vocabulary) for text in texts])
+    return made
+
+
+def together(wanted: Sequence[Profile]) -> None:
+    """Have those that are not cut into words yet be cut in one pass."""
+    if lacking := [each for each in wanted if "words" not in vars(each.batch)]:
+        batch = Profiles([each.text for each in lacking], lacking[0].batch.vocabulary)
+        for number, each in enumerate(lacking):
+            each.batch, each.number = batch, number
 
 
 def to_match(

@@ -7,13 +7,16 @@ from numpy.typing import NDArray
 
 from esdup.fingerprints.passages import SHINGLE, shingle_hashes
 from esdup.lazy import lazy
-from esdup.text.hashing import ODD, Hashes, Places, eights, is_new, ranges
+from esdup.text.hashing import ODD, Hashes, Places, ranges, stretches
 
 SEED = 8
 """The weight of the shortest run. Shorter finds heavier rewording, among far more chance runs."""
 
 _REPEATS = 4
 """A seed is paired with each of at most this many places in the query. Past that it gets one."""
+
+_SORTED_FROM = 400
+"""So many seeds are looked up faster in order."""
 
 _BOOKS = 2 * 10**10
 """Past this product of two lengths, chance seeds would swamp real ones, so seeds are sampled shingles."""
@@ -42,37 +45,37 @@ class Runs(NamedTuple):
 class _Table:
     """A stream's seeds, sorted for look-up."""
 
-    def __init__(self, seeds: Hashes, places: Places) -> None:
-        order = seeds.argsort()
-        seeds = seeds[order]
-        firsts = is_new(seeds).nonzero()[0]
-        self.seeds, self.firsts, self.counts = (
-            seeds[firsts],
-            firsts,
-            np.append(firsts[1:], len(seeds)) - firsts,
-        )
-        self.places = places[order]
-        if len(firsts) and self.counts.max() > _REPEATS:
-            self.places = np.sort(np.arange(len(firsts)).repeat(self.counts) << 32 | self.places) & 0xFFFFFFFF
-        self.shift = 60 - min(len(seeds).bit_length(), 22)
-        self.is_present = np.zeros(1 << 64 - self.shift, np.bool_)
+    def __init__(self, seeds: Hashes) -> None:
+        self.numbers = seeds.argsort()
+        self.firsts, self.counts = stretches(seeds.take(self.numbers))
+        self.seeds = seeds.take(self.numbers.take(self.firsts))
+        self.has_frequent = np.count_nonzero(self.counts > _REPEATS) > 0
+        if self.has_frequent:
+            self.numbers = np.sort(self.firsts.repeat(self.counts) << 32 | self.numbers) & 0xFFFFFFFF
+        bits = min(len(seeds).bit_length(), 22) + 4
+        self.shift, self.is_present = np.array(64 - bits, np.uint64), np.zeros(1 << bits, np.bool_)
         self.is_present[(self.seeds >> self.shift).view(np.intp)] = True
 
-    def pairs(self, seeds: Hashes, places: Places) -> tuple[Places, Places]:
-        """The places of equal seeds, in this table's stream and in the other."""
+    def pairs(self, seeds: Hashes) -> tuple[Places, Places]:
+        """The numbers of equal seeds, among this table's and among these."""
         likely = self.is_present.take((seeds >> self.shift).view(np.intp)).nonzero()[0]
-        seeds = seeds[likely]
+        seeds = seeds.take(likely)
+        if len(seeds) > _SORTED_FROM:
+            order = seeds.argsort()
+            seeds, likely = seeds.take(order), likely.take(order)
         slots = self.seeds.searchsorted(seeds)
         found = (self.seeds.take(slots, mode="clip") == seeds).nonzero()[0]
-        slots, places = slots[found], places[likely[found]]
-        firsts, counts = self.firsts[slots], self.counts[slots]
-        frequent = (counts > _REPEATS).nonzero()[0]
-        if len(frequent):  # the nth use in one text goes with the nth in the other
-            frequent = frequent[slots[frequent].argsort(kind="stable")]
+        slots, theirs = slots.take(found), likely.take(found)
+        firsts, counts = self.firsts.take(slots), self.counts.take(slots)
+        if self.has_frequent and len(frequent := (counts > _REPEATS).nonzero()[0]):
+            # The nth use in one text goes with the nth in the other.
+            frequent = frequent[(slots[frequent] << 32 | theirs[frequent]).argsort()]
             turns = np.arange(len(frequent)) - slots[frequent].searchsorted(slots[frequent])
             firsts[frequent] += turns % counts[frequent]
             counts[frequent] = 1
-        return self.places[ranges(firsts, counts)], places.repeat(counts)
+        if np.count_nonzero(counts > 1):
+            firsts, theirs = ranges(firsts, counts), theirs.repeat(counts)
+        return self.numbers.take(firsts), theirs
 
 
 class Seeds:
@@ -87,21 +90,24 @@ class Seeds:
         if (place := source.find(self.stream)) >= 0:
             return Runs(*np.array([[0], [place], [len(self.stream)]]))
         if len(self.stream) * len(source) > _BOOKS:
-            return _joined(*self._sampled.pairs(*_sampled_shingles(source)), SHINGLE, 4 * SHINGLE)
-        return _joined(*self._every.pairs(*_every_seed(source)), SEED, SEED)
+            (table, places), (seeds, source_places) = self._sampled, _sampled_shingles(source)
+            ours, theirs = table.pairs(seeds)
+            return _joined(places[ours], source_places[theirs], SHINGLE, 4 * SHINGLE)
+        return _joined(*self._every.pairs(_every_seed(source)), SEED, SEED)
 
     @lazy
     def _every(self) -> _Table:
-        return _Table(*_every_seed(self.stream))
+        return _Table(_every_seed(self.stream))
 
     @lazy
-    def _sampled(self) -> _Table:
-        return _Table(*_sampled_shingles(self.stream))
+    def _sampled(self) -> tuple[_Table, Places]:
+        seeds, places = _sampled_shingles(self.stream)
+        return _Table(seeds), places
 
 
-def _every_seed(stream: bytes) -> tuple[Hashes, Places]:
-    seeds = eights(stream)[: 1 - SEED] * ODD
-    return seeds, np.arange(len(seeds))
+def _every_seed(stream: bytes) -> Hashes:
+    seeds: Hashes = np.ndarray(len(stream) - SEED + 1, "<u8", stream, strides=(1,)) * ODD
+    return seeds
 
 
 def _sampled_shingles(stream: bytes) -> tuple[Hashes, Places]:
@@ -117,8 +123,9 @@ def _joined(query: Places, source: Places, seed: int, reach: int) -> Runs:
     """Join seeds that lie on one diagonal, each within `reach` of the last."""
     ordered = (source - query) << 32 | query
     ordered.sort()
-    is_first = np.ones(len(ordered) + 1, np.bool_)
-    is_first[1:-1] = ordered[1:] - ordered[:-1] > reach
+    is_first = np.empty(len(ordered) + 1, np.bool_)
+    is_first[0] = is_first[-1] = True
+    np.greater(ordered[1:] - ordered[:-1], reach, out=is_first[1:-1])
     firsts, lasts = ordered[is_first[:-1]], ordered[is_first[1:]]
     starts = firsts & 0xFFFFFFFF
     return Runs(starts, starts + (firsts >> 32), lasts - firsts + seed)

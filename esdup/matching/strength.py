@@ -7,7 +7,7 @@ however edited, keeps its runs in step with the source and keeps the source's fi
 import numpy as np
 
 from esdup.matching.align import CHANCE, Block
-from esdup.matching.runs import SEED
+from esdup.matching.runs import SEED, Runs
 from esdup.text.hashing import eights, is_new
 from esdup.text.normalise import FIGURE, Text
 
@@ -33,23 +33,28 @@ _COST_OF_FIGURE = 12.0
 _BEYOND_DOUBT = 1000.0
 
 
-def strength(block: Block, query: Text, source: Text) -> float:
+def is_strong(block: Block, query: Text, source: Text, needed: float) -> bool:
     if block.evidence >= _BEYOND_DOUBT:
-        return block.evidence
-    starts, source_starts, lengths = block.runs
-    gains = lengths - CHANCE + np.maximum(lengths - _LONG_RUN, 0)
-    shifts, between = (
-        np.abs(np.diff(source_starts - starts)),
-        np.maximum(starts[1:] - (starts + lengths)[:-1], 0),
-    )
-    costs = np.minimum(_COST_OF_SHIFT * shifts + _COST_OF_GAP * between, _HIGHEST_COST)
-    costs[(shifts <= _SLIP) & (between <= 2 * SEED)] = -CHANCE
-    totals = (gains - np.append(0, costs)).cumsum()
-    in_step = float((totals - np.minimum.accumulate(totals - gains)).max())
+        return True
+    found = max(_in_step(block.runs), _OUT_OF_STEP * block.evidence)
+    if found < needed:
+        return False
     pieces = np.sort(eights(query.stream[block.query_start : block.query_end]))
-    variety = min(1.0, 2 * float(is_new(pieces).mean()))  # a row of one word or symbol proves little
-    found = max(in_step, _OUT_OF_STEP * block.evidence) * variety
-    return found - _COST_OF_FIGURE * _other_figures(block, query, source)
+    found *= min(1.0, 2 * np.count_nonzero(is_new(pieces)) / len(pieces))  # a row of one word proves little
+    return found - _COST_OF_FIGURE * _other_figures(block, query, source) >= needed
+
+
+def _in_step(runs: Runs) -> float:
+    """The most that a sequence of runs gains, after paying for what lies between them."""
+    best = total = 0.0
+    end = diagonal = 0
+    for start, source_start, length in zip(*(each.tolist() for each in runs), strict=True):
+        shift, between = abs(source_start - start - diagonal), max(start - end, 0)
+        is_slip = total and shift <= _SLIP and between <= 2 * SEED
+        cost = -CHANCE if is_slip else min(_COST_OF_SHIFT * shift + _COST_OF_GAP * between, _HIGHEST_COST)
+        total = max(total - cost, 0) + length - CHANCE + max(length - _LONG_RUN, 0)
+        best, end, diagonal = max(best, total), start + length, source_start - start
+    return best
 
 
 def _other_figures(block: Block, query: Text, source: Text) -> int:

@@ -11,7 +11,7 @@ from esdup.matching.align import Block, align, matched
 from esdup.matching.differences import changes
 from esdup.matching.query import Query, union
 from esdup.matching.runs import Runs
-from esdup.matching.strength import IN_LIBRARY, strength
+from esdup.matching.strength import IN_LIBRARY, is_strong
 from esdup.matching.templates import has_own_text, without_frame
 from esdup.matching.variants import TITLE, figures_differ, subject_changes
 from esdup.results import Passage, Relation
@@ -21,7 +21,7 @@ from esdup.text.normalise import Text
 EVIDENCE = 55.0
 """What a passage needs: about 20 Chinese characters or 12 words verbatim, and more if reworded."""
 
-_IF_INSIDE = ((20, 100, 1000), (10, 48, 255))
+_IF_INSIDE = np.array([20.0, 100, 1000]), np.array([10.0, 48, 255])
 """A text that lies inside the other needs less. These are weights of it, and what is needed at each."""
 
 NEAR_LCS = 0.7
@@ -205,8 +205,8 @@ def _by_passages(query: Query, source: Text, in_library: bool) -> Verdict:
     needed = min(
         IN_LIBRARY if in_library else EVIDENCE, if_inside if max(ours, theirs) >= WHOLE else math.inf
     )
-    found = (strength(block, text, source) if in_library else block.evidence for block in blocks)
-    if relation is not Relation.NEAR and not any(each >= needed for each in found):
+    strong = (is_strong(b, text, source, needed) if in_library else b.evidence >= needed for b in blocks)
+    if relation is not Relation.NEAR and not any(strong):
         return UNRELATED
     if relation is Relation.EXCERPT and (differences := _as_variant_inside(text, source, passages)):
         relation = Relation.VARIANT

@@ -27,7 +27,7 @@ class _Pieces(io.RawIOBase):
     """A stream made of pieces, which ends at the first empty one."""
 
     def __init__(self, pieces: Iterator[bytes]) -> None:
-        self._pieces, self._rest, self._position = pieces, b"", 0
+        self._pieces, self._rest, self._position = pieces, memoryview(b""), 0
 
     def readable(self) -> bool:
         return True
@@ -36,7 +36,7 @@ class _Pieces(io.RawIOBase):
         return self._position
 
     def readinto(self, buffer: Any) -> int:
-        piece = self._rest or next(self._pieces, b"")
+        piece = self._rest or memoryview(next(self._pieces, b""))
         size = min(len(piece), len(buffer))
         buffer[:size], self._rest = piece[:size], piece[size:]
         self._position += size

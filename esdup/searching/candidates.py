@@ -7,10 +7,9 @@ from itertools import chain
 
 from esdup.documents import Document
 from esdup.engines.base import MAX_HITS, Engine, Entry, Lookup, Scope
-from esdup.fingerprints.fields import PASSAGE_KEYS
 from esdup.fingerprints.grams import SHORT, gram_tokens
-from esdup.fingerprints.passages import passage_keys
-from esdup.fingerprints.tokens import spell_each
+from esdup.fingerprints.passages import KEY_WEIGHT, passage_keys
+from esdup.fingerprints.tokens import spell_keys
 from esdup.lazy import lazy
 from esdup.matching.evidence import Profile
 from esdup.matching.templates import SHORTEST_ARTICLE
@@ -51,7 +50,7 @@ class Candidate:
 
     def __init__(self, entry: Entry, asked: set[str], by_title: bool) -> None:
         self.entry, self.document = entry, asked_part(entry.document, by_title)
-        self.keys: list[str] = entry.fields.get("keys", "")[PASSAGE_KEYS].split()
+        self.keys: list[str] = entry.fields.get("keys", "").split()
         self.held = asked.intersection(self.keys)
 
     @lazy
@@ -84,20 +83,20 @@ def prepared(candidates: Iterable[Candidate]) -> list[Candidate]:
 class Hunt:
     """One query's search. Hits rank by how many keys they hold, so a footer's holders can fill a list.
 
-    When a list comes back full, the window is asked again without the keys that filled it. The query's
-    SimHash bands go with that request, which puts its whole copies before documents that only contain it.
+    When a list comes back full, the window is asked again without the keys that filled it. If those were much
+    of the query, its `wholes` are asked too, which find its copies among documents that only contain it.
     """
 
     def __init__(
         self,
         text: Text,
         places: dict[str, int],
-        bands: Callable[[], str],
+        wholes: Callable[[], str],
         scope: Scope,
         top: int,
         by_title: bool,
     ) -> None:
-        self.text, self.places, self.bands = text, places, bands
+        self.text, self.places, self.wholes = text, places, wholes
         self.least = 1 if text.weight <= _ONE_KEY_UP_TO else 2
         self.candidates: dict[str, Candidate] = {}
         self._scope, self._by_title, self._keys = scope, by_title, set(places)
@@ -107,7 +106,7 @@ class Hunt:
         self._waiting = [(keys[start : start + _WINDOW], 1) for start in starts]
         self._asked: list[tuple[list[str], int]] = []
         self._others: list[Lookup] = []
-        self._has_asked_bands = False
+        self._has_asked_wholes = False
 
     def also(self, field: str, tokens: str, size: int, least: int = 1) -> None:
         """Take the best holders of these tokens as candidates too."""
@@ -147,9 +146,9 @@ class Hunt:
         counts = Counter(chain.from_iterable(held))
         crowded = {key for key, count in counts.items() if count > 1} or counts.keys()
         rest = [key for key in keys if key not in crowded]
-        if 2 * len(held[-1]) >= len(held[0]) and not self._has_asked_bands:
-            self._has_asked_bands = True
-            rest += self.bands().split()
+        if 2 * len(held[-1]) >= min(len(keys), self.text.weight // KEY_WEIGHT) and not self._has_asked_wholes:
+            self._has_asked_wholes = True
+            self.also("wholes", self.wholes(), self._size)
         if self.least <= len(rest) and crowded:
             self._waiting.append((rest, turn + 1))
 
@@ -162,7 +161,7 @@ class Hunt:
 
 def plan(
     texts: Sequence[Text],
-    bands: Sequence[Callable[[], str]],
+    wholes: Sequence[Callable[[], str]],
     scopes: Sequence[Scope],
     *,
     top: int,
@@ -174,7 +173,7 @@ def plan(
     # The duplicates of a title are short too, so its grams find them all.
     is_by_grams = by_title or (only_wholes and all(text.weight < SHORTEST_ARTICLE for text in texts))
     places = [{} for _ in texts] if is_by_grams else _key_places(texts)
-    hunts = [Hunt(*each, top, by_title) for each in zip(texts, places, bands, scopes, strict=True)]
+    hunts = [Hunt(*each, top, by_title) for each in zip(texts, places, wholes, scopes, strict=True)]
     field, longest = ("title_grams", 2 * SHORT) if by_title else ("grams", _LONGEST_BY_GRAMS)
     if short := [each for each in hunts if each.text.weight <= longest]:
         for each, tokens in zip(short, gram_tokens([each.text for each in short]), strict=True):
@@ -195,7 +194,7 @@ def _key_places(texts: Sequence[Text]) -> list[dict[str, int]]:
     keys = passage_keys(texts, for_query=True)
     places, bounds = keys.places.tolist(), keys.bounds.tolist()
     found: list[dict[str, int]] = [{} for _ in texts]
-    for number, tokens in enumerate(spell_each(keys.hashes, keys.bounds)):
+    for number, tokens in enumerate(spell_keys(keys.hashes, keys.bounds)):
         if texts[number].weight:
             for token, place in zip(tokens.split(), places[bounds[number] : bounds[number + 1]], strict=True):
                 found[number].setdefault(token, place)

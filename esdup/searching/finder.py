@@ -10,11 +10,11 @@ import numpy as np
 from esdup.documents import Document
 from esdup.engines.base import MAX_HITS, Engine, Scope
 from esdup.errors import UsageError
-from esdup.fingerprints.fields import band_tokens
+from esdup.fingerprints.fields import band_keys, outline_keys, word_tokens
 from esdup.fingerprints.tokens import spell
 from esdup.matching import rules
 from esdup.matching.boilerplate import Ignored
-from esdup.matching.evidence import Profile, profiles, raw_spans, rounded, to_match
+from esdup.matching.evidence import Profile, profiles, raw_spans, rounded, to_match, together
 from esdup.matching.query import Query
 from esdup.matching.topics import LEAST_SCORE, StopWords, Topic
 from esdup.matching.verdict import BEST_INEXACT, UNRELATED, Verdict, judge
@@ -46,6 +46,7 @@ class Finder:
         if unknown := options.keys() - QueryOptions.__optional_keys__:
             raise UsageError(f"a query has no option {min(unknown)!r}")
         self._engine, self._vocabulary = engine, settings.fingerprinter.vocabulary
+        self._lean = settings.lean
         self._top, self._measure = options.get("top", 10), options.get("measure")
         self._cut = rules.cut(self._measure, options.get("threshold"))
         self._topic, self._by_title = options.get("topic", False), options.get("field") == "title"
@@ -66,7 +67,7 @@ class Finder:
         ours = profiles(normalise([document.text for document in documents]), self._vocabulary)
         hunts = candidates.plan(
             [each.text for each in ours],
-            [partial(_bands, each) for each in ours],
+            [partial(self._wholes, each) for each in ours],
             scopes,
             top=self._top,
             short_hits=self._top + (_SPARE_MEASURED if self._measure else _SPARE_SHORT),
@@ -74,7 +75,7 @@ class Finder:
         )
         for hunt in hunts:
             if self._measure == "simhash" and hunt.text.weight and not self._by_title:
-                hunt.also("keys", hunt.bands(), self._top + _SPARE_MEASURED)
+                hunt.also("wholes", hunt.wholes(), self._top + _SPARE_MEASURED)
         candidates.run(self._engine, hunts)
         queries = [Query(hunt.text) if self._measure else screen(hunt, self._ignored) for hunt in hunts]
 
@@ -83,7 +84,11 @@ class Finder:
                 Topic(each, self._stop_words, query.masked) for each, query in zip(ours, queries, strict=True)
             ]
             for topic, hunt in zip(topics, hunts, strict=True):
-                hunt.also("words", spell(topic.weightiest()), self._top + _SPARE_TOPICS)
+                hunt.also(
+                    "words",
+                    spell(word_tokens(topic.weightiest(), self._vocabulary)),
+                    self._top + _SPARE_TOPICS,
+                )
             candidates.run(self._engine, hunts)
         for number, hunt in enumerate(hunts):
             if self._measure:
@@ -92,8 +97,16 @@ class Finder:
                 self._score_by_topic(topics[number], hunt)
 
         ranked = [self._ranked(hunt) for hunt in hunts]
-        self._profile(each for found in ranked for each in found[: self._top])
+        self._profile(
+            (each for found in ranked for each in found[: self._top]),
+            (query for query, found in zip(ours, ranked, strict=True) if any(map(_is_inexact, found))),
+        )
         return list(map(self._result, documents, ours, queries, ranked))
+
+    def _wholes(self, query: Profile) -> str:
+        return (
+            outline_keys([query.text]) if self._lean else band_keys(np.array([query.simhash], np.uint64))
+        )[0]
 
     def _score_by_measure(self, ours: Profile, query: Query, hunt: Hunt) -> None:
         """The measure alone decides. A match that shares no passage is reported as a topic."""
@@ -117,17 +130,14 @@ class Finder:
         found = (each for each in hunt.candidates.values() if each.verdict is not UNRELATED)
         return sorted((each for each in found if each.verdict.score >= self._cut), key=lambda each: each.rank)
 
-    def _profile(self, found: Iterable[Candidate]) -> None:
-        """Have the sources cut into words together. Exact copies go apart, as theirs are seldom needed."""
+    def _profile(self, found: Iterable[Candidate], queries: Iterable[Profile] = ()) -> None:
+        """Have sources and their queries cut into words together. Exact copies seldom need any."""
         lacking = [each for each in found if "profile" not in vars(each)]
-        for is_exact in (True, False):
-            some = [each for each in lacking if (each.verdict.relation is Relation.EXACT) == is_exact]
-            for each, profile in zip(
-                some, profiles([each.text for each in some], self._vocabulary), strict=True
-            ):
-                each.profile = profile
-                if not self._by_title and (stored := each.entry.fields.get("simhash")):
-                    profile.simhash = int(stored, 16)
+        for each in lacking:
+            each.profile = Profile(each.text, self._vocabulary)
+            if not self._by_title and (stored := each.entry.fields.get("simhash")):
+                each.profile.simhash = int(stored, 16)
+        together([*queries, *(each.profile for each in lacking if _is_inexact(each))])
 
     def _result(self, document: Document, ours: Profile, query: Query, found: Sequence[Candidate]) -> Result:
         matches = [
@@ -140,8 +150,8 @@ class Finder:
         return Result(document, rounded(reused), matches, raw_spans(query.text, query.masked))
 
 
-def _bands(query: Profile) -> str:
-    return band_tokens(np.array([query.simhash], np.uint64))[0]
+def _is_inexact(candidate: Candidate) -> bool:
+    return candidate.verdict.relation is not Relation.EXACT
 
 
 def _at_least_topic(verdict: Verdict) -> Verdict:

@@ -11,6 +11,7 @@ from itertools import islice, pairwise
 from esdup.documents import Document
 from esdup.engines.base import MAX_HITS, Engine, Lookup, Scope
 from esdup.errors import UsageError
+from esdup.fingerprints.fields import word_tokens
 from esdup.fingerprints.tokens import spell
 from esdup.matching.evidence import rounded
 from esdup.matching.query import union
@@ -33,6 +34,9 @@ _USUAL_WEIGHT = 2000
 
 class _Term:
     def __init__(self, sign: str, text: Text, vocabulary: Vocabulary) -> None:
+        def spelled(hashes: Hashes) -> str:
+            return spell(word_tokens(hashes, vocabulary))
+
         self.sign = sign
         parts = list(_PART.finditer(text.folded))
         pattern = r"[\W_]*".join(r"\s*".join(part[0]) if part[1] else re.escape(part[0]) for part in parts)
@@ -42,13 +46,13 @@ class _Term:
             ("" if parts[0][1] else f"(?<!{_LETTER})") + pattern + ("" if parts[-1][1] else f"(?!{_LETTER})")
         )
         # A document may cut Chinese into other words than the term does, so any piece of it will do.
-        self.clauses = [spell(_pieces(part[0]) if part[1] else hash_strings([part[0]])) for part in parts]
+        self.clauses = [spelled(_pieces(part[0]) if part[1] else hash_strings([part[0]])) for part in parts]
         self.size = sum(len(part[0]) if part[1] else 1 for part in parts)
         words = vocabulary.words([text])
-        self.tokens = "".join(self.clauses) + spell(words.hashes)
+        self.tokens = "".join(self.clauses) + spelled(words.hashes)
         self.weight = int(words.weights.sum())
         self.is_one_token = self.size <= 2 and len(parts) == 1 and text.folded.strip() == parts[0][0]
-        self.whole = spell(hash_strings([parts[0][0]]))
+        self.whole = spelled(hash_strings([parts[0][0]]))
 
 
 def _pieces(run: str) -> Hashes:

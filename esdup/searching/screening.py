@@ -1,9 +1,9 @@
 """Judge a query's candidates, with its boilerplate set aside. Aligning is dear, so their keys go first."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
-from esdup.fingerprints.passages import KEY_WEIGHT
+from esdup.fingerprints.grams import SHORT
+from esdup.fingerprints.passages import KEY_WEIGHT, SHINGLE
 from esdup.matching.boilerplate import Boilerplate, Ignored
 from esdup.matching.query import Query
 from esdup.matching.runs import Seeds
@@ -15,6 +15,9 @@ _FRAME_KEYS = 2 * LONGEST_BOILERPLATE // KEY_WEIGHT
 _SAME_PASSAGE = 400
 """Two keys further apart than this in the query are two chance phrases, not one passage."""
 
+_EXPLAINING_KEYS = 6
+"""Once other sources hold this many keys of a short query, one more phrase of it makes no candidate."""
+
 
 def screen(hunt: Hunt, ignored: Ignored, *, only_wholes: bool = False) -> Query:
     """Give a verdict to each candidate that could be a match. Returns the query with what it disregards."""
@@ -22,13 +25,15 @@ def screen(hunt: Hunt, ignored: Ignored, *, only_wholes: bool = False) -> Query:
         (each for each in hunt.candidates.values() if each.held), key=lambda each: -len(each.held)
     )
     boilerplate, seeds = Boilerplate(hunt.text, hunt.places, holders), Seeds(hunt.text.stream)
+    query = Query(hunt.text, [*boilerplate.spans(seeds), *ignored.spans(hunt.text)], seeds)
+    if query.weight > SHORT:  # beside so much text of its own, boilerplate alone makes no match
+        holders = [each for each in holders if not each.held <= boilerplate.keys]
     worthy = {each for each in holders if _may_be_whole(each, hunt.text.weight // KEY_WEIGHT)}
     if not only_wholes:
         worthy.update(_with_a_passage(hunt, holders, boilerplate.keys))
     others = prepared(each for each in hunt.candidates.values() if each.is_suggested or each in worthy)
     may_match = may_be_duplicates if only_wholes else may_be_related
     worthy.update(each for each in others if each not in worthy and may_match(hunt.text, each.text))
-    query = Query(hunt.text, [*boilerplate.spans(seeds), *ignored.spans(hunt.text)], seeds)
     for each in worthy:
         each.verdict = judge(query, each.text, in_library=True)
     return query
@@ -51,10 +56,13 @@ def _with_a_passage(hunt: Hunt, holders: list[Candidate], common: set[str]) -> I
             yield each
             if len(rare) > SURE_KEYS:
                 taken |= rare
-        elif hunt.least == 1:
-            if rare - taken or len(each.held) == len(holders[0].held):
-                yield each
-        elif any(
-            b - a <= _SAME_PASSAGE for a, b in pairwise(sorted(map(hunt.places.__getitem__, rare - taken)))
-        ):
+            continue
+        places = sorted(map(hunt.places.__getitem__, rare - taken))
+        if hunt.least > 1:
+            is_likely = len(places) > 1 and places[1] - places[0] <= _SAME_PASSAGE
+        elif len(taken) >= _EXPLAINING_KEYS:
+            is_likely = len(places) > 1 and places[1] - places[0] >= SHINGLE
+        else:
+            is_likely = bool(places) or len(each.held) == len(holders[0].held)
+        if is_likely:
             yield each

@@ -1,5 +1,6 @@
 """Fold case, width and script one code point at a time, so that positions survive."""
 
+from codecs import utf_32_le_decode, utf_32_le_encode
 from collections.abc import Callable
 from functools import cache
 from unicodedata import ucd_3_2_0
@@ -31,18 +32,18 @@ _table = np.zeros(0x110000, np.uint32)
 
 
 def to_codes(text: str) -> Codes:
-    return np.frombuffer(text.encode("utf-32-le", "replace"), "<u4")
+    return np.frombuffer(utf_32_le_encode(text, "replace")[0], "<u4")
 
 
 def to_text(codes: Codes) -> str:
-    return str(codes.astype("<u4", copy=False).data, "utf-32-le")
+    return utf_32_le_decode(codes.astype("<u4", copy=False).data)[0]
 
 
 def fold(text: str) -> tuple[Codes, NDArray[np.uint8]]:
     """The folded code point and the kind of each character."""
     codes = to_codes(text)
     entries = _table.take(codes)
-    if not entries.all():
+    if np.count_nonzero(entries) < len(entries):
         for code in set(codes[entries == 0].tolist()):
             _table[code] = _entry(chr(code))
         entries = _table.take(codes)

@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 Hashes = NDArray[np.uint64]
 Places = NDArray[np.intp]
 
-ODD = np.uint64(0x9E3779B97F4A7C15)
+# NumPy takes an array of no dimensions faster than a scalar, which a single query notices.
+ODD, _OTHER_ODD, _HALF = (np.array(n, np.uint64) for n in (0x9E3779B97F4A7C15, 0xD6E8FEB86659FD93, 32))
 LOW_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
 """The mask that keeps the first `count` of eight bytes."""
 
@@ -19,17 +20,17 @@ def eights(data: bytes) -> Hashes:
 def mix(values: Hashes) -> Hashes:
     """Spread every input bit over the output."""
     values = values * ODD
-    values ^= values >> 32
-    values *= np.uint64(0xD6E8FEB86659FD93)
-    values ^= values >> 32
+    values ^= values >> _HALF
+    values *= _OTHER_ODD
+    values ^= values >> _HALF
     return values
 
 
 def starts_of(sizes: "list[int] | Places") -> Places:
     """Where each of consecutive pieces starts, and last, where they end."""
     starts = np.zeros(len(sizes) + 1, np.intp)
-    starts[1:] = sizes
-    return starts.cumsum()
+    np.add.accumulate(np.asarray(sizes, np.intp), out=starts[1:])
+    return starts
 
 
 def owners_of(starts: Places) -> Places:
@@ -46,6 +47,16 @@ def ranges(firsts: Places, counts: Places) -> Places:
 
 def is_new(values: NDArray[np.generic]) -> NDArray[np.bool_]:
     """Whether each value differs from the one before it."""
-    changes = np.ones(len(values), np.bool_)
+    changes = np.empty(len(values), np.bool_)
+    changes[:1] = True
     np.not_equal(values[1:], values[:-1], out=changes[1:])
     return changes
+
+
+def stretches(values: NDArray[np.generic]) -> tuple[Places, Places]:
+    """Where each stretch of equal values starts, and its length."""
+    changes = np.empty(len(values) + 1, np.bool_)
+    changes[0] = changes[-1] = True
+    np.not_equal(values[1:], values[:-1], out=changes[1:-1])
+    edges = changes.nonzero()[0]
+    return edges[:-1], edges[1:] - edges[:-1]

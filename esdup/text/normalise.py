@@ -5,6 +5,7 @@ threshold mean about as much in Chinese as in English. Spaces and punctuation we
 """
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -13,7 +14,8 @@ from numpy.typing import NDArray
 
 from esdup.lazy import lazy
 from esdup.text import markup
-from esdup.text.characters import DIGIT, LETTER, STOP, SYLLABLE, Codes, fold, to_text
+from esdup.text.characters import DIGIT, HAN, LETTER, STOP, SYLLABLE, fold, to_codes, to_text
+from esdup.text.hashing import starts_of
 
 SIGN = re.compile(
     r"""[-+<>=≤≥≠≈±∓√∞∈∉∪∩⊂⊃⊆⊇∠⊥∥△%‰$€£¥^#*/.:()\[\]|!'}☀-➿🌀-🫿]
@@ -37,6 +39,9 @@ FIGURE = re.compile(r"[0-9][0-9]*(?:[.,][0-9]+)*")
 _EITHER_SCRIPT = (("著", "着"), ("覆", "复"), ("瞭", "了"), ("藉", "借"))
 """Traditional forms in some words and simplified ones in others, so they cannot be folded one by one."""
 
+_WEIGHTS = np.zeros(HAN + 1, np.intp)
+_WEIGHTS[[DIGIT, LETTER, SYLLABLE, HAN]] = 1, 1, 3, 3
+
 _SIGNS_UP_TO = 600
 _END_OF_SENTENCE, _END_OF_TEXT = 10, 0
 
@@ -44,19 +49,24 @@ _END_OF_SENTENCE, _END_OF_TEXT = 10, 0
 class Text:
     """One normalised text. `normalise` makes them."""
 
-    def __init__(self, raw: str, shown: str, folded: str, letters: str, sentences: bytes) -> None:
+    def __init__(self, raw: str, shown: str, folded: str, kinds: NDArray[np.uint8], sentences: bytes) -> None:
         self.raw = raw
         self.shown = shown
         """What a reader sees of `raw`."""
         self.folded = folded
         """`shown` with case, width and script folded, character for character."""
-        self.letters = letters.replace("\n", "")
-        """Only the letters and digits of `folded`."""
+        self.kinds = kinds
+        """The kind of each character of `folded`, and then of one separator."""
         self.sentences = sentences
         """`stream` with a line feed after each sentence."""
         self.stream = sentences.replace(b"\n", b"")
         """`letters` as one byte for each unit of weight. Hashing and alignment work on this."""
         self.weight = len(self.stream)
+
+    @lazy
+    def letters(self) -> str:
+        """Only the letters and digits of `folded`. `normalise` sets them where `stream` cannot tell."""
+        return self.stream.decode()
 
     @lazy
     def canonical(self) -> str:
@@ -71,9 +81,11 @@ class Text:
         return canonical
 
     @property
-    def identity(self) -> str:
+    def identity(self) -> bytes:
         """Equal only for exact copies. Finding the signs of a long text is slow, so all its symbols count."""
-        return self.canonical if self.weight <= _SIGNS_UP_TO else self.folded.replace(" ", "")
+        if self.weight <= _SIGNS_UP_TO:
+            return self.canonical.encode()
+        return self.folded.encode().translate(None, b" ")
 
     @lazy
     def figures(self) -> set[str]:
@@ -86,20 +98,17 @@ class Text:
     @lazy
     def weights(self) -> NDArray[np.intp]:
         """For each position in `folded`, its end included, the weight before it."""
-        codes, kinds = fold(self.folded)
-        weights = np.zeros(len(codes) + 1, np.intp)
-        weights[1:] = (
-            (kinds >= DIGIT).view(np.uint8)
-            + 2 * (kinds >= SYLLABLE).view(np.uint8)
-            + ((kinds >= SYLLABLE) & (codes > 0xFFFF))
-        )
-        return weights.cumsum()
+        steps = _WEIGHTS.take(self.kinds)
+        weights = starts_of(steps[:-1])
+        if weights[-1] != self.weight:  # rare Chinese characters take four bytes
+            weights = starts_of(steps[:-1] + ((steps[:-1] > 1) & (to_codes(self.folded) > 0xFFFF)))
+        return weights
 
     def folded_span(self, start: int, end: int) -> tuple[int, int]:
         """The characters of `folded` that lie wholly within a span of `stream`."""
-        weights = self.weights
-        first = int(weights.searchsorted(weights[weights.searchsorted(start)], "right")) - 1
-        return first, int(weights.searchsorted(weights[weights.searchsorted(end, "right") - 1]))
+        weights = self.weights.data
+        first = bisect_right(weights, weights[bisect_left(weights, start)]) - 1
+        return first, bisect_left(weights, weights[bisect_right(weights, end) - 1])
 
     def folded_between(self, start: int, end: int) -> str:
         """The folded text of a span of `stream`."""
@@ -119,24 +128,24 @@ def normalise(texts: Sequence[str]) -> list[Text]:
     codes, kinds = fold("\n".join([*shown, ""]))
     folded = to_text(codes)
 
-    stops = np.flatnonzero(kinds == STOP)
-    codes[stops] = _END_OF_SENTENCE
-    kinds[stops[kinds[stops + 1] == DIGIT]] = 0  # a decimal point ends no sentence
-    last = np.array(ends) - 1
-    codes[last], kinds[last] = _END_OF_TEXT, STOP
-    is_foreign = (kinds - np.uint8(DIGIT) <= LETTER - DIGIT) & (codes > 127)
     is_kept = kinds >= STOP
-    letters = to_text(codes.compress(is_kept))
-    stream = _one_byte_each(codes, is_foreign, is_kept) if is_foreign.any() else letters
-    return [
-        Text(raw, seen, folded[end - len(seen) - 1 : end - 1], kept, sentences)
-        for raw, seen, end, kept, sentences in zip(
-            texts, shown, ends, letters.split("\0"), stream.encode().split(b"\0"), strict=False
-        )
+    stops = (kinds == STOP).nonzero()[0]
+    codes[stops] = _END_OF_SENTENCE
+    is_kept[stops] = kinds[1:][stops] != DIGIT  # a decimal point ends no sentence
+    last = np.array(ends) - 1
+    codes[last], is_kept[last] = _END_OF_TEXT, True
+    foreign = ((kinds - np.uint8(DIGIT) <= LETTER - DIGIT) & (codes > 127)).nonzero()[0]
+    letters = {}
+    for number in np.bincount(last.searchsorted(foreign)).nonzero()[0].tolist() if len(foreign) else ():
+        part = slice(ends[number] - len(shown[number]) - 1, ends[number])
+        letters[number] = to_text(codes[part][kinds[part] >= DIGIT])
+    if letters:  # other alphabets are hashed into ASCII, so that they weigh what Latin letters do
+        codes[foreign] = codes[foreign] % 95 + 32
+    streams = to_text(codes.compress(is_kept)).encode().split(b"\0")
+    made = [
+        Text(raw, seen, folded[start : end - 1], kinds[start:end], sentences)
+        for raw, seen, start, end, sentences in zip(texts, shown, [0, *ends], ends, streams, strict=False)
     ]
-
-
-def _one_byte_each(codes: Codes, is_foreign: NDArray[np.bool_], is_kept: NDArray[np.bool_]) -> str:
-    """Hash the letters of other alphabets into ASCII, so that they weigh what Latin letters do."""
-    codes[is_foreign] = codes[is_foreign] % 95 + 32
-    return to_text(codes.compress(is_kept))
+    for number, own in letters.items():
+        made[number].letters = own
+    return made

@@ -12,8 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esdup.errors import InputError
-from esdup.text.characters import DIGIT, HAN, SPACE, Codes, fold, to_codes, to_text
-from esdup.text.hashing import LOW_BYTES, ODD, Hashes, Places, is_new, mix, starts_of
+from esdup.text.characters import DIGIT, HAN, SPACE, Codes, to_codes, to_text
+from esdup.text.hashing import (
+    LOW_BYTES,
+    ODD,
+    Hashes,
+    Places,
+    eights,
+    is_new,
+    mix,
+    ranges,
+    starts_of,
+    stretches,
+)
 from esdup.text.normalise import Text, normalise
 from esdup.text.stopwords import EVERYDAY_WORDS, STOP_WORDS
 
@@ -26,9 +37,9 @@ DICTIONARY_SCALE = 1_000_000
 WEIGHT_UNIT = 8
 """Weights are whole numbers: the IDF times this."""
 
-# The IDF of a word that no table has. A longer Latin word is, as a rule, a rarer one.
-_UNKNOWN_HAN, _UNKNOWN_NUMBER = 11 * WEIGHT_UNIT, 5 * WEIGHT_UNIT
-_UNKNOWN_BY_LENGTH = np.array([0, 2, 3, 5, 6, 7, 8, 8, 9], np.uint8) * WEIGHT_UNIT
+# The IDF of a word that no table has, by length and kind. A longer Latin word is, as a rule, a rarer one.
+_UNKNOWN = np.array([0, 2, 3, 5, 6, 7, 8, 8, 9], np.uint8).repeat(8).reshape(-1, 8) * WEIGHT_UNIT
+_UNKNOWN[:, HAN], _UNKNOWN[:, DIGIT] = 11 * WEIGHT_UNIT, 5 * WEIGHT_UNIT
 _EVERYDAY_IDF = 2.5
 _SLOT_BITS = 21
 _LOW_CHARACTERS = LOW_BYTES[::2].copy()
@@ -45,11 +56,10 @@ class Bag:
     def of(cls, hashes: Hashes, weights: NDArray[np.integer]) -> "Bag":
         """From each occurrence of a word and its IDF."""
         order = hashes.argsort()
-        hashes = hashes[order]
-        firsts = is_new(hashes).nonzero()[0]
-        counts = np.append(firsts[1:], len(hashes)) - firsts
-        scaled = (1 + np.log(counts)) * weights[order[firsts]]
-        return cls(hashes[firsts], scaled / (math.sqrt((scaled * scaled).sum()) or 1))
+        firsts, counts = stretches(hashes.take(order))
+        order = order.take(firsts)
+        scaled = np.log(counts * math.e) * weights.take(order)
+        return cls(hashes.take(order), scaled / (math.sqrt(np.add.reduce(scaled * scaled)) or 1))
 
     def shared(self, other: "Bag") -> tuple[Places, Places]:
         """Where the words that both bags hold stand in each."""
@@ -61,7 +71,7 @@ class Bag:
 
     def cosine(self, other: "Bag") -> float:
         ours, theirs = self.shared(other)
-        return min(1.0, float((self.weights[ours] * other.weights[theirs]).sum()))
+        return min(1.0, float(np.add.reduce(self.weights[ours] * other.weights[theirs])))
 
 
 class Words(NamedTuple):
@@ -75,12 +85,24 @@ class Words(NamedTuple):
     bounds: Places
     firsts: Places
     """Where each text starts in that same string."""
+    kinds: NDArray[np.uint8]
+    """Of each word's first character."""
+    codes: Codes
+    """That string."""
 
     def of(self, number: int) -> "Words":
         """The words of one text, with positions in its own folded form."""
         part, first = slice(self.bounds[number], self.bounds[number + 1]), self.firsts[number]
-        hashes, starts, ends = self.hashes[part], self.starts[part] - first, self.ends[part] - first
-        return Words(hashes, self.weights[part], starts, ends, starts_of([len(hashes)]), self.firsts[:1])
+        return self._replace(
+            hashes=self.hashes[part],
+            weights=self.weights[part],
+            starts=self.starts[part] - first,
+            ends=self.ends[part] - first,
+            bounds=starts_of([part.stop - part.start]),
+            firsts=self.firsts[:1],
+            kinds=self.kinds[part],
+            codes=self.codes[first : self.firsts[number + 1]],
+        )
 
     def bag(self, number: int) -> Bag:
         part = slice(self.bounds[number], self.bounds[number + 1])
@@ -94,38 +116,36 @@ class Vocabulary:
         self._learned = _parse(dictionary)
 
     def words(self, texts: Sequence[Text]) -> Words:
-        codes, kinds = fold("\0".join([*(text.folded for text in texts), ""]))
+        spaced = to_codes("\0".join([*(text.folded for text in texts), ""]))
+        kinds = np.concatenate([np.zeros(0, np.uint8), *(text.kinds for text in texts)])
         firsts = starts_of([len(text.folded) + 1 for text in texts])
         kinds[firsts[1:] - 1] = SPACE + 1
         # Spaces go first, so that a line break inside a Chinese word does not split it.
         places = (kinds != SPACE).nonzero()[0]
-        codes, kinds = codes[places], kinds[places]
+        codes, kinds = spaced.take(places), kinds.take(places)
         is_han = kinds == HAN
         is_break = is_new(np.minimum(kinds, DIGIT) + is_han)
         is_break[1:] |= (places[1:] - places[:-1] > 1) & ~is_han[1:]
-        if is_han.any():
+        if np.count_nonzero(is_han):
             is_break[self._han_breaks(codes, is_han)] = True
         breaks = is_break.nonzero()[0]
-        numbers = (kinds[breaks] >= DIGIT).nonzero()[0]
-        starts, ends = breaks[numbers], breaks[numbers + 1]
+        kinds = kinds.take(breaks)
+        numbers = (kinds >= DIGIT).nonzero()[0]
+        starts, ends, kinds = breaks.take(numbers), breaks[1:].take(numbers), kinds.take(numbers)
 
-        hashes = hash_words(codes, starts, ends - starts)
-        first_kinds = kinds[starts]
-        unknown = _UNKNOWN_BY_LENGTH.take(ends - starts, mode="clip")
-        unknown[first_kinds == DIGIT] = _UNKNOWN_NUMBER
-        entries = self._table.take((hashes >> (64 - _SLOT_BITS)).view(np.intp)) ^ (
-            hashes.astype(np.uint32) << 8
-        )
-        weights = np.where(entries < 256, entries, np.where(first_kinds == HAN, _UNKNOWN_HAN, unknown))
-        starts = places[starts]
+        lengths = ends - starts
+        hashes = hash_words(codes, starts, lengths)
+        entries = self._entries(hashes)[1]
+        weights = np.where(entries < 256, entries, _UNKNOWN.take(np.minimum(lengths, 8) << 3 | kinds))
+        starts, ends = places.take(starts), places.take(ends - 1) + 1
         return Words(
-            hashes,
-            weights.astype(np.uint8),
-            starts,
-            places[ends - 1] + 1,
-            starts.searchsorted(firsts),
-            firsts,
+            hashes, weights.astype(np.uint8), starts, ends, starts.searchsorted(firsts), firsts, kinds, spaced
         )
+
+    def ranks(self, hashes: Hashes) -> Places:
+        """Each word's place in the IDF table, the commonest first, or -1."""
+        slots, entries = self._entries(hashes)
+        return np.where(entries < 256, self._ranks.take(slots), np.intp(-1))
 
     @cached_property
     def segmenter(self) -> "rjieba.Jieba":
@@ -148,23 +168,33 @@ class Vocabulary:
         pieces = self.segmenter.cut(to_text(np.where(is_han, codes, 10)[places]), False)
         return places[starts_of(np.fromiter(map(len, pieces), np.intp, len(pieces)))[:-1]]
 
+    def _entries(self, hashes: Hashes) -> tuple[Places, NDArray[np.uint32]]:
+        """Each word's slot, and its weight there, which is 256 or more if the table lacks the word."""
+        slots, checks = _slotted(hashes)
+        return slots, self._table.take(slots) ^ checks
+
     @cached_property
     def _table(self) -> NDArray[np.uint32]:
         """A slot holds 24 bits of a word's hash above its weight. The commoner word wins a shared slot."""
         table = np.zeros(2**_SLOT_BITS, np.uint32)
         learned = np.log(DICTIONARY_SCALE / np.array(list(self._learned.values()), np.float64))
-        for words, idfs in (
+        for hashes, idfs in (
             _jieba_idf(),
-            (sorted(EVERYDAY_WORDS), np.full(len(EVERYDAY_WORDS), _EVERYDAY_IDF)),
-            (list(self._learned), learned),
-            (sorted(STOP_WORDS), np.zeros(len(STOP_WORDS))),
+            (hash_strings(sorted(EVERYDAY_WORDS)), np.full(len(EVERYDAY_WORDS), _EVERYDAY_IDF)),
+            (hash_strings(list(self._learned)), learned),
+            (hash_strings(sorted(STOP_WORDS)), np.zeros(len(STOP_WORDS))),
         ):
             weights = (idfs * WEIGHT_UNIT).round().clip(1, 255).astype(np.uint8)
-            hashes = hash_strings(words)
             order = weights.argsort(kind="stable")[::-1]
-            slots = (hashes >> (64 - _SLOT_BITS)).view(np.intp)
-            table[slots[order]] = (hashes.astype(np.uint32) << 8 | weights)[order]
+            slots, checks = _slotted(hashes)
+            table[slots[order]] = (checks | weights)[order]
         return table
+
+    @cached_property
+    def _ranks(self) -> NDArray[np.int32]:
+        slots, ranks = self._table.nonzero()[0], np.full(len(self._table), -1, np.int32)
+        ranks[slots[self._table[slots].astype(np.uint8).argsort(kind="stable")]] = np.arange(len(slots))
+        return ranks
 
 
 @lru_cache(maxsize=4)
@@ -173,22 +203,20 @@ def vocabulary(dictionary: str = "", /) -> Vocabulary:
     return Vocabulary(dictionary)
 
 
-def hash_words(codes: Codes, starts: Places, lengths: Places) -> Hashes:
+def hash_words(codes: NDArray[np.unsignedinteger], starts: Places, lengths: Places) -> Hashes:
     """Hash each word by its length and its first 32 characters, four at a time."""
-    fours = np.ndarray(
-        len(codes), "<u8", np.concatenate([codes, [0] * 4], dtype="<u2", casting="unsafe"), strides=(2,)
-    )
-    hashes = mix((fours[starts] & _LOW_CHARACTERS.take(lengths, mode="clip")) + lengths.view(np.uint64) * ODD)
+    halves = np.zeros(len(codes) + 4, "<u2")
+    halves[:-4] = codes
+    fours = np.ndarray(len(codes), "<u8", halves, strides=(2,))
+    hashes = (fours[starts] & _LOW_CHARACTERS.take(lengths, mode="clip")) + lengths.view(np.uint64) * ODD
     long = (lengths > 4).nonzero()[0]
-    for offset in range(4, 32, 4):
-        if not len(long):
-            break
-        left = lengths[long] - offset
-        hashes[long] = mix(
-            hashes[long] + (fours[starts[long] + offset] & _LOW_CHARACTERS.take(left, mode="clip"))
-        )
-        long = long[left > 4]
-    return hashes
+    if len(long):
+        counts = np.minimum(lengths.take(long) - 1, 31) >> 2
+        offsets = 4 * ranges(np.ones(len(long), np.intp), counts)
+        left = lengths.take(long).repeat(counts) - offsets
+        later = fours[starts.take(long).repeat(counts) + offsets] & _LOW_CHARACTERS.take(left, mode="clip")
+        hashes[long] += np.add.reduceat(mix(later + offsets.view(np.uint64)), starts_of(counts)[:-1])
+    return mix(hashes)
 
 
 def hash_strings(words: Sequence[str]) -> Hashes:
@@ -204,9 +232,20 @@ def jieba_file(name: str) -> Path:
     return Path(spec.origin).parent / name
 
 
-def _jieba_idf() -> tuple[list[str], NDArray[np.float64]]:
-    fields = jieba_file("analyse/idf.txt").read_text(encoding="utf-8").split()
-    return fields[::2], np.fromiter(map(float, fields[1::2]), np.float64)
+def _slotted(hashes: Hashes) -> tuple[Places, NDArray[np.uint32]]:
+    return (hashes >> (64 - _SLOT_BITS)).view(np.intp), np.left_shift(
+        hashes.astype(np.uint32), 8, dtype=np.uint32
+    )
+
+
+def _jieba_idf() -> tuple[Hashes, NDArray[np.float64]]:
+    """Every command that weighs words starts here, so its 270,000 `word idf` lines are read as arrays."""
+    data = jieba_file("analyse/idf.txt").read_bytes()
+    codes = np.frombuffer(data.decode().encode("utf-16-le"), "<u2")
+    spaces = (codes == 32).nonzero()[0]
+    starts = np.append(0, (codes == 10).nonzero()[0] + 1)[: len(spaces)]
+    idfs, which = np.unique(eights(codes.astype(np.uint8).tobytes())[spaces + 1], return_inverse=True)
+    return hash_words(codes, starts, spaces - starts), idfs.view("S8").astype(np.float64)[which]
 
 
 def _parse(dictionary: str) -> dict[str, int]:

@@ -4,19 +4,20 @@ from collections.abc import Iterable
 from typing import Any
 
 from esdup.documents import Document, raise_error
-from esdup.engines.base import Engine, Entry, Lookup, Scope
+from esdup.engines.base import KEY_FIELDS, Engine, Entry, Lookup, Scope
 
 SETTINGS = {"format": 1, "lean": False, "tenant": None, "probe": ["a-b_", 2**62], "dictionary": {"idf": "x"}}
 
 
 def entry(name: str, keys: str = "common", *, text: str | None = None, **fields: Any) -> Entry:
     document = Document(name, f"text of {name}" if text is None else text)
-    return Entry(document, {"keys": keys, "group": "group0", "simhash": "00ff", **fields})
+    fields = {"keys": keys, "group": "group0", "simhash": "00ff", **fields}
+    return Entry(document, fields | {name: fields[name] + " " for name in KEY_FIELDS if name in fields})
 
 
 def numbered(count: int, start: int = 0, padding: int = 0) -> list[Entry]:
     numbers = range(start, start + count)
-    return [entry(f"{number:05}", f"common key{number:05}", text="x" * padding) for number in numbers]
+    return [entry(f"{number:05}", f"common k{number:05}", text="x" * padding) for number in numbers]
 
 
 def put(engine: Engine, *entries: Entry) -> None:

@@ -1,6 +1,6 @@
 """Lookups and scopes in the query language, in the long forms that every server and version accepts."""
 
-from esdup.engines.base import COUNTED_FIELDS, COUNTED_UP_TO, MAX_HITS, Lookup, Scope
+from esdup.engines.base import COUNTED_UP_TO, KEY_FIELDS, MAX_HITS, Lookup, Scope
 from esdup.engines.server.layouts import Layout
 from esdup.engines.server.remote import Json
 
@@ -17,7 +17,7 @@ def lookup_body(lookup: Lookup, layout: Layout) -> Json:
     tokens = list(dict.fromkeys(lookup.tokens.split()))
     field = f"esdup.{lookup.field}"
     query: Json
-    if lookup.field in COUNTED_FIELDS:
+    if lookup.field in KEY_FIELDS:
         # A `terms` clause gathers no statistics, which halves the server's time beside one clause a token.
         sets = [
             {"terms": {field: tokens[first::COUNTED_UP_TO]}}

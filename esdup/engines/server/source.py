@@ -160,7 +160,7 @@ def _checked(document: Document) -> Document:
 def _is_ours(present: Any) -> bool:
     """Where the mapping is not dynamic, a document may have an `esdup` field that no mapping shows."""
     if isinstance(present, dict):
-        return "simhash" in present or present.keys() <= set(_OWN_FIELDS)
+        return present.keys() >= {"group", "added"} or present.keys() <= set(_OWN_FIELDS)
     return present is None
 
 

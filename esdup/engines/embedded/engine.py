@@ -1,6 +1,6 @@
-"""The engine that needs no server: a tantivy index in a folder.
+"""The engine interface, on a folder with a tantivy index and the postings of the keys.
 
-DATA/NAME/index.json holds the settings and names the folder with the segments, so that replacing this
+DATA/NAME/index.json holds the settings and names the folder with those two, so that replacing this
 one file switches to a rebuilt index. Writers take turns through a lock; readers need none.
 """
 
@@ -10,7 +10,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -18,9 +18,12 @@ import orjson
 import tantivy
 
 from esdup.documents import OnError
-from esdup.engines import segments
-from esdup.engines.base import MOST_ADMITTED, Entry, Lookup, Scope
-from esdup.engines.journal import Journal
+from esdup.engines.base import KEY_FIELDS, MOST_ADMITTED, Entry, Lookup, Scope
+from esdup.engines.embedded import segments
+from esdup.engines.embedded.files import put, stamp
+from esdup.engines.embedded.journal import Journal
+from esdup.engines.embedded.postings import Draft, Postings
+from esdup.engines.embedded.segments import Segments
 from esdup.errors import EngineError, EsdupError, IndexMismatchError, IndexMissingError, UsageError
 
 if TYPE_CHECKING:
@@ -38,7 +41,9 @@ class _View(NamedTuple):
     settings: dict[str, Any]
     folder: Path
     store: tantivy.Index
-    searcher: tantivy.Searcher
+    segments: Segments
+    postings: Postings | None
+    """None if a file is lost or cut short. The documents can still be read, and rebuilt."""
 
 
 class EmbeddedEngine:
@@ -85,7 +90,8 @@ class EmbeddedEngine:
         with self._locked():
             waiting = self._journal.read()
             latest = {each.document.id: each.fields["digest"] for each in waiting}
-            stored = segments.find(self._current().searcher, segments.any_of("digest", [digest]), 8)
+            committed = self._current().segments
+            stored = committed.find(committed.any_of("digest", [digest]), 8)
             holders = {each.document.id: digest for each in stored} | latest
             for name, held in holders.items():
                 if held == digest and name != entry.document.id:
@@ -110,33 +116,41 @@ class EmbeddedEngine:
                 self._journal.clear()
 
     def search(self, lookups: Sequence[Lookup]) -> list[list[Entry]]:
+        def hits(lookup: Lookup) -> list[Entry]:
+            if lookup.field not in KEY_FIELDS:
+                return view.segments.ranked(lookup)
+            if view.postings is None:
+                raise EngineError(f"the index in {self._folder} has lost keys; `esdup reindex` restores them")
+            numbers = view.postings.holders(lookup.field, lookup.tokens, lookup.least)
+            return view.segments.first_of(numbers, lookup.scope, lookup.size)
+
         with self._failures():
-            searcher = self._current().searcher
-            return [segments.look_up(searcher, lookup) for lookup in lookups]
+            view = self._current()
+            return list(map(hits, lookups))
 
     def get(self, ids: Sequence[str]) -> list[Entry]:
         self.refresh()
         with self._failures():
-            return list(segments.find(self._current().searcher, segments.any_of("id", list(ids)), len(ids)))
+            committed = self._current().segments
+            return committed.find(committed.any_of("id", list(ids)), len(ids))
 
     def scan(self, scope: Scope) -> Iterator[Entry]:
         with self._failures():
-            searcher = self._current().searcher
-            hits = searcher.search(segments.within(scope), max(1, searcher.num_docs), count=False).hits
-            for _, address in sorted(hits, key=lambda hit: hit[1].segment_ord << 32 | hit[1].doc):
-                yield segments.load(searcher, address)
+            yield from self._current().segments.scan(scope)
 
     def count(self, scope: Scope) -> int:
-        return self._count(segments.within(scope))
+        with self._failures():
+            committed = self._current().segments
+            return committed.count(committed.within(scope))
 
     def delete(self, ids: Iterable[str]) -> int:
         with self._locked():
             self.refresh()
-            doomed = segments.any_of("id", list(ids))
-            count = self._count(doomed)
-            with self._writer() as writer:
+            committed = self._current().segments
+            doomed = committed.any_of("id", list(ids))
+            with self._writers() as (writer, _):
                 writer.delete_documents_by_query(doomed)
-            return count
+            return committed.count(doomed)
 
     @contextmanager
     def rebuild(self, settings: Mapping[str, Any]) -> Iterator[Self]:
@@ -166,20 +180,14 @@ class EmbeddedEngine:
     def _start(self, settings: Mapping[str, Any]) -> None:
         folder = self._folder / f"segments-{os.urandom(6).hex()}"
         folder.mkdir()
-        tantivy.Index(segments.SCHEMA, str(folder))
-        draft = self._manifest.with_suffix(".tmp")
-        with draft.open("wb") as file:
-            file.write(
-                orjson.dumps({"segments": folder.name, "settings": settings}, option=orjson.OPT_INDENT_2)
-            )
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self._manifest)
+        segments.create(str(folder))
+        manifest = {"segments": folder.name, "settings": settings}
+        put(self._manifest, [orjson.dumps(manifest, option=orjson.OPT_INDENT_2)])
 
     def _current(self) -> _View:
         """The last commit, by any process."""
         try:
-            manifest, view = _stamp(self._manifest), self._view
+            manifest, view = stamp(str(self._manifest)), self._view
         except FileNotFoundError:
             raise IndexMissingError(f"there is no index {self._name!r} in {self._folder.parent}") from None
         if view is not None and view.manifest == manifest:
@@ -190,42 +198,55 @@ class EmbeddedEngine:
                 raise IndexMismatchError(f"{self._folder} is not an esdup index")
             settings, folder = stored["settings"], self._folder / stored["segments"]
             store = None
-        commit = _stamp(f"{folder}/meta.json")
-        if view is None or (view.manifest, view.commit) != (manifest, commit):
-            if store is None or not os.access(folder, os.W_OK):
-                store = _open(folder)
-            store.reload()
-            view = self._view = _View(manifest, commit, settings, folder, store, store.searcher())
+        commit = stamp(f"{folder}/meta.json")
+        if view is not None and (view.manifest, view.commit) == (manifest, commit):
+            return view
+        if store is None or not os.access(folder, os.W_OK):
+            store = _open(folder)
+        # Postings are published before their commit and purged after it, so these two agree.
+        committed = Segments(store)
+        postings = Postings.covering(folder, committed.documents)
+        view = _View(manifest, commit, settings, folder, store, committed, postings)
+        if commit != stamp(f"{folder}/meta.json"):
+            return self._current()
+        self._view = view
         return view
 
     def _store(self, batches: Iterable[Sequence[Entry]]) -> None:
         # A delete costs time in every segment, so one is sent only for an id that may be there.
-        searcher, seen = self._current().searcher, set()
-        with self._writer() as writer:
+        committed, seen = self._current().segments, set()
+        with self._writers() as (writer, draft):
             for batch in batches:
-                for entry in batch:
+                for entry, number in zip(batch, draft.add(batch), strict=True):
                     name = entry.document.id
-                    if hash(name) in seen or searcher.doc_freq("id", name):
+                    if hash(name) in seen or committed.may_have(name):
                         writer.delete_documents_by_term("id", name)
                     seen.add(hash(name))
-                    writer.add_document(segments.to_stored(entry))
+                    writer.add_document(segments.to_stored(entry, number))
 
     @contextmanager
-    def _writer(self) -> Iterator[tantivy.IndexWriter]:
+    def _writers(self) -> Iterator[tuple[tantivy.IndexWriter, Draft]]:
+        """Commits what they were given, even if the block fails."""
         view = self._current()
         if not os.access(view.folder, os.W_OK):
             raise EngineError(f"{view.folder} is read-only")
-        writer = view.store.writer(_WRITER_MEMORY, 1)
+        writer, draft = view.store.writer(_WRITER_MEMORY, 1), Draft(view.folder)
         try:
-            yield writer
+            yield writer, draft
         finally:
-            writer.commit()
+            try:
+                draft.publish()
+                writer.commit()
+            except BaseException:
+                with suppress(ValueError):  # this frees tantivy's lock, and would hide the cause
+                    writer.wait_merging_threads()
+                raise
             writer.wait_merging_threads()
-
-    def _count(self, query: tantivy.Query) -> int:
-        with self._failures():
-            count: int = self._current().searcher.search(query, 1).count  # type: ignore[attr-defined]
-        return count
+        view = self._current()
+        with suppress(OSError):  # for want of space to merge in, searches are only slower
+            if view.postings:
+                view.postings.tidy(view.segments.documents, view.segments.numbers_from)
+        self._view = view._replace(commit=())
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -253,12 +274,6 @@ class EmbeddedEngine:
             raise
         except (OSError, ValueError) as error:
             raise EngineError(f"the index in {self._folder} failed: {error}") from error
-
-
-def _stamp(path: Path | str) -> tuple[int, ...]:
-    """Changes when the file is replaced. The new file exists beside the old first, so its inode differs."""
-    status = os.stat(path)  # noqa: PTH116
-    return status.st_ino, status.st_mtime_ns, status.st_size
 
 
 def _open(folder: Path) -> tantivy.Index:
