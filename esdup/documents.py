@@ -24,6 +24,10 @@ class Document:
     title: str = ""
     meta: Mapping[str, Any] = field(default_factory=dict)
 
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        """A dataclass's own way takes several times as long, and workers get every document pickled."""
+        return Document, (self.id, self.text, self.title, self.meta)
+
     def to_record(self) -> dict[str, Any]:
         """The flat record that `as_document` turns back into this document."""
         meta = {

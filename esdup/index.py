@@ -1,7 +1,6 @@
 """The entry class: one named index, on a server or embedded."""
 
 import os
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -13,6 +12,7 @@ from esdup.engines import ServerOptions, open_engine
 from esdup.engines.base import Scope
 from esdup.errors import IndexMismatchError, IndexMissingError, InputError, UsageError
 from esdup.fingerprints.metadata import ADDED
+from esdup.indexing.admission import Admitter
 from esdup.pipelines import ahead
 from esdup.results import Added, Hit, Outcome, Result
 from esdup.searching.filters import Filter, to_scope
@@ -51,7 +51,7 @@ class Index:
         self._processes = processes if server.get("client") is None else 0
         self._wanted = _chosen(lean, dictionary, tenant_field)
         self._engine = open_engine(name, Path(data), server)
-        self._admitting = threading.Lock()
+        self._admitter = Admitter(self._engine)
         self._checked: tuple[dict[str, Any], Settings] | None = None
 
     def add(
@@ -83,10 +83,7 @@ class Index:
 
     def add_if_new(self, record: Record) -> Outcome:
         """Add the record unless it duplicates a document with another id, even one added a moment ago."""
-        from esdup.indexing.admission import admit
-
-        with self._admitting:
-            return admit(self._engine, self._settings(create=True), as_document(record))
+        return self._admitter.admit(self._settings(create=True), as_document(record))
 
     def query(
         self,
@@ -252,9 +249,11 @@ class Index:
         return stored
 
     def _settings(self, *, create: bool = False) -> Settings:
-        if create and self._engine.settings() is None:
-            self._engine.create(Settings(**self._wanted).to_json())
-        stored, checked = self._stored(), self._checked
+        if (stored := self._engine.settings()) is None:
+            if create:
+                self._engine.create(Settings(**self._wanted).to_json())
+            stored = self._stored()
+        checked = self._checked
         if checked is None or checked[0] != stored:
             settings = Settings.from_json(stored)
             settings.check(stored, self.name)

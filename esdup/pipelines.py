@@ -36,6 +36,10 @@ def document_batches(items: Iterable[Item], document: Callable[[Item], Document]
     return batches(items, lambda item: len(document(item).text) + _OVERHEAD, _BATCH_CHARACTERS)
 
 
+def can_fork(processes: int) -> bool:
+    return processes > 1 and sys.platform == "linux"
+
+
 def ahead(
     work: Callable[[Item], Output], items: Iterable[Item], processes: int = 0
 ) -> Iterator[tuple[Item, Output]]:
@@ -44,7 +48,7 @@ def ahead(
     # The first is done here, so that a small job starts no workers, and they inherit what it loaded.
     for item in islice(items, 1):
         yield item, work(item)
-    is_forked = processes > 1 and sys.platform == "linux"
+    is_forked = can_fork(processes)
     pool: Executor | None = None
     running: deque[tuple[Item, Future[Output]]] = deque()
     failure = None
@@ -84,6 +88,9 @@ def _start(work: Callable[[Any], Any], processes: int) -> "Executor":
     import concurrent.futures as futures
     import multiprocessing
 
+    # Once it has seen so large a block freed, glibc keeps NumPy's arrays from going back to the system, from
+    # where each batch would fetch its memory again, a page at a time.
+    bytes(2**24)
     if not processes:
         return futures.ThreadPoolExecutor(_THREADS)
     return futures.ProcessPoolExecutor(

@@ -58,7 +58,7 @@ def test_what_a_stored_journal_holds_is_rebuilt_too(tmp_path, version):
     shutil.copytree(STORED / f"format-{version}", tmp_path / "old")
     source = ON_SERVER[version]["documents"]["garden"]
     waiting = [{"id": "late", "text": source["text"]}, source["esdup"] | {"digest": "digest"}]
-    (tmp_path / "old" / "journal.jsonl").write_text(f"0123\n{json.dumps(waiting)}\n")
+    (tmp_path / "old" / "journal.jsonl").write_text(f"{1:016}\n{json.dumps(waiting)}\n")
     with esdup.Index("old", data=tmp_path) as index:
         assert index.reindex() == 4
         assert sorted(match.id for match in index.query(EXCERPT).matches) == ["garden", "late"]

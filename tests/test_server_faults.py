@@ -119,11 +119,11 @@ def test_a_refused_document_does_not_stop_the_others(engine):
     assert stored(engine) == ["a", "b", "c"]
 
 
-def test_two_requests_are_in_flight_and_one_refresh_follows(engine, proxy):
+def test_a_server_that_lags_gets_two_requests_at_once_and_one_refresh_follows(engine, proxy):
     both = threading.Barrier(2, timeout=20)
-    proxy.fail(faults.before(both.wait), "_bulk", times=6)
-    engine.write((numbered(10, start) for start in range(0, 60, 10)), raise_error)
-    assert (len(proxy.sent("_bulk")), len(proxy.sent("_refresh")), engine.count(Scope())) == (6, 1, 60)
+    proxy.fail(faults.before(both.wait), "_bulk", times=2)
+    engine.write((numbered(2, start) for start in range(0, 60, 2)), raise_error)
+    assert (len(proxy.sent("_bulk")), len(proxy.sent("_refresh")), engine.count(Scope())) == (30, 1, 60)
 
 
 def test_a_batch_is_cut_by_bytes(engine, proxy):

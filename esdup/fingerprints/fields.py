@@ -51,7 +51,7 @@ class Fingerprinter:
         for (name, number, _), tokens in zip(short, gram_tokens([each[2] for each in short]), strict=True):
             rows[number][name] = tokens
         if self.lean:
-            wholes = outline_keys(texts)
+            wholes = opening_keys(texts)
         else:
             words = self.vocabulary.words([*texts, *titles])
             hashes, owners = _searchable(words)
@@ -74,10 +74,9 @@ def band_keys(hashes: Hashes) -> list[str]:
     return _by_row(bands(hashes))
 
 
-def outline_keys(texts: Sequence[Text]) -> list[str]:
-    """What whole copies share where there are no words for a SimHash: their letters, or their opening."""
-    hashes = [(xxh3_64_intdigest(t.stream), xxh3_64_intdigest(t.stream[:_OPENING], 1)) for t in texts]
-    return _by_row(np.array(hashes, np.uint64))
+def opening_keys(texts: Sequence[Text]) -> list[str]:
+    """What whole copies share where there are no words for a SimHash: the way that they begin."""
+    return _by_row(np.array([[xxh3_64_intdigest(text.stream[:_OPENING])] for text in texts], np.uint64))
 
 
 def word_tokens(hashes: Hashes, vocabulary: Vocabulary) -> Hashes:
@@ -87,8 +86,8 @@ def word_tokens(hashes: Hashes, vocabulary: Vocabulary) -> Hashes:
 
 
 def digest(*parts: bytes) -> str:
-    """120 bits, in 20 characters."""
-    return urlsafe_b64encode(xxh3_128_digest(b"\0".join(parts))[:15]).decode()
+    """96 bits, in 16 characters."""
+    return urlsafe_b64encode(xxh3_128_digest(b"\0".join(parts))[:12]).decode()
 
 
 def _by_row(hashes: Hashes) -> list[str]:

@@ -1,6 +1,7 @@
 """Keys that find short texts: every two Chinese characters in a row, or every four letters."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,11 +17,15 @@ _CHARACTERS = 4
 
 
 def grams(texts: Sequence[Text]) -> tuple[Hashes, Places]:
-    """The hashes of all grams, and the number of the text that each is from.
+    """The hashes of all grams, and the number of the text that each is from."""
+    return _grams(tuple(text.stream for text in texts))
 
-    Both ends are padded, so that even one character has grams.
-    """
-    padded = [b"\1\1\1" + text.stream + b"\1\1\1\0\0" if text.weight else b"" for text in texts]
+
+@lru_cache(maxsize=1)
+def _grams(streams: tuple[bytes, ...]) -> tuple[Hashes, Places]:
+    """Titles are sketched, indexed and looked up by their grams in turn, so the last answer is kept."""
+    # Both ends are padded, so that even one character has grams.
+    padded = [b"\1\1\1" + stream + b"\1\1\1\0\0" if stream else b"" for stream in streams]
     joined = b"".join(padded)
     data = np.frombuffer(joined + b"\0\0\0", np.uint8)
     first, fourth = data[:-3], data[3:]

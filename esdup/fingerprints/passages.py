@@ -22,8 +22,8 @@ KEY_WEIGHT = WINDOW // 2
 GUARANTEE = SHINGLE + WINDOW - 1
 """Two texts that share a stretch of this weight always share a shingle."""
 
-_SHORTEST_SENTENCE, _LONGEST_SENTENCE = 24, GUARANTEE + WINDOW
-"""A longer sentence is sure to have two shingles, which is what a long query needs to find it by."""
+_SHORTEST_SENTENCE, _LONGEST_SENTENCE = 24, GUARANTEE + WINDOW // 2
+"""A longer sentence has, as a rule, the two shingles that a long query needs to find it by."""
 
 _SPARE_KEYS, _SPARE_SHARE = 36, 0.2
 """A query also asks for about this many of its lowest shingles, and at most this share of them. Where

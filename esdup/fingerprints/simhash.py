@@ -16,31 +16,20 @@ _BLOCKS = [(1 << end) - (1 << start) for start, end in ((0, 13), (13, 26), (26, 
 _BAND_MASKS = np.array([one | other for one, other in combinations(_BLOCKS, 2)], np.uint64)
 _BAND_SALTS = mix(_BAND_MASKS)
 
-_WORDS_AT_ONCE = 2**12
-_DIGITS = {
-    bits: (np.arange(0, 64, bits)[:, None], (np.arange(2**bits)[:, None] >> np.arange(bits) & 1) * 2.0 - 1)
-    for bits in (4, 8)
-}
-"""For digits of so many bits: where each lies in a hash, and how each value votes on those bits."""
+_VOTES = (np.arange(256)[:, None] >> np.arange(8) & 1) * 2.0 - 1
+"""For each value of a byte, its vote on each bit."""
 
 
 def simhashes(words: Words) -> Hashes:
     """The 64-bit SimHash of each text. Weights are whole numbers, so the sums are exact."""
     count = len(words.bounds) - 1
-    # Tallying weights by byte value visits a word 8 times and not 64; short texts have too few to repay it.
-    bits = 8 if len(words.hashes) > 64 * count else 4
-    shifts, signs = _DIGITS[bits]
-    owners, tallies = owners_of(words.bounds) * len(shifts) << bits, np.zeros(count * len(shifts) << bits)
-    for start in range(0, len(owners), _WORDS_AT_ONCE):
-        part = slice(start, start + _WORDS_AT_ONCE)
-        slots = words.hashes[part].view(np.intp) >> shifts & 2**bits - 1
-        slots += shifts // bits << bits
-        slots += owners[part] - owners[start]
-        weights = np.empty(slots.shape)
-        weights[:] = words.weights[part]
-        found = np.bincount(slots.ravel(), weights.ravel())
-        tallies[owners[start] : owners[start] + len(found)] += found
-    votes = tallies.reshape(count, len(shifts), 2**bits) @ signs
+    # Tallying weights by byte value visits a word 8 times and not 64; many short texts do not repay it.
+    bits = 8 if len(words.hashes) > 64 * (count - 16) else 4
+    owners, weights = owners_of(words.bounds) << bits, words.weights.astype(np.float64)
+    values, tallies = words.hashes.view(np.intp), np.empty((64 // bits, count << bits))
+    for digit, row in enumerate(tallies):
+        row[:] = np.bincount(values >> digit * bits & 2**bits - 1 | owners, weights, count << bits)
+    votes = tallies.reshape(64 // bits, count, 2**bits).swapaxes(0, 1) @ _VOTES[: 2**bits, :bits]
     return np.packbits(votes.reshape(count, 64) > 0, axis=1, bitorder="little").view("<u8")[:, 0]
 
 

@@ -112,8 +112,10 @@ def dedupe(records: Iterable[Record], **options: Unpack[DedupeOptions]) -> Membe
     batches = ([Label(each.id, each.text, tenant(each)) for each in batch] for batch in documents)
     leaders, scores, exact = np.arange(len(spool)), np.ones(len(spool)), np.ones(len(spool), np.bool_)
     done, id_hashes = 0, np.zeros(len(spool), np.intp)
-    for labels, sketches in ahead(sketch_labels, batches, options.get("processes", 0)):
-        for turn, joined in enumerate(groups.assign(labels, sketches), done):
+    processes = options.get("processes", 0)
+    arrivals = ((some, groups.receive(some, made)) for some, made in ahead(sketch_labels, batches, processes))
+    for labels, arrival in groups.prejudged(arrivals, processes):
+        for turn, joined in enumerate(groups.assign(arrival), done):
             if joined:
                 number = order[turn]
                 leaders[number], scores[number] = order[joined.number], joined.verdict.score

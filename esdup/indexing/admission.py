@@ -1,6 +1,6 @@
 """Check one document, then add it."""
 
-from collections.abc import Mapping
+import threading
 
 from esdup.documents import Document
 from esdup.engines.base import Engine, Entry
@@ -9,27 +9,36 @@ from esdup.results import Outcome
 from esdup.settings import Settings
 
 
-def admit(engine: Engine, settings: Settings, document: Document) -> Outcome:
-    """Add one document if neither the index nor what was admitted a moment ago has its duplicate."""
-    batch = Batch([document], settings)
-    [label], [fields] = batch.labels, batch.fields
-    latest = {entry.document.id: entry for entry in engine.admitted() if entry.document.id != document.id}
-    tokens: dict[str, set[str]] = {
-        name: set(fields[name].split()) for name in ("grams", "keys") if name in fields
-    }
-    unseen = [
-        entry
-        for entry in latest.values()
-        if _may_resemble(tokens, entry) and settings.tenant(entry.document) == label.tenant
-    ]
-    [original] = batch.duplicates(engine, settings, unseen)
-    if original in latest and latest[original] not in unseen:
-        engine.refresh()  # the search saw a text that has since been replaced
-        [original] = batch.duplicates(engine, settings)
-    return Outcome(document.id, original or engine.admit(Entry(document, fields), label.group))
+class Admitter:
+    """Adds documents in turn, each unless the index or what was admitted a moment ago has its duplicate."""
 
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._turn = engine, threading.Lock()
+        self._split: dict[str, frozenset[str]] = {}
+        """The token strings of the admitted entries, as sets."""
 
-def _may_resemble(tokens: Mapping[str, set[str]], entry: Entry) -> bool:
-    if "grams" in tokens and "grams" in entry.fields:
-        return 4 * len(tokens["grams"].intersection(entry.fields["grams"].split())) >= len(tokens["grams"])
-    return not tokens["keys"].isdisjoint(entry.fields["keys"].split())
+    def admit(self, settings: Settings, document: Document) -> Outcome:
+        engine, batch = self._engine, Batch([document], settings)
+        [label], entry = batch.labels, Entry(document, batch.fields[0])
+        with self._turn:
+            latest = {each.document.id: each for each in engine.admitted()}
+            latest.pop(document.id, None)
+            alike = self._alike(entry, list(latest.values()))
+            unseen = [each for each in alike if settings.tenant(each.document) == label.tenant]
+            [original] = batch.duplicates(engine, settings, unseen)
+            if original in latest and latest[original] not in unseen:
+                engine.refresh()  # the search saw a text that has since been replaced
+                [original] = batch.duplicates(engine, settings)
+            return Outcome(document.id, original or engine.admit(entry, label.group))
+
+    def _alike(self, entry: Entry, others: list[Entry]) -> list[Entry]:
+        """Those that share a quarter of its grams, or where either has none, a key."""
+        grams, keys = (set(entry.fields.get(name, "").split()) for name in ("grams", "keys"))
+        known, self._split, alike = self._split, {}, []
+        for other in others:
+            is_by_grams = grams and "grams" in other.fields
+            tokens = other.fields["grams" if is_by_grams else "keys"]
+            theirs = self._split[tokens] = known.get(tokens) or frozenset(tokens.split())
+            if 4 * len(grams & theirs) >= len(grams) if is_by_grams else not keys.isdisjoint(theirs):
+                alike.append(other)
+        return alike

@@ -3,12 +3,13 @@
 from array import array
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import starmap
 
 import numpy as np
 
 from esdup.documents import Document
 from esdup.engines.base import Engine, Entry, Lookup, Scope
-from esdup.grouping.groups import Groups, Label, sketch_labels
+from esdup.grouping.groups import Arrival, Groups, Label, sketch_labels
 from esdup.indexing.batch import Batch, fingerprint
 from esdup.pipelines import ahead, document_batches
 from esdup.results import Outcome
@@ -28,6 +29,7 @@ class Indexer:
         """`earlier` has the documents from before the run. With `on_skip`, duplicates go there instead."""
         self._earlier, self._settings, self._on_skip = earlier, settings, on_skip
         self._groups = Groups()
+        self._has_begun = False
         self._fetched: set[str] = set()
         self._written: dict[str, str] = {}
         self._id_hashes = array("q")
@@ -42,15 +44,12 @@ class Indexer:
 
     def entries(self, documents: Iterable[Document], processes: int = 0) -> Iterator[list[Entry]]:
         batches = document_batches(documents, lambda document: document)
-        for some, prints in ahead(partial(fingerprint, settings=self._settings), batches, processes):
-            yield self.finish(Batch(some, self._settings, prints))
+        printed = ahead(partial(fingerprint, settings=self._settings), batches, processes)
+        arrivals = (self._received(Batch(some, self._settings, prints)) for some, prints in printed)
+        return starmap(self._finished, self._groups.prejudged(arrivals, processes))
 
     def finish(self, batch: Batch) -> list[Entry]:
-        if self._earlier and not self.count and not self._earlier.count(Scope()):
-            self._earlier = None
-        entries = self._without_duplicates(batch, self._on_skip) if self._on_skip else self._grouped(batch)
-        self._id_hashes.extend(hash(entry.document.id) for entry in entries)
-        return entries
+        return self._finished(*self._received(batch))
 
     def settle(self, engine: Engine) -> int:
         """After the write, give up what another process added meanwhile. Returns how many that is."""
@@ -60,10 +59,24 @@ class Indexer:
             self._on_skip(Outcome(name, original))
         return len(lost)
 
-    def _grouped(self, batch: Batch) -> list[Entry]:
-        if self._earlier:
+    def _received(self, batch: Batch) -> tuple[Batch, Arrival]:
+        if self._earlier and not self._has_begun and not self._earlier.count(Scope()):
+            self._earlier = None
+        self._has_begun = True
+        if self._earlier and not self._on_skip:
             self._recall_leaders(batch, self._earlier)
-        outcomes = self._groups.assign(batch.labels, batch.sketches, _is_other_or_unchanged)
+        return batch, self._groups.receive(batch.labels, batch.sketches)
+
+    def _finished(self, batch: Batch, arrival: Arrival) -> list[Entry]:
+        on_skip = self._on_skip
+        entries = (
+            self._without_duplicates(batch, arrival, on_skip) if on_skip else self._grouped(batch, arrival)
+        )
+        self._id_hashes.extend(hash(entry.document.id) for entry in entries)
+        return entries
+
+    def _grouped(self, batch: Batch, arrival: Arrival) -> list[Entry]:
+        outcomes = self._groups.assign(arrival, _is_other_or_unchanged)
         for label, row, joined in zip(batch.labels, batch.fields, outcomes, strict=True):
             if joined:
                 row["group"] = joined.leader.group
@@ -71,7 +84,9 @@ class Indexer:
                     del row["twins"]
         return list(map(Entry, batch.documents, batch.fields))
 
-    def _without_duplicates(self, batch: Batch, on_skip: Callable[[Outcome], None]) -> list[Entry]:
+    def _without_duplicates(
+        self, batch: Batch, arrival: Arrival, on_skip: Callable[[Outcome], None]
+    ) -> list[Entry]:
         """A document is skipped only for an original that is still there: not one that this run replaced."""
         stored = (
             batch.duplicates(self._earlier, self._settings) if self._earlier else [None] * len(batch.labels)
@@ -81,7 +96,7 @@ class Indexer:
             return label.id != leader.id and self._written.get(leader.id) == leader.group
 
         entries = []
-        outcomes = self._groups.assign(batch.labels, batch.sketches, is_current)
+        outcomes = self._groups.assign(arrival, is_current)
         for document, row, original, joined in zip(
             batch.documents, batch.fields, stored, outcomes, strict=True
         ):
@@ -113,7 +128,7 @@ class Indexer:
             Label(e.document.id, e.document.text, self._settings.tenant(e.document), e.fields["group"])
             for e in leaders
         ]
-        list(self._groups.assign(labels, sketch_labels(labels), lambda _label, _leader: False))
+        self._groups.receive(labels, sketch_labels(labels))
 
 
 def _is_other_or_unchanged(label: Label, leader: Label) -> bool:

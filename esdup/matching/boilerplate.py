@@ -10,7 +10,7 @@ from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain, groupby, pairwise
+from itertools import chain, pairwise
 from typing import Protocol
 
 from esdup.fingerprints.passages import GUARANTEE, KEY_WEIGHT, SHINGLE, WINDOW
@@ -140,8 +140,7 @@ def _differs(one: Holder, other: Holder) -> bool:
     shared = len(one.key_set) - own
     if own > 3 * shared:
         return True
-    runs = groupby(one.keys, other.key_set.__contains__)
-    longest = max((len(list(run)) for is_shared, run in runs if not is_shared), default=0)
+    longest = max(map(len, bytes(map(other.key_set.__contains__, one.keys)).split(b"\1")))
     is_small = shared * KEY_WEIGHT <= LONGEST_NOTICE
     return longest >= (3 if is_small else len(one.keys) // 4) and 5 * longest >= 2 * own
 

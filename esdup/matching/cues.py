@@ -61,7 +61,8 @@ profit/loss accepted/rejected approved/rejected approved/denied increase/decreas
 raise/cut raised/cut raised/lowered higher/lower buy/sell win/lose won/lost open/closed passed/failed
 guilty/innocent
 """
-OPPOSITES = frozenset(frozenset(pair.split("/")) for pair in _OPPOSITES.split())
+_OPPOSED = [pair.split("/")[::step] for pair in _OPPOSITES.split() for step in (1, -1)]
+OPPOSITES = {word: {b for a, b in _OPPOSED if a == word} for word, _ in _OPPOSED}
 
 _DIGITS = dict(zip("零〇一二两三四五六七八九", (0, 0, 1, 2, 2, 3, 4, 5, 6, 7, 8, 9), strict=True))
 _UNITS = {"十": 10, "百": 100, "千": 1000}

@@ -17,7 +17,8 @@ _PIECE = 8000
 _SYLLABLE = f"{HAN_RANGE}\u3040-\u30ff\uac00-\ud7af"
 _CLAUSE = re.compile(r"(?s).(?:[^,.!?;]++|[,.](?= *\d))*+[,.!?;]?")
 _TOKEN = re.compile(
-    rf"[零〇一二三四五六七八九十百千]+|[{_SYLLABLE}]|\d+(?:[.,:]\d+)*|[^\W\d_{_SYLLABLE}]+(?:'t\b)?|[^\w\s,?;\"]"
+    rf"[零〇一二三四五六七八九十百千]+|[{_SYLLABLE}]|\d+(?:[.,:]\d+)*|[^\W\d_{_SYLLABLE}]+(?:'t\b)?"
+    rf"|(?ax:{SIGN.pattern})"
 )
 
 
@@ -33,12 +34,8 @@ class _Side:
 
     def __init__(self, folded: str, start: int, end: int) -> None:
         self.start = start
-        self.found = [
-            t
-            for t in _TOKEN.finditer(folded, start, end)
-            if t[0][0].isalnum() or SIGN.match(folded, t.start())
-        ]
-        self.tokens = [token[0].replace(",", "") for token in self.found]
+        self.found = list(_TOKEN.finditer(folded, start, end))
+        self.tokens = " ".join(map(re.Match.group, self.found)).replace(",", "").split()
 
     def span(self, first: int, last: int) -> Span:
         if first < last:
@@ -65,7 +62,10 @@ def changes(query: str, source: str) -> list[Change]:
 def _clauses(folded: str) -> tuple[list[str], list[int]]:
     """Clauses without their spaces, and where they meet. Equal ones need no comparing by word."""
     clauses = _CLAUSE.findall(folded)
-    return [clause.replace(" ", "") for clause in clauses], [0, *accumulate(map(len, clauses))]
+    return "\n".join(clauses).replace(" ", "").split("\n")[: len(clauses)], [
+        0,
+        *accumulate(map(len, clauses)),
+    ]
 
 
 def changed_spans(a: str, b: str) -> tuple[list[Span], list[Span]]:

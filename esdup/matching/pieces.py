@@ -1,7 +1,6 @@
 """The two sides of each change, widened to whole words, and what can be told about them."""
 
 import re
-from dataclasses import dataclass
 
 from esdup.lazy import lazy
 from esdup.matching import cues
@@ -27,22 +26,17 @@ _SURNAMES = (
 )
 
 
-@dataclass
 class Piece:
-    text: Text
-    span: Span
-    core: Span
-    """The characters that differ."""
-    words: list[tuple[str, str]]
-    """Each with jieba's part of speech, or "eng"."""
+    def __init__(self, text: Text, span: Span, core: Span, words: list[tuple[str, str]]) -> None:
+        self.text, self.span, self.folded = text, span, text.folded[span[0] : span[1]]
+        self.core, self.changed = core, text.folded[core[0] : core[1]]
+        """The characters that differ."""
+        self.words = words
+        """Each with jieba's part of speech, or "eng"."""
 
     @property
-    def folded(self) -> str:
-        return self.text.folded[slice(*self.span)]
-
-    @property
-    def changed(self) -> str:
-        return self.text.folded[slice(*self.core)]
+    def forms(self) -> list[str]:
+        return [self.changed, self.folded, *(word for word, _ in self.words)]
 
     @property
     def shown(self) -> str:
@@ -119,29 +113,24 @@ class Piece:
 
 
 def changed_pieces(query: Text, source: Text) -> list[tuple[Piece, Piece]]:
-    """Every change outside the asides. Both sides widen alike, so that 冠 for 文 reads as 欧冠 for 欧文."""
-    pairs, asides = [], (cues.asides(query.folded), cues.asides(source.folded))
-    for change in changes(query.folded, source.folded):
-        if all(map(_is_aside, change, asides)):
+    """The changes outside the asides. Both sides widen alike, so that 冠 for 文 reads as 欧冠 for 欧文."""
+
+    def widened(text: Text, core: Span, words: list[tuple[int, int, str]], left: int, right: int) -> Piece:
+        tagged = [(text.folded[start:end], tag) for start, end, tag in words]
+        return Piece(text, (max(0, core[0] - left), core[1] + right), core, tagged)
+
+    pairs, our_asides, their_asides = [], cues.asides(query.folded), cues.asides(source.folded)
+    for ours, theirs in changes(query.folded, source.folded):
+        if _is_aside(ours, our_asides) and _is_aside(theirs, their_asides):
             continue
-        sides = [
-            (text, core, _words_over(text.folded, core))
-            for text, core in zip((query, source), change, strict=True)
-        ]
+        our_words, their_words = _words_over(query.folded, ours), _words_over(source.folded, theirs)
         left = right = 0
-        if all(words for _, _, words in sides):
-            left = max(0, *(core[0] - words[0][0] for _, core, words in sides))
-            right = max(0, *(words[-1][1] - core[1] for _, core, words in sides))
-        ours, theirs = (
-            Piece(
-                text,
-                (max(0, core[0] - left), core[1] + right),
-                core,
-                [(text.folded[a:b], tag) for a, b, tag in words],
-            )
-            for text, core, words in sides
+        if our_words and their_words:
+            left = max(0, ours[0] - our_words[0][0], theirs[0] - their_words[0][0])
+            right = max(0, our_words[-1][1] - ours[1], their_words[-1][1] - theirs[1])
+        pairs.append(
+            (widened(query, ours, our_words, left, right), widened(source, theirs, their_words, left, right))
         )
-        pairs.append((ours, theirs))
     return pairs
 
 

@@ -54,7 +54,8 @@ def subject_changes(query: Text, source: Text, *, as_wholes: bool = True) -> lis
 
     Only texts taken `as_wholes` get the stricter rules for titles and notices.
     """
-    weight, pairs = min(query.weight, source.weight), changed_pieces(query, source)
+    weight = min(query.weight, source.weight)
+    pairs = changed_pieces(query, source)
     by_nouns = as_wholes and weight <= _NOTICE
     if as_wholes and weight <= TITLE:
         found = [pair for pair in pairs if _is_decisive(*pair) or _swaps_key_word(*pair)] or _added_subjects(
@@ -66,17 +67,17 @@ def subject_changes(query: Text, source: Text, *, as_wholes: bool = True) -> lis
         ]
     else:
         times = Counter((ours.folded, theirs.folded) for ours, theirs in pairs)
-        found = [
-            (ours, theirs)
-            for ours, theirs in pairs
-            if _is_decisive(ours, theirs)
-            or (
+        fewest = (len(pairs) - _EDITS_FOR_FIRST + _EDITS_PER_CHANGE) / (1 + _EDITS_PER_CHANGE)
+        found, spare = [], len(pairs) - max(fewest, weight / _WEIGHT_PER_CHANGE)
+        for ours, theirs in pairs:
+            if _is_decisive(ours, theirs) or (
                 _swaps_key_word(ours, theirs)
                 and _swaps_name(ours, theirs, by_nouns, times[ours.folded, theirs.folded])
-            )
-        ]
-        allowed = _EDITS_FOR_FIRST + _EDITS_PER_CHANGE * (len(found) - 1)
-        if len(found) * _WEIGHT_PER_CHANGE < weight or len(pairs) - len(found) > allowed:
+            ):
+                found.append((ours, theirs))
+            elif (spare := spare - 1) < 0:
+                break
+        if spare < 0:
             return []
     return list(dict.fromkeys((ours.shown, theirs.shown) for ours, theirs in found))
 
@@ -85,15 +86,14 @@ def _is_decisive(ours: Piece, theirs: Piece) -> bool:
     """A figure, sign or negation has changed, or a word has become its opposite."""
     if ours.figures and theirs.figures and ours.figures != theirs.figures:
         return True
-    is_operator = _OPERATOR.fullmatch(ours.changed + theirs.changed)
-    if ours.signs != theirs.signs and ((ours.signs and theirs.signs) or is_operator):
+    if ours.signs != theirs.signs and (
+        (ours.signs and theirs.signs) or _OPERATOR.fullmatch(ours.changed + theirs.changed)
+    ):
         return True
     if max(len(ours.words), len(theirs.words)) > _LONGEST_NEGATION:
         return False
-    forms = [{piece.changed, piece.folded, *(word for word, _ in piece.words)} for piece in (ours, theirs)]
-    return ours.negations != theirs.negations or any(
-        {a, b} in cues.OPPOSITES for a in forms[0] for b in forms[1]
-    )
+    opposites = (cues.OPPOSITES[form] for form in ours.forms if form in cues.OPPOSITES)
+    return ours.negations != theirs.negations or any(not each.isdisjoint(theirs.forms) for each in opposites)
 
 
 def _swaps_key_word(ours: Piece, theirs: Piece) -> bool:

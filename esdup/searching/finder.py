@@ -10,7 +10,7 @@ import numpy as np
 from esdup.documents import Document
 from esdup.engines.base import MAX_HITS, Engine, Scope
 from esdup.errors import UsageError
-from esdup.fingerprints.fields import band_keys, outline_keys, word_tokens
+from esdup.fingerprints.fields import band_keys, opening_keys, word_tokens
 from esdup.fingerprints.tokens import spell
 from esdup.matching import rules
 from esdup.matching.boilerplate import Ignored
@@ -105,7 +105,7 @@ class Finder:
 
     def _wholes(self, query: Profile) -> str:
         return (
-            outline_keys([query.text]) if self._lean else band_keys(np.array([query.simhash], np.uint64))
+            opening_keys([query.text]) if self._lean else band_keys(np.array([query.simhash], np.uint64))
         )[0]
 
     def _score_by_measure(self, ours: Profile, query: Query, hunt: Hunt) -> None:

@@ -29,8 +29,8 @@ def mix(values: Hashes) -> Hashes:
 def starts_of(sizes: "list[int] | Places") -> Places:
     """Where each of consecutive pieces starts, and last, where they end."""
     starts = np.zeros(len(sizes) + 1, np.intp)
-    np.add.accumulate(np.asarray(sizes, np.intp), out=starts[1:])
-    return starts
+    starts[1:] = sizes
+    return np.add.accumulate(starts, out=starts)
 
 
 def owners_of(starts: Places) -> Places:

@@ -60,8 +60,9 @@ class EmbeddedEngine:
         self._lock: BaseFileLock | None = None
 
     def settings(self) -> dict[str, Any] | None:
-        with self._failures():
-            return self._current().settings if self._manifest.exists() else None
+        with suppress(IndexMissingError), self._failures():
+            return self._current().settings
+        return None
 
     def create(self, settings: Mapping[str, Any]) -> None:
         with self._failures():

@@ -2,12 +2,15 @@
 
 import os
 import threading
+from io import FileIO
 from pathlib import Path
 
 import orjson
 
 from esdup.documents import Document
 from esdup.engines.base import Entry
+
+_HEADING = 8
 
 
 class Journal:
@@ -28,9 +31,9 @@ class Journal:
 
     def _catch_up(self) -> None:
         try:
-            with self.path.open("rb") as file:
+            with FileIO(self.path) as file:
                 # The random first line tells this file from one that has since taken its name.
-                if (heading := file.readline()) != self._heading:
+                if (heading := file.read(2 * _HEADING + 1)) != self._heading:
                     self._entries, self._size, self._heading = [], len(heading), heading
                 file.seek(self._size)
                 lines = file.read().split(b"\n")[:-1]
@@ -46,8 +49,9 @@ class Journal:
         line = orjson.dumps([entry.document, entry.fields], option=orjson.OPT_APPEND_NEWLINE)
         is_new = not self._heading.endswith(b"\n")
         with self.path.open("ab") as file:
-            file.truncate(0 if is_new else self._size)
-            file.write(os.urandom(8).hex().encode() + b"\n" + line if is_new else line)
+            if file.tell() != (whole := 0 if is_new else self._size):
+                file.truncate(whole)
+            file.write(os.urandom(_HEADING).hex().encode() + b"\n" + line if is_new else line)
             file.flush()
             os.fsync(file.fileno())
 

@@ -25,7 +25,7 @@ _NUMBER_BITS = 64 - KEY_BITS
 _SPAN = 2**_NUMBER_BITS - 1
 """A run counts documents from its own first, so it spans at most this many."""
 
-_IN_MEMORY = 2**22
+_IN_MEMORY = 2**23
 """How many postings are sorted at once."""
 
 _GROWTH = 4
@@ -156,7 +156,10 @@ class Draft:
 
 def _keys(field: str, tokens: str) -> Hashes:
     """Each field has other keys for the same tokens."""
-    return np.left_shift(read_keys(tokens) ^ KEY_FIELDS.index(field), _NUMBER_BITS, dtype=np.uint64)
+    keys = read_keys(tokens)
+    keys ^= KEY_FIELDS.index(field)
+    keys <<= _NUMBER_BITS
+    return keys
 
 
 def _tally(numbers: Places, span: int, least: int) -> tuple[Places, Places]:

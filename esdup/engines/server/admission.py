@@ -92,7 +92,7 @@ class Admission:
     def _texts(self, names: list[str]) -> dict[str, str]:
         """The present text of each of these documents that exists."""
         layout = self._layout
-        hits = filter(None, self._index.get([layout.stored_id(name) for name in names], layout.hit_paths))
+        hits = filter(None, self._index.get([layout.stored_id(name) for name in names]))
         return {entry.document.id: entry.document.text for entry in map(layout.entry, hits)}
 
 

@@ -104,7 +104,7 @@ class ServerEngine:
     def search(self, lookups: Sequence[Lookup]) -> list[list[Entry]]:
         layout = self._layout()
         bodies = [queries.lookup_body(lookup, layout) for lookup in lookups]
-        return [list(map(layout.entry, hits)) for hits in self._index.search_many(bodies, layout.hit_paths)]
+        return [list(map(layout.entry, hits)) for hits in self._index.search_many(bodies)]
 
     def get(self, ids: Sequence[str]) -> list[Entry]:
         layout = self._layout()
@@ -112,7 +112,7 @@ class ServerEngine:
         for some in batches(map(layout.stored_id, dict.fromkeys(ids)), lambda _: 1, IDS_PER_REQUEST):
             hits: Iterable[Json | None]
             if layout is NATIVE and len(self._index.mappings()) == 1:
-                hits = self._index.get(some, layout.hit_paths)
+                hits = self._index.get(some)
             else:
                 # Only a search finds a document without knowing its index and its routing.
                 hits = self._scroll({"ids": {"values": some}}, layout)
@@ -206,7 +206,7 @@ class ServerEngine:
         return concrete
 
     def _scroll(self, query: Json, layout: Layout) -> Iterator[Json]:
-        return scroll(self._index, {"query": query, "_source": layout.source_filter}, layout.hit_paths)
+        return scroll(self._index, {"query": query, "_source": layout.source_filter})
 
     def _admission(self) -> Admission:
         # Named after the index and not its alias, so that all who write to it share their claims.

@@ -27,7 +27,6 @@ class NativeLayout:
 
     # Any filtering of `_source` costs the server more than sending it whole.
     source_filter = True
-    hit_paths = ("_source",)
 
     def stored_id(self, name: str) -> str:
         """The `_id`: the id itself, unless a server would refuse it or it could pass for a digest."""
@@ -64,7 +63,6 @@ class UserLayout:
     writable: bool = False
     """Whether the user made the index for esdup to write to as well."""
     source_filter: ClassVar[Json] = {"excludes": [f"esdup.{name}" for name in SEARCH_ONLY_FIELDS]}
-    hit_paths = ("_id", "_source")
 
     @property
     def paths(self) -> list[str]:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from esdup.documents import batches
 from esdup.engines.server.failures import refusal
@@ -15,7 +15,7 @@ from esdup.errors import EngineError, EsdupError, InputError
 Key = TypeVar("Key", bound=Hashable)
 
 IN_FLIGHT = 2
-BACKLOG = 4
+BACKLOG, BACKLOG_BYTES = 24, 16 * 2**20
 """Requests made but not yet answered, past which the caller waits."""
 
 INTERRUPT_SECONDS = 2.0
@@ -24,6 +24,12 @@ INTERRUPT_SECONDS = 2.0
 
 def refused(name: str, outcome: Json) -> InputError:
     return InputError(f"document {name[:80]!r} was refused: {refusal(outcome['status'], outcome['error'])}")
+
+
+class _Request(NamedTuple, Generic[Key]):
+    operations: dict[Key, bytes]
+    outcomes: Future[list[Json]]
+    size: int
 
 
 class Pipeline(Generic[Key]):
@@ -36,7 +42,7 @@ class Pipeline(Generic[Key]):
         self._index = index
         self._on_outcome = on_outcome
         self._params = params
-        self._backlog: deque[tuple[dict[Key, bytes], Future[list[Json]]]] = deque()
+        self._backlog: deque[_Request[Key]] = deque()
         self._slots = threading.Semaphore(IN_FLIGHT)
         self._cancel = threading.Event()
         self._failure: BaseException = EngineError("the write was interrupted")
@@ -49,7 +55,7 @@ class Pipeline(Generic[Key]):
                     self._submit(dict(part))
             self._drain()
         except BaseException as error:
-            futures = [future for _, future in self._backlog]
+            futures = [request.outcomes for request in self._backlog]
             unfinished = wait(futures, None if isinstance(error, Exception) else INTERRUPT_SECONDS).not_done
             if not unfinished and error is not self._failure:
                 # A request that failed matters more than the caller's own error, and so replaces it.
@@ -63,13 +69,22 @@ class Pipeline(Generic[Key]):
         finish()
 
     def _submit(self, operations: dict[Key, bytes]) -> None:
-        rivals = [future for sent, future in self._backlog if not sent.keys().isdisjoint(operations)]
+        rivals = [future for sent, future, _ in self._backlog if not sent.keys().isdisjoint(operations)]
+        # While the server keeps up, one request at a time leaves it half as many segments to search.
+        if 0 < self._load() < 0.75:
+            rivals.append(self._backlog[-1].outcomes)
         future: Future[list[Json]] = Future()
-        self._backlog.append((operations, future))
+        self._backlog.append(_Request(operations, future, sum(map(len, operations.values()))))
         # A daemon, so that a stalled server cannot keep an interrupted program from ending.
         threading.Thread(target=self._send, args=(operations, rivals, future), daemon=True).start()
-        while self._backlog and (len(self._backlog) > BACKLOG or self._backlog[0][1].done()):
+        while self._backlog and (self._load() > 1 or self._backlog[0].outcomes.done()):
             self._collect()
+
+    def _load(self) -> float:
+        """How full the backlog is."""
+        return max(
+            len(self._backlog) / BACKLOG, sum(request.size for request in self._backlog) / BACKLOG_BYTES
+        )
 
     def _send(
         self, operations: dict[Key, bytes], rivals: list[Future[list[Json]]], future: Future[list[Json]]
@@ -87,7 +102,7 @@ class Pipeline(Generic[Key]):
             future.set_exception(self._failure)
 
     def _collect(self) -> None:
-        operations, future = self._backlog[0]
+        operations, future, _ = self._backlog[0]
         outcomes = future.result()
         self._backlog.popleft()
         for key, outcome in zip(operations, outcomes, strict=True):

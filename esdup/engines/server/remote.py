@@ -32,12 +32,6 @@ def json_lines(*values: Any) -> bytes:
     return b"".join([orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE) for value in values])
 
 
-def search_paths(hit_paths: Sequence[str], prefix: str = "") -> str:
-    """A `filter_path` that keeps these parts of each hit, and all that tells a partial result."""
-    paths = ("error", "status", "timed_out", "_shards", *(f"hits.hits.{path}" for path in hit_paths))
-    return ",".join(prefix + path for path in paths)
-
-
 def hits_of(reply: Json) -> list[Json]:
     hits: list[Json] = whole(reply).get("hits", {}).get("hits", [])
     return hits
@@ -109,30 +103,24 @@ class RemoteIndex:
         reply: Json = self.connection.retry(lambda: whole(self.connection.send("POST", path, body, **params)))
         return reply
 
-    def search_many(self, bodies: Sequence[Json], hit_paths: Sequence[str]) -> list[list[Json]]:
-        """The hits of each search, cut down to `hit_paths`."""
+    def search_many(self, bodies: Sequence[Json]) -> list[list[Json]]:
+        """The hits of each search, whole: to filter a reply, a server would parse every `_source`."""
         if len(bodies) == 1:
-            return [hits_of(self.search(bodies[0], filter_path=search_paths(hit_paths)))]
-        paths = "error," + search_paths(hit_paths, "responses.")
+            return [hits_of(self.search(bodies[0]))]
 
         def send(searches: Sequence[bytes]) -> Any:
-            reply = self.connection.send(
-                "POST", f"{self.path}/_msearch", b"".join(searches), filter_path=paths
+            return self.connection.send("POST", f"{self.path}/_msearch", b"".join(searches)).get(
+                "responses", []
             )
-            return reply.get("responses", [])
 
         searches = [json_lines({"allow_partial_search_results": False}, body) for body in bodies]
         return [hits_of(reply) for reply in self._each(searches, send, whole)]
 
-    def get(self, ids: Sequence[str], hit_paths: Sequence[str] = ("_source",)) -> list[Json | None]:
+    def get(self, ids: Sequence[str]) -> list[Json | None]:
         """Documents as they are now, refreshed or not; None for those that do not exist."""
-        kept = ("error", "found", "_seq_no", "_primary_term", *hit_paths)
-        paths = "error," + ",".join(f"docs.{path}" for path in kept)
 
         def send(some: Sequence[str]) -> Any:
-            return self.connection.send("POST", f"{self.path}/_mget", {"ids": some}, filter_path=paths).get(
-                "docs", []
-            )
+            return self.connection.send("POST", f"{self.path}/_mget", {"ids": some}).get("docs", [])
 
         def check(document: Json) -> None:
             if "error" in document:

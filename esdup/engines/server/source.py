@@ -116,7 +116,7 @@ class SourceIndex:
     def _documents(self, on_error: OnError) -> Iterator[SourceDocument]:
         unread = [f"esdup.{name}" for name in ("keys", *SEARCH_ONLY_FIELDS)]
         body = {"_source": {"excludes": unread}, "seq_no_primary_term": True}
-        for hit in scroll(self._index, body, ("_source", "_seq_no", "_primary_term")):
+        for hit in scroll(self._index, body):
             source = hit.get("_source", {})
             try:
                 document = _checked(self._layout.document(hit["_id"], source))
