@@ -13,10 +13,10 @@ from esdup.engines.base import Scope
 from esdup.errors import IndexMismatchError, IndexMissingError, InputError, UsageError
 from esdup.fingerprints.metadata import ADDED
 from esdup.indexing.admission import Admitter
-from esdup.pipelines import ahead
+from esdup.pipelines import ahead, can_fork
 from esdup.results import Added, Hit, Outcome, Result
 from esdup.searching.filters import Filter, to_scope
-from esdup.searching.finder import Finder, QueryOptions
+from esdup.searching.finder import Fetched, Finder, QueryOptions
 from esdup.settings import Settings
 
 if TYPE_CHECKING:
@@ -74,7 +74,8 @@ class Index:
             raise UsageError("add takes an iterable of records; put a single one in a list")
         settings, refusals = self._settings(create=True), Refusals(on_error)
         skipped: list[Outcome] = []
-        indexer = Indexer(self._engine, settings, (on_skip or skipped.append) if skip_duplicates else None)
+        skip = (on_skip or skipped.append) if skip_duplicates else None
+        indexer = Indexer(self._engine, settings, skip, grouped=self._engine.is_grouped)
         self._engine.write(
             indexer.entries(refusals.accepted(records, settings), self._processes), refusals.by_engine
         )
@@ -120,11 +121,15 @@ class Index:
             for number, text in enumerate([texts] if isinstance(texts, str) else texts, 1)
         )
 
-        def find(batch: list[Document]) -> list[Result]:
-            return finder.find(batch, [_in_tenant(scope, settings, filter, document) for document in batch])
+        def fetch(batch: list[Document]) -> Fetched:
+            return finder.fetch(batch, [_in_tenant(scope, settings, filter, document) for document in batch])
 
         work = batches(documents, lambda document: len(document.text) + _QUERY_OVERHEAD, _QUERY_BATCH)
-        return (result for _, results in ahead(find, work, self._processes) for result in results)
+        if can_fork(self._processes):
+            done = ahead(lambda batch: finder.results(fetch(batch)), work, self._processes)
+            return (result for _, results in done for result in results)
+        # Threads that judged would only fight over the GIL, so they just fetch.
+        return (result for _, fetched in ahead(fetch, work) for result in finder.results(fetched))
 
     def search(self, expression: str, *, top: int = 10, filter: Filter | None = None) -> list[Hit]:
         """Keyword search, best first: `+must -not "a phrase" optional`."""

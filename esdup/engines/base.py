@@ -33,7 +33,7 @@ MAX_HITS = 10_000
 class Entry:
     """A document with its fingerprints.
 
-    `fields` has `group` (a keyword), `dates` (a list of 63-bit integers), `tags` and any of the key and
+    `fields` may have `group` (a keyword), `dates` (a list of 63-bit integers), `tags` and any of the key and
     ranked fields (each a string of ASCII tokens between spaces), and others that are only stored.
     An entry that an engine finds has only the RETURNED_FIELDS.
     """
@@ -74,6 +74,8 @@ class Engine(Protocol):
 
     location: str
     """The folder or the address, free of credentials."""
+    is_grouped: bool
+    """Whether entries need `group` and `twins`, which only serve searches that users send themselves."""
 
     def settings(self) -> dict[str, Any] | None:
         """What `create` recorded, or None if there is no such index. Cheap enough to call for each query.

@@ -18,18 +18,18 @@ class Admitter:
         """The token strings of the admitted entries, as sets."""
 
     def admit(self, settings: Settings, document: Document) -> Outcome:
-        engine, batch = self._engine, Batch([document], settings)
-        [label], entry = batch.labels, Entry(document, batch.fields[0])
+        engine, batch = self._engine, Batch([document], settings, grouped=self._engine.is_grouped)
+        [tenant], entry = batch.tenants, Entry(document, batch.fields[0])
         with self._turn:
             latest = {each.document.id: each for each in engine.admitted()}
             latest.pop(document.id, None)
             alike = self._alike(entry, list(latest.values()))
-            unseen = [each for each in alike if settings.tenant(each.document) == label.tenant]
+            unseen = [each for each in alike if settings.tenant(each.document) == tenant]
             [original] = batch.duplicates(engine, settings, unseen)
             if original in latest and latest[original] not in unseen:
                 engine.refresh()  # the search saw a text that has since been replaced
                 [original] = batch.duplicates(engine, settings)
-            return Outcome(document.id, original or engine.admit(entry, label.group))
+            return Outcome(document.id, original or engine.admit(entry, batch.digests[0]))
 
     def _alike(self, entry: Entry, others: list[Entry]) -> list[Entry]:
         """Those that share a quarter of its grams, or where either has none, a key."""

@@ -21,51 +21,54 @@ _SHORT_HITS = 8
 
 
 class Fingerprints(NamedTuple):
-    sketches: Sketches
     fields: list[dict[str, Any]]
-
-
-def fingerprint(
-    documents: Sequence[Document], settings: Settings, texts: Sequence[Text] = ()
-) -> Fingerprints:
-    """As if each document led a group of its own. Only leaders keep their `twins`."""
-    texts = texts or normalise([document.text for document in documents])
-    tenants = [settings.tenant(document) for document in documents]
-    sketches, fields = sketch(texts, tenants), settings.fingerprinter.fields(documents, texts)
-    twins = spell_keys(
-        band_keys(sketches.values).ravel(), sketches.owners.searchsorted(range(len(texts) + 1)) * BANDS
-    )
-    for document, text, tenant, row, tokens in zip(documents, texts, tenants, fields, twins, strict=True):
-        # Named after the text, so that exact copies share a group even if no run sees both.
-        row["group"] = digest(tenant.encode(), text.identity if text.weight else b"\0" + document.id.encode())
-        row["twins"] = tokens
-    return Fingerprints(sketches, fields)
+    sketches: Sketches | None = None
+    """Only for documents that are to be grouped."""
 
 
 class Batch:
-    """Documents with their fingerprints."""
+    """Documents with their fingerprints, which are made here unless a worker has made them."""
 
     def __init__(
-        self, documents: Sequence[Document], settings: Settings, prints: Fingerprints | None = None
+        self,
+        documents: Sequence[Document],
+        settings: Settings,
+        prints: Fingerprints | None = None,
+        *,
+        grouped: bool = True,
     ) -> None:
-        self.documents = documents
-        self.sketches, self.fields = prints or fingerprint(documents, settings, self._texts)
-        self.labels = [
-            Label(document.id, document.text, settings.tenant(document), row["group"])
-            for document, row in zip(documents, self.fields, strict=True)
-        ]
+        self.documents, self.tenants = documents, [settings.tenant(document) for document in documents]
+        self.fields, self.sketches = prints or self._fingerprints(settings, grouped)
 
     @lazy
-    def _texts(self) -> list[Text]:
+    def texts(self) -> list[Text]:
         return normalise([document.text for document in self.documents])
+
+    @lazy
+    def digests(self) -> list[str]:
+        """Equal for exact copies of one tenant. Text with nothing to match on is nobody's copy."""
+        return [
+            digest(tenant.encode(), text.identity if text.weight else b"\0" + document.id.encode())
+            for document, text, tenant in zip(self.documents, self.texts, self.tenants, strict=True)
+        ]
+
+    @property
+    def labels(self) -> list[Label]:
+        return [
+            Label(document.id, document.text, tenant, row["group"])
+            for document, tenant, row in zip(self.documents, self.tenants, self.fields, strict=True)
+        ]
 
     def duplicates(
         self, engine: Engine, settings: Settings, unseen: Sequence[Entry] = ()
     ) -> list[str | None]:
         """For each document, the id of its best duplicate in the index or in the newer `unseen`."""
-        scopes = [Scope(settings.tenant_tags(label.tenant), exclude=(label.id,)) for label in self.labels]
+        scopes = [
+            Scope(settings.tenant_tags(tenant), exclude=(document.id,))
+            for document, tenant in zip(self.documents, self.tenants, strict=True)
+        ]
         wholes = [partial(str, row.get("wholes", "")) for row in self.fields]
-        hunts = candidates.plan(self._texts, wholes, scopes, top=1, short_hits=_SHORT_HITS, only_wholes=True)
+        hunts = candidates.plan(self.texts, wholes, scopes, top=1, short_hits=_SHORT_HITS, only_wholes=True)
         for hunt in hunts:
             hunt.suggest(unseen)
         candidates.run(engine, hunts)
@@ -75,3 +78,21 @@ class Batch:
             found = [each for each in hunt.candidates.values() if each.verdict.relation.is_duplicate]
             originals.append(min(found, key=lambda each: each.rank).document.id if found else None)
         return originals
+
+    def _fingerprints(self, settings: Settings, grouped: bool) -> Fingerprints:
+        """As if each document led a group of its own. Only leaders keep their `twins`."""
+        fields = settings.fingerprinter.fields(self.documents, self.texts)
+        if not grouped:
+            return Fingerprints(fields)
+        sketches = sketch(self.texts, self.tenants)
+        bounds = sketches.owners.searchsorted(range(len(fields) + 1)) * BANDS
+        twins = spell_keys(band_keys(sketches.values).ravel(), bounds)
+        for row, name, tokens in zip(fields, self.digests, twins, strict=True):
+            # Named after the text, so that exact copies share a group even if no run sees both.
+            row["group"], row["twins"] = name, tokens
+        return Fingerprints(fields, sketches)
+
+
+def fingerprint(documents: Sequence[Document], settings: Settings, grouped: bool) -> Fingerprints:
+    batch = Batch(documents, settings, grouped=grouped)
+    return Fingerprints(batch.fields, batch.sketches)

@@ -24,10 +24,16 @@ class Indexer:
     """One run of adding. It remembers the run's groups, which the engine cannot show until the end."""
 
     def __init__(
-        self, earlier: Engine | None, settings: Settings, on_skip: Callable[[Outcome], None] | None = None
+        self,
+        earlier: Engine | None,
+        settings: Settings,
+        on_skip: Callable[[Outcome], None] | None = None,
+        *,
+        grouped: bool = True,
     ) -> None:
         """`earlier` has the documents from before the run. With `on_skip`, duplicates go there instead."""
         self._earlier, self._settings, self._on_skip = earlier, settings, on_skip
+        self._is_grouped = grouped or on_skip is not None
         self._groups = Groups()
         self._has_begun = False
         self._fetched: set[str] = set()
@@ -44,7 +50,10 @@ class Indexer:
 
     def entries(self, documents: Iterable[Document], processes: int = 0) -> Iterator[list[Entry]]:
         batches = document_batches(documents, lambda document: document)
-        printed = ahead(partial(fingerprint, settings=self._settings), batches, processes)
+        work = partial(fingerprint, settings=self._settings, grouped=self._is_grouped)
+        printed = ahead(work, batches, processes)
+        if not self._is_grouped:
+            return (self._counted(list(map(Entry, some, prints.fields))) for some, prints in printed)
         arrivals = (self._received(Batch(some, self._settings, prints)) for some, prints in printed)
         return starmap(self._finished, self._groups.prejudged(arrivals, processes))
 
@@ -65,19 +74,21 @@ class Indexer:
         self._has_begun = True
         if self._earlier and not self._on_skip:
             self._recall_leaders(batch, self._earlier)
+        assert batch.sketches is not None
         return batch, self._groups.receive(batch.labels, batch.sketches)
 
     def _finished(self, batch: Batch, arrival: Arrival) -> list[Entry]:
-        on_skip = self._on_skip
-        entries = (
-            self._without_duplicates(batch, arrival, on_skip) if on_skip else self._grouped(batch, arrival)
-        )
+        if self._on_skip:
+            return self._counted(self._without_duplicates(batch, arrival, self._on_skip))
+        return self._counted(self._grouped(batch, arrival))
+
+    def _counted(self, entries: list[Entry]) -> list[Entry]:
         self._id_hashes.extend(hash(entry.document.id) for entry in entries)
         return entries
 
     def _grouped(self, batch: Batch, arrival: Arrival) -> list[Entry]:
         outcomes = self._groups.assign(arrival, _is_other_or_unchanged)
-        for label, row, joined in zip(batch.labels, batch.fields, outcomes, strict=True):
+        for label, row, joined in zip(arrival.labels, batch.fields, outcomes, strict=True):
             if joined:
                 row["group"] = joined.leader.group
                 if joined.leader.id != label.id:
@@ -89,7 +100,7 @@ class Indexer:
     ) -> list[Entry]:
         """A document is skipped only for an original that is still there: not one that this run replaced."""
         stored = (
-            batch.duplicates(self._earlier, self._settings) if self._earlier else [None] * len(batch.labels)
+            batch.duplicates(self._earlier, self._settings) if self._earlier else [None] * len(batch.fields)
         )
 
         def is_current(label: Label, leader: Label) -> bool:

@@ -17,7 +17,7 @@ def rebuild(
 ) -> int:
     """Fingerprint every document again into a new index, which then takes the old one's place."""
     with engine.rebuild(settings.to_json()) as fresh:
-        total, indexer = engine.count(Scope()), Indexer(None, settings)
+        total, indexer = engine.count(Scope()), Indexer(None, settings, grouped=engine.is_grouped)
 
         origins: deque[Mapping[str, Any]] = deque()
 

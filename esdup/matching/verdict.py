@@ -190,10 +190,12 @@ def _by_passages(query: Query, source: Text, in_library: bool) -> Verdict:
     )
     score, lcs, differences = (ours + our_runs) / 2, None, []
     if min(ours, theirs) >= WHOLE:
-        lcs, relation = lcs_ratio(text.letters, source.letters), Relation.OVERLAP
+        relation, is_alike = Relation.OVERLAP, min(our_runs, their_runs) >= _REORDERED
         # Shared boilerplate raises the LCS, so what is left beside it must then agree well too.
-        is_inflated = query.weight < _ALL * text.weight and our_runs < _BESIDE_BOILERPLATE
-        if (lcs >= NEAR_LCS and not is_inflated) or min(our_runs, their_runs) >= _REORDERED:
+        if not is_alike and (query.weight >= _ALL * text.weight or our_runs >= _BESIDE_BOILERPLATE):
+            lcs = lcs_ratio(text.letters, source.letters)
+            is_alike = lcs >= NEAR_LCS
+        if is_alike:
             score = (ours + our_runs + theirs + their_runs) / 4
             if _may_be_template(text, source, runs) and (differences := subject_changes(text, source)):
                 relation = Relation.VARIANT

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Literal, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
 import numpy as np
 
@@ -41,6 +41,14 @@ class QueryOptions(TypedDict, total=False):
     stop_words: Iterable[str] | None
 
 
+class Fetched(NamedTuple):
+    """Queries whose candidates are in hand."""
+
+    documents: list[Document]
+    profiles: list[Profile]
+    hunts: list[Hunt]
+
+
 class Finder:
     def __init__(self, engine: Engine, settings: Settings, options: QueryOptions) -> None:
         if unknown := options.keys() - QueryOptions.__optional_keys__:
@@ -62,7 +70,7 @@ class Finder:
             settings.require_words("topic search")
             self._stop_words = StopWords(options.get("stop_words"))
 
-    def find(self, documents: Sequence[Document], scopes: Sequence[Scope]) -> list[Result]:
+    def fetch(self, documents: Sequence[Document], scopes: Sequence[Scope]) -> Fetched:
         documents = [asked_part(document, self._by_title, document.text) for document in documents]
         ours = profiles(normalise([document.text for document in documents]), self._vocabulary)
         hunts = candidates.plan(
@@ -77,6 +85,10 @@ class Finder:
             if self._measure == "simhash" and hunt.text.weight and not self._by_title:
                 hunt.also("wholes", hunt.wholes(), self._top + _SPARE_MEASURED)
         candidates.run(self._engine, hunts)
+        return Fetched(documents, ours, hunts)
+
+    def results(self, fetched: Fetched) -> list[Result]:
+        documents, ours, hunts = fetched
         queries = [Query(hunt.text) if self._measure else screen(hunt, self._ignored) for hunt in hunts]
 
         if self._by_words:

@@ -9,8 +9,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import docker
+import portalocker
 import pytest
-from filelock import FileLock
 
 from support.http import Http, free_port
 
@@ -48,7 +48,7 @@ def install_opensearch(why_skipped: str) -> Path:
         if not shutil.which("micromamba"):
             pytest.skip(why_skipped)
         cache.mkdir(exist_ok=True)
-        with FileLock(cache / "install.lock"):
+        with portalocker.Lock(cache / "install.lock", timeout=3600):
             if not (cache / plugins).is_dir():
                 # OpenSearch 2 needs the security manager, which Java 24 removed.
                 packages = [f"opensearch={OPENSEARCH}", "openjdk=21"]

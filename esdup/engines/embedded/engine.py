@@ -9,10 +9,11 @@ import os
 import re
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import orjson
 import tantivy
@@ -26,10 +27,8 @@ from esdup.engines.embedded.postings import Draft, Postings
 from esdup.engines.embedded.segments import Segments
 from esdup.errors import EngineError, EsdupError, IndexMismatchError, IndexMissingError, UsageError
 
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
-
 _WRITER_MEMORY = 128_000_000
+_LOCK_POLL_SECONDS = 0.002
 _GENERATION = re.compile("segments-[0-9a-f]{12}")
 
 
@@ -49,6 +48,8 @@ class _View(NamedTuple):
 class EmbeddedEngine:
     """`timeout` is how many seconds a writer waits for another."""
 
+    is_grouped = False
+
     def __init__(self, data: Path, name: str, *, timeout: float = 60) -> None:
         if not re.fullmatch(r"\w[\w.+-]{0,199}", name):
             raise UsageError(f"{name!r} cannot name an index; use letters, digits, '-', '_' and '.'")
@@ -57,7 +58,7 @@ class EmbeddedEngine:
         self._manifest = self._folder / "index.json"
         self._journal = Journal(self._folder / "journal.jsonl")
         self._view: _View | None = None
-        self._lock: BaseFileLock | None = None
+        self._lock, self._thread = self._folder / "lock", threading.local()
 
     def settings(self) -> dict[str, Any] | None:
         with suppress(IndexMissingError), self._failures():
@@ -83,6 +84,7 @@ class EmbeddedEngine:
 
         with self._locked():
             self.refresh()
+            self._postings(self._current())  # new numbers must follow the lost ones
             self._store(until_failure())
         if failures:
             raise failures[0]
@@ -120,9 +122,7 @@ class EmbeddedEngine:
         def hits(lookup: Lookup) -> list[Entry]:
             if lookup.field not in KEY_FIELDS:
                 return view.segments.ranked(lookup)
-            if view.postings is None:
-                raise EngineError(f"the index in {self._folder} has lost keys; `esdup reindex` restores them")
-            numbers = view.postings.holders(lookup.field, lookup.tokens, lookup.least)
+            numbers = self._postings(view).holders(lookup.field, lookup.tokens, lookup.least)
             return view.segments.first_of(numbers, lookup.scope, lookup.size)
 
         with self._failures():
@@ -158,7 +158,7 @@ class EmbeddedEngine:
         with self._locked():
             self.refresh()
             fresh = type(self)(self._folder.parent, self._name)
-            fresh._manifest, fresh._lock = self._folder / "rebuilding.json", self._lock
+            fresh._manifest, fresh._thread = self._folder / "rebuilding.json", self._thread
             try:
                 fresh._start(settings)
                 yield fresh
@@ -213,6 +213,11 @@ class EmbeddedEngine:
         self._view = view
         return view
 
+    def _postings(self, view: _View) -> Postings:
+        if view.postings is None:
+            raise EngineError(f"the index in {self._folder} has lost keys; `esdup reindex` restores them")
+        return view.postings
+
     def _store(self, batches: Iterable[Sequence[Entry]]) -> None:
         # A delete costs time in every segment, so one is sent only for an id that may be there.
         committed, seen = self._current().segments, set()
@@ -251,20 +256,24 @@ class EmbeddedEngine:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        import filelock
+        """A thread that holds the lock may take it again."""
+        import portalocker
 
-        if not self._folder.is_dir():
-            self._current()
-        self._lock = self._lock or filelock.FileLock(self._folder / "lock")
-        with self._failures():
-            try:
-                held = self._lock.acquire(self._timeout, poll_interval=0.002)
-            except filelock.Timeout:
-                raise EngineError(
-                    f"another process is still writing to {self._folder} after {self._timeout:g} seconds"
-                ) from None
-            with held:
-                yield
+        with self._failures(), ExitStack() as held:
+            if not getattr(self._thread, "holds_lock", False):
+                if not self._folder.is_dir():
+                    self._current()
+                try:
+                    held.enter_context(portalocker.Lock(self._lock, "ab", self._timeout, _LOCK_POLL_SECONDS))
+                except portalocker.AlreadyLocked:
+                    raise EngineError(
+                        f"another process is still writing to {self._folder} after {self._timeout:g} seconds"
+                    ) from None
+                except portalocker.LockException as error:
+                    raise EngineError(f"cannot lock {self._lock}: {error.strerror}") from None
+                held.callback(setattr, self._thread, "holds_lock", False)
+                self._thread.holds_lock = True
+            yield
 
     @contextmanager
     def _failures(self) -> Iterator[None]:

@@ -23,6 +23,8 @@ IDS_PER_REQUEST, _CLAIMS_PER_REQUEST = 2_000, 500
 class ServerEngine:
     """See `Engine`. Closing it closes `connection` too."""
 
+    is_grouped = True
+
     def __init__(self, connection: Connection, name: str) -> None:
         self._index = RemoteIndex(connection, name)
         self.connection, self.location = connection, connection.location
