@@ -18,6 +18,9 @@ import urllib3
 
 ESDUP = [sys.executable, "-m", "esdup"]
 
+# An installed package has its bytecode. Without it, every start would be timed compiling.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 
 class Run(NamedTuple):
     seconds: float
@@ -32,6 +35,10 @@ def records(*paths):
             path, "rt", encoding="utf-8", newline="\n"
         ) as lines:
             yield from map(json.loads, lines)
+
+
+def library_files(corpus):
+    return [path for path in sorted(corpus.glob("library-*.jsonl.gz")) if "titles" not in path.name]
 
 
 def write_records(path, rows):

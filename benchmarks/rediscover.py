@@ -15,7 +15,7 @@ from esdup.learning.clauses import Clauses
 from esdup.learning.dictionary import text_batches
 from esdup.learning.discovery import discover
 from esdup.learning.frequencies import most_frequent
-from esdup.text.words import jieba_file
+from esdup.text.idf import jieba_file
 
 
 def frequent_words(clauses: list[str], limit: int) -> list[str]:

@@ -11,7 +11,20 @@ from itertools import islice
 from pathlib import Path
 from statistics import median
 
-from harness import ESDUP, accuracy, each_timed, flags, heading, matched_ids, records, row, timed, workspace
+import urllib3
+from harness import (
+    ESDUP,
+    accuracy,
+    each_timed,
+    flags,
+    heading,
+    library_files,
+    matched_ids,
+    records,
+    row,
+    timed,
+    workspace,
+)
 from peers import MoreLikeThis
 
 import esdup
@@ -51,6 +64,8 @@ def run_esdup(label, library, queries_path, queries, name, place, lean):
     where = ["--index", name, *flags(place)]
     indexing = timed(*ESDUP, "index", *library, *where, *["--lean"] * lean)
     querying = timed(*ESDUP, "query", queries_path, "--json", *where)
+    for action in ("_refresh", "_flush") if "url" in place else ():  # lets go of segments that were merged
+        urllib3.request("POST", f"{place['url']}/{name}/{action}", timeout=60)
     with esdup.Index(name, **place) as index:
         single = median(each_timed(index.query, [query["text"] for query in queries])[1])
         size = index.status()["bytes"] / sum(len(record["text"].encode()) for record in records(*library))
@@ -78,7 +93,7 @@ def comparisons(ours, peers, library, queries, corpus, folder, prefix, url):
     (folder / "draft.txt").write_text(next(q["text"] for q in queries if q["kind"] == "edited"), "utf-8")
     cold = [*ESDUP, "query", folder / "draft.txt", "--index", f"{prefix}-false", "--data", folder]
     starts = [
-        [timed(*c).seconds for c in ([sys.executable, "-c", "import elasticsearch"], cold)] for _ in range(5)
+        [timed(*c).seconds for c in ([sys.executable, "-c", "import elasticsearch"], cold)] for _ in range(9)
     ]
     yield "cold query, embedded (s)", "import elasticsearch", *map(median, zip(*starts, strict=True))
 
@@ -125,7 +140,7 @@ def main():
     parser.add_argument("--chart", help="draw the ratios into this PNG file")
     arguments = parser.parse_args()
     corpus, url = arguments.corpus, arguments.url
-    library = [path for path in sorted(corpus.glob("library-*.jsonl.gz")) if "titles" not in path.name]
+    library = library_files(corpus)
     queries_path = corpus / "queries-check.jsonl.gz"
     queries = list(records(queries_path))
     with workspace(url) as (folder, prefix):

@@ -15,6 +15,7 @@ from harness import (
     each_timed,
     flags,
     heading,
+    library_files,
     percentile,
     records,
     row,
@@ -66,9 +67,7 @@ def grown(real, made, size, path):
 
 
 def documents(corpus, sizes, places, folder, prefix):
-    real = list(
-        records(*(path for path in sorted(corpus.glob("library-*.jsonl.gz")) if "titles" not in path.name))
-    )
+    real = list(records(*library_files(corpus)))
     queries = list(records(corpus / "queries-check.jsonl.gz"))
     heading(
         "Engine",

@@ -1,6 +1,7 @@
 """The entry class: one named index, on a server or embedded."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -12,7 +13,6 @@ from esdup.engines import ServerOptions, open_engine
 from esdup.engines.base import Scope
 from esdup.errors import IndexMismatchError, IndexMissingError, InputError, UsageError
 from esdup.fingerprints.metadata import ADDED
-from esdup.indexing.admission import Admitter
 from esdup.pipelines import ahead, can_fork
 from esdup.results import Added, Hit, Outcome, Result
 from esdup.searching.filters import Filter, to_scope
@@ -21,6 +21,7 @@ from esdup.settings import Settings
 
 if TYPE_CHECKING:
     from esdup.grouping.collection import DedupeOptions, Members
+    from esdup.indexing.admission import Admitter
     from esdup.indexing.attaching import Attached
 
 _QUERY_OVERHEAD, _QUERY_BATCH = 2_000, 100_000
@@ -51,7 +52,8 @@ class Index:
         self._processes = processes if server.get("client") is None else 0
         self._wanted = _chosen(lean, dictionary, tenant_field)
         self._engine = open_engine(name, Path(data), server)
-        self._admitter = Admitter(self._engine)
+        self._admitting = threading.Lock()
+        self._admitter: Admitter | None = None
         self._checked: tuple[dict[str, Any], Settings] | None = None
 
     def add(
@@ -84,7 +86,11 @@ class Index:
 
     def add_if_new(self, record: Record) -> Outcome:
         """Add the record unless it duplicates a document with another id, even one added a moment ago."""
-        return self._admitter.admit(self._settings(create=True), as_document(record))
+        from esdup.indexing.admission import Admitter
+
+        with self._admitting:
+            self._admitter = self._admitter or Admitter(self._engine)
+            return self._admitter.admit(self._settings(create=True), as_document(record))
 
     def query(
         self,

@@ -8,6 +8,7 @@ import pytest
 from support.prose import Prose, verdicts
 
 import esdup
+from esdup import pipelines
 from esdup.engines.base import Scope
 from esdup.grouping import neighbours
 
@@ -204,3 +205,20 @@ def test_async_index_has_the_same_api(name, place, prose):
 
     assert asyncio.run(use()) == [[(record["id"], "exact")] for record in records]
     assert {method for method in vars(esdup.Index) if method[0] != "_"} <= vars(esdup.AsyncIndex).keys()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_workers_group_and_skip_as_one_process_does(tmp_path, prose, monkeypatch):
+    monkeypatch.setattr(pipelines, "_BATCH_CHARACTERS", 4000)
+    texts = [prose.text() for _ in range(20)] + chain(prose)
+    for _ in range(100):
+        texts.append(prose.random.choice([prose.edited, str])(prose.random.choice(texts)))
+    records = [{"id": number, "text": text} for number, text in enumerate(texts)]
+
+    def outcomes(processes):
+        with esdup.Index(f"by{processes}", data=tmp_path, processes=processes) as index:
+            skipped = index.add(records, skip_duplicates=True).skipped
+        return skipped, [(each.group, each.score) for each in esdup.dedupe(records, processes=processes)]
+
+    alone = outcomes(0)
+    assert outcomes(2) == alone and len(alone[0]) > 50

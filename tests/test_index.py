@@ -310,3 +310,21 @@ def test_every_engine_and_shard_count_gives_the_same_answers(server_url, http, n
     http("DELETE", f"/_index_template/{name}")
     assert answers[0] == answers[1] == answers[2]
     assert sum(map(bool, answers[0])) > 40
+
+
+@pytest.mark.parametrize("lean", [False, True])
+def test_a_whole_copy_is_found_among_many_documents_that_contain_it(name, place, prose, lean):
+    text = prose.text(20)
+    with esdup.Index(name, lean=lean, **place) as index:
+        index.add({"id": n, "text": prose.join(prose.text(30), text, prose.text(30))} for n in range(40))
+        index.add([{"id": "copy", "text": text}])
+        assert verdicts(index.query(text))[0] == ("copy", "exact")
+        assert index.add_if_new({"text": text}).duplicate_of == "copy"
+        assert index.query(text, measure="simhash").matches[0].id == "copy"
+
+
+def test_a_filter_finds_its_few_among_many_holders(index, prose):
+    text = prose.text()
+    index.add({"id": n, "text": text, "site": "big" if n < 295 else "small"} for n in range(300))
+    found = index.query(text, filter={"site": "small"}).matches
+    assert sorted(match.id for match in found) == list(map(str, range(295, 300)))

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from esdup import dates
 from esdup.errors import InputError
+from esdup.text.idf import jieba_file, jieba_idf
 from esdup.text.markup import visible
 from esdup.text.normalise import normalise
 from esdup.text.words import Vocabulary, hash_strings, vocabulary
@@ -121,3 +122,23 @@ def test_dates_as_people_spell_them(spelling):
 )
 def test_what_is_no_sure_date(value):
     assert dates.seconds(value) is None
+
+
+def test_the_idf_table_is_the_same_parsed_cached_and_from_a_damaged_cache(tmp_path, monkeypatch):
+    words, idfs = zip(
+        *map(str.split, jieba_file("analyse/idf.txt").read_text("utf-8").splitlines()), strict=True
+    )
+    expected, cache = hash_strings(words).tolist(), tmp_path / "esdup" / "idf"
+
+    def is_right():
+        hashes, found = jieba_idf()
+        return hashes.tolist() == expected and abs(found - list(map(float, idfs))).max() < 1e-4
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert is_right() and is_right()
+    whole = cache.read_bytes()
+    for damaged in (b"", whole[:-12], whole[:99] + b"?" + whole[100:]):
+        cache.write_bytes(damaged)
+        assert is_right() and cache.read_bytes() == whole
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
+    assert is_right()

@@ -16,9 +16,9 @@ from esdup.fingerprints.passages import passage_keys
 from esdup.fingerprints.simhash import bands, simhashes
 from esdup.fingerprints.tokens import cut, numerals, spell_distinct, spell_keys
 from esdup.text.characters import HAN
-from esdup.text.hashing import Hashes, Places, owners_of, ranges
+from esdup.text.hashing import Hashes, Places, hash_words, owners_of, ranges
 from esdup.text.normalise import Text, normalise
-from esdup.text.words import Vocabulary, Words, hash_words
+from esdup.text.words import Vocabulary, Words
 
 _OPENING = 32
 _UNLISTED_CHARACTERS = 5

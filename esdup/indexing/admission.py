@@ -1,7 +1,5 @@
 """Check one document, then add it."""
 
-import threading
-
 from esdup.documents import Document
 from esdup.engines.base import Engine, Entry
 from esdup.indexing.batch import Batch
@@ -10,26 +8,28 @@ from esdup.settings import Settings
 
 
 class Admitter:
-    """Adds documents in turn, each unless the index or what was admitted a moment ago has its duplicate."""
+    """Adds a document unless the index, or what was admitted a moment ago, has its duplicate.
+
+    Threads must take turns.
+    """
 
     def __init__(self, engine: Engine) -> None:
-        self._engine, self._turn = engine, threading.Lock()
+        self._engine = engine
         self._split: dict[str, frozenset[str]] = {}
         """The token strings of the admitted entries, as sets."""
 
     def admit(self, settings: Settings, document: Document) -> Outcome:
         engine, batch = self._engine, Batch([document], settings, grouped=self._engine.is_grouped)
         [tenant], entry = batch.tenants, Entry(document, batch.fields[0])
-        with self._turn:
-            latest = {each.document.id: each for each in engine.admitted()}
-            latest.pop(document.id, None)
-            alike = self._alike(entry, list(latest.values()))
-            unseen = [each for each in alike if settings.tenant(each.document) == tenant]
-            [original] = batch.duplicates(engine, settings, unseen)
-            if original in latest and latest[original] not in unseen:
-                engine.refresh()  # the search saw a text that has since been replaced
-                [original] = batch.duplicates(engine, settings)
-            return Outcome(document.id, original or engine.admit(entry, batch.digests[0]))
+        latest = {each.document.id: each for each in engine.admitted()}
+        latest.pop(document.id, None)
+        alike = self._alike(entry, list(latest.values()))
+        unseen = [each for each in alike if settings.tenant(each.document) == tenant]
+        [original] = batch.duplicates(engine, settings, unseen)
+        if original in latest and latest[original] not in unseen:
+            engine.refresh()  # the search saw a text that has since been replaced
+            [original] = batch.duplicates(engine, settings)
+        return Outcome(document.id, original or engine.admit(entry, batch.digests[0]))
 
     def _alike(self, entry: Entry, others: list[Entry]) -> list[Entry]:
         """Those that share a quarter of its grams, or where either has none, a key."""

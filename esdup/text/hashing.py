@@ -11,6 +11,8 @@ ODD, _OTHER_ODD, _HALF = (np.array(n, np.uint64) for n in (0x9E3779B97F4A7C15, 0
 LOW_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
 """The mask that keeps the first `count` of eight bytes."""
 
+_LOW_CHARACTERS = LOW_BYTES[::2].copy()
+
 
 def eights(data: bytes) -> Hashes:
     """For each position in `data`, the eight bytes from there as one number, padded with zeros."""
@@ -60,3 +62,19 @@ def stretches(values: NDArray[np.generic]) -> tuple[Places, Places]:
     np.not_equal(values[1:], values[:-1], out=changes[1:-1])
     edges = changes.nonzero()[0]
     return edges[:-1], edges[1:] - edges[:-1]
+
+
+def hash_words(codes: NDArray[np.unsignedinteger], starts: Places, lengths: Places) -> Hashes:
+    """Hash each word by its length and its first 32 characters, four at a time."""
+    halves = np.zeros(len(codes) + 4, "<u2")
+    halves[:-4] = codes
+    fours = np.ndarray(len(codes), "<u8", halves, strides=(2,))
+    hashes = (fours[starts] & _LOW_CHARACTERS.take(lengths, mode="clip")) + lengths.view(np.uint64) * ODD
+    long = (lengths > 4).nonzero()[0]
+    if len(long):
+        counts = np.minimum(lengths.take(long) - 1, 31) >> 2
+        offsets = 4 * ranges(np.ones(len(long), np.intp), counts)
+        left = lengths.take(long).repeat(counts) - offsets
+        later = fours[starts.take(long).repeat(counts) + offsets] & _LOW_CHARACTERS.take(left, mode="clip")
+        hashes[long] += np.add.reduceat(mix(later + offsets.view(np.uint64)), starts_of(counts)[:-1])
+    return mix(hashes)

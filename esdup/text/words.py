@@ -1,11 +1,9 @@
 """Cut texts into words and weigh them. Words are hashes here; no Python object is made for each."""
 
-import importlib.util
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -13,18 +11,8 @@ from numpy.typing import NDArray
 
 from esdup.errors import InputError
 from esdup.text.characters import DIGIT, HAN, SPACE, Codes, to_codes, to_text
-from esdup.text.hashing import (
-    LOW_BYTES,
-    ODD,
-    Hashes,
-    Places,
-    eights,
-    is_new,
-    mix,
-    ranges,
-    starts_of,
-    stretches,
-)
+from esdup.text.hashing import Hashes, Places, hash_words, is_new, starts_of, stretches
+from esdup.text.idf import jieba_idf
 from esdup.text.normalise import Text, normalise
 from esdup.text.stopwords import EVERYDAY_WORDS, STOP_WORDS
 
@@ -42,7 +30,6 @@ _UNKNOWN = np.array([0, 2, 3, 5, 6, 7, 8, 8, 9], np.uint8).repeat(8).reshape(-1,
 _UNKNOWN[:, HAN], _UNKNOWN[:, DIGIT] = 11 * WEIGHT_UNIT, 5 * WEIGHT_UNIT
 _EVERYDAY_IDF = 2.5
 _SLOT_BITS = 21
-_LOW_CHARACTERS = LOW_BYTES[::2].copy()
 
 
 @dataclass(frozen=True)
@@ -179,7 +166,7 @@ class Vocabulary:
         table = np.zeros(2**_SLOT_BITS, np.uint32)
         learned = np.log(DICTIONARY_SCALE / np.array(list(self._learned.values()), np.float64))
         for hashes, idfs in (
-            _jieba_idf(),
+            jieba_idf(),
             (hash_strings(sorted(EVERYDAY_WORDS)), np.full(len(EVERYDAY_WORDS), _EVERYDAY_IDF)),
             (hash_strings(list(self._learned)), learned),
             (hash_strings(sorted(STOP_WORDS)), np.zeros(len(STOP_WORDS))),
@@ -192,7 +179,7 @@ class Vocabulary:
 
     @cached_property
     def _ranks(self) -> NDArray[np.int32]:
-        slots, ranks = self._table.nonzero()[0], np.full(len(self._table), -1, np.int32)
+        slots, ranks = (self._table != 0).nonzero()[0], np.full(len(self._table), -1, np.int32)
         ranks[slots[self._table[slots].astype(np.uint8).argsort(kind="stable")]] = np.arange(len(slots))
         return ranks
 
@@ -203,49 +190,16 @@ def vocabulary(dictionary: str = "", /) -> Vocabulary:
     return Vocabulary(dictionary)
 
 
-def hash_words(codes: NDArray[np.unsignedinteger], starts: Places, lengths: Places) -> Hashes:
-    """Hash each word by its length and its first 32 characters, four at a time."""
-    halves = np.zeros(len(codes) + 4, "<u2")
-    halves[:-4] = codes
-    fours = np.ndarray(len(codes), "<u8", halves, strides=(2,))
-    hashes = (fours[starts] & _LOW_CHARACTERS.take(lengths, mode="clip")) + lengths.view(np.uint64) * ODD
-    long = (lengths > 4).nonzero()[0]
-    if len(long):
-        counts = np.minimum(lengths.take(long) - 1, 31) >> 2
-        offsets = 4 * ranges(np.ones(len(long), np.intp), counts)
-        left = lengths.take(long).repeat(counts) - offsets
-        later = fours[starts.take(long).repeat(counts) + offsets] & _LOW_CHARACTERS.take(left, mode="clip")
-        hashes[long] += np.add.reduceat(mix(later + offsets.view(np.uint64)), starts_of(counts)[:-1])
-    return mix(hashes)
-
-
 def hash_strings(words: Sequence[str]) -> Hashes:
     """The hashes that `Vocabulary.words` gives to these folded words."""
     lengths = np.fromiter(map(len, words), np.intp, len(words))
     return hash_words(to_codes("".join(words)), starts_of(lengths)[:-1], lengths)
 
 
-def jieba_file(name: str) -> Path:
-    """One of jieba's data files, found without importing it, which is slow."""
-    spec = importlib.util.find_spec("jieba")
-    assert spec is not None and spec.origin is not None
-    return Path(spec.origin).parent / name
-
-
 def _slotted(hashes: Hashes) -> tuple[Places, NDArray[np.uint32]]:
     return (hashes >> (64 - _SLOT_BITS)).view(np.intp), np.left_shift(
         hashes.astype(np.uint32), 8, dtype=np.uint32
     )
-
-
-def _jieba_idf() -> tuple[Hashes, NDArray[np.float64]]:
-    """Every command that weighs words starts here, so its 270,000 `word idf` lines are read as arrays."""
-    data = jieba_file("analyse/idf.txt").read_bytes()
-    codes = np.frombuffer(data.decode().encode("utf-16-le"), "<u2")
-    spaces = (codes == 32).nonzero()[0]
-    starts = np.append(0, (codes == 10).nonzero()[0] + 1)[: len(spaces)]
-    idfs, which = np.unique(eights(codes.astype(np.uint8).tobytes())[spaces + 1], return_inverse=True)
-    return hash_words(codes, starts, spaces - starts), idfs.view("S8").astype(np.float64)[which]
 
 
 def _parse(dictionary: str) -> dict[str, int]:

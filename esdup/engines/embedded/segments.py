@@ -12,6 +12,8 @@ from esdup.engines.base import RANKED_FIELDS, RETURNED_FIELDS, Entry, Lookup, Sc
 from esdup.text.hashing import Places
 
 _TOKEN_FIELDS = ("tags", *RANKED_FIELDS, "digest")
+_FEW_TERMS = 64
+"""A set of terms is compiled to an automaton, which pays only for more than this."""
 
 
 def create(folder: str) -> None:
@@ -53,8 +55,8 @@ class Segments:
         return self._searcher.doc_freq("id", name) > 0
 
     def any_of(self, field: str, tokens: Sequence[str | int]) -> Query:
-        if len(tokens) == 1:  # a set is compiled to an automaton, which takes far longer
-            return Query.term_query(self._schema, field, tokens[0], "basic")
+        if 0 < len(tokens) <= _FEW_TERMS:
+            return Query.boolean_query(self._terms(field, tokens))
         return Query.term_set_query(self._schema, field, tokens)
 
     def within(self, scope: Scope) -> Query:
@@ -73,7 +75,7 @@ class Segments:
 
     def ranked(self, lookup: Lookup) -> list[Entry]:
         field, least = lookup.field, lookup.least
-        terms = [(Occur.Should, self.any_of(field, [token])) for token in lookup.tokens.split()]
+        terms = self._terms(field, lookup.tokens.split())
         conditions = [_required(self.any_of(field, tokens.split())) for tokens in lookup.required]
         if lookup.forbidden:
             conditions.append((Occur.MustNot, self.any_of(field, lookup.forbidden.split())))
@@ -82,20 +84,34 @@ class Segments:
 
     def first_of(self, numbers: Places, scope: Scope, size: int) -> list[Entry]:
         """The first `size` of these documents that still exist and are in scope."""
-        addresses: list[tantivy.DocAddress] = []
-        start, end = 0, size
-        while len(addresses) < size and (some := numbers[start:end].tolist()):
-            query = Query.boolean_query([(Occur.Should, self.any_of("number", [each])) for each in some])
-            found = self._addresses(self._narrowed(query, scope), len(some))
-            by_number = dict(zip(self._searcher.fast_field_values("number", found), found, strict=True))
-            addresses += [by_number[each] for each in some if each in by_number]
-            start, end = end, end + min(4 * end, 10_000)
+        addresses = self._addresses_of(numbers[:size], scope)
+        rest, step = numbers[size:], 4 * size
+        # Many holders of a footer may lie outside a small scope, which is then quicker to list.
+        if len(addresses) < size and len(rest) > step and self.count(self.within(scope)) < len(rest):
+            rest = rest[np.isin(rest, self._numbers(self.within(scope)))]
+        while len(addresses) < size and len(rest):
+            addresses += self._addresses_of(rest[:step], scope)
+            rest, step = rest[step:], 4 * step
         return list(map(self._load, addresses[:size]))
 
     def numbers_from(self, first: int) -> Places:
-        query = Query.range_query(self._schema, "number", tantivy.FieldType.Integer, first, 2**62)
+        return self._numbers(
+            Query.range_query(self._schema, "number", tantivy.FieldType.Integer, first, 2**62)
+        )
+
+    def _numbers(self, query: Query) -> Places:
         found = self._addresses(query, self.count(query))
         return np.array(self._searcher.fast_field_values("number", found), np.intp)
+
+    def _addresses_of(self, numbers: Places, scope: Scope) -> list[tantivy.DocAddress]:
+        if not (wanted := numbers.tolist()):
+            return []
+        found = self._addresses(self._narrowed(self.any_of("number", wanted), scope), len(wanted))
+        by_number = dict(zip(self._searcher.fast_field_values("number", found), found, strict=True))
+        return [by_number[each] for each in wanted if each in by_number]
+
+    def _terms(self, field: str, tokens: Sequence[str | int]) -> list[tuple[Occur, Query]]:
+        return [(Occur.Should, Query.term_query(self._schema, field, token, "basic")) for token in tokens]
 
     def _addresses(self, query: Query, size: int) -> list[tantivy.DocAddress]:
         return [address for _, address in self._searcher.search(query, max(1, size), count=False).hits]
