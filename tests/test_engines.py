@@ -64,7 +64,7 @@ def test_an_empty_index(engine):
 def test_a_document_comes_back_whole_with_only_the_small_fields(engine):
     meta = {"z": 1, "a.b": None, "": [], "a": {"b": [1, "x", {}], "esdup": 2.5}, "big": 2**64 - 1}
     document = Document("a", "中文 \x00\x1b[0m \U0001f600\u2028\n", "标题", meta)
-    small = {"keys": "key001 key002 ", "group": "group1", "simhash": "00ff"}
+    small = {"keys": "key01 key02 ", "group": "group1", "simhash": "00ff"}
     large = {"tags": "tag001", "dates": [5], "grams": "gram01", "title_grams": "gram02", "words": "word01"}
     put(engine, Entry(document, small | large), Entry(Document("b", "", meta={"z": "now text"}), small))
     expected = Entry(document, small)
@@ -127,10 +127,10 @@ def test_ranked_fields_favour_rare_tokens_and_short_documents(engine, field):
 
 
 def test_tokens_match_whole_by_case_and_in_their_own_field(engine):
-    put(engine, entry("a", "-Ab_c9 012345"), entry("b", "-ab_c9", words="-Ab_c9 Ab", twins="-Ab_c9"))
-    assert found(engine, "-Ab_c9") == found(engine, "012345") == ["a"]
-    assert found(engine, "Ab", "words") == found(engine, "-Ab_c9", "twins") == ["b"]
-    assert found(engine, "A ab Ab_c9", "words") == found(engine, "-Ab_c8") == found(engine, "") == []
+    put(engine, entry("a", "Ab_c9 012345"), entry("b", "ab_c9", words="Ab_c9 Ab", twins="Ab_c9"))
+    assert found(engine, "Ab_c9") == found(engine, "012345") == ["a"]
+    assert found(engine, "Ab", "words") == found(engine, "Ab_c9", "twins") == ["b"]
+    assert found(engine, "A ab b_c9", "words") == found(engine, "Ab_c8") == found(engine, "") == []
 
 
 def test_required_and_forbidden_tokens(engine):
@@ -174,7 +174,7 @@ def test_large_lookups_scans_and_deletes(engine):
     put(engine, *entries)
     tokens = " ".join(f"k{n:05}" for n in range(MAX_TOKENS))
     assert sorted(found(engine, tokens, size=MAX_HITS)) == ids(entries[:MAX_TOKENS])
-    lookups = [Lookup("keys", f"k{n:05}", 3) for n in range(2_200, 2_400)]
+    lookups = [Lookup("keys", f"{n:05}", 3) for n in range(2_200, 2_400)]
     assert list(map(ids, engine.search(lookups))) == [[name] for name in ids(entries[2_200:])] + [[]] * 100
     assert sorted(ids(engine.get(ids(entries)))) == stored(engine) == ids(entries)
     assert engine.delete(hit.document.id for hit in engine.scan(Scope(exclude=("00007",)))) == 2_299

@@ -1,5 +1,7 @@
 """Each NumPy kernel against a plain version of itself, and the guarantees that the keys give."""
 
+import json
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,6 +12,7 @@ from esdup.fingerprints.grams import gram_tokens
 from esdup.fingerprints.passages import GUARANTEE, SHINGLE, WINDOW, passage_keys, shingle_hashes
 from esdup.fingerprints.simhash import DISTANCE, bands, simhashes
 from esdup.fingerprints.sketch import sketch
+from esdup.fingerprints.tokens import numerals, spell, spell_distinct, spell_keys
 from esdup.matching.runs import SEED, Seeds
 from esdup.text import distances
 from esdup.text.hashing import mix
@@ -88,3 +91,21 @@ def test_distances_in_pieces_are_close_bounds(prose, monkeypatch):
     monkeypatch.setattr(distances, "EXACT_UP_TO", 10**6)
     assert 0.995 * LCSseq.similarity(a, b) <= distances.lcs_length(a, b) <= LCSseq.similarity(a, b)
     assert Levenshtein.distance(a, b) <= distances.edit_distance(a, b) <= 1.02 * Levenshtein.distance(a, b)
+
+
+def test_tokens_are_distinct_and_need_no_escaping():
+    hashes = mix(np.arange(20_000, dtype=np.uint64))
+    [keys] = spell_keys(hashes, np.array([0, len(hashes)]))
+    ranks = spell(numerals(np.arange(300_000)))
+    for tokens, count in ((keys, len(hashes)), (ranks, 300_000)):
+        assert len(set(tokens.split(" ")[:-1])) == count and json.dumps(tokens) == f'"{tokens}"'
+    assert [len(ranks.split()[rank]) for rank in (63, 64, 4095, 4096, 2**18)] == [1, 2, 2, 3, 4]
+
+
+@given(st.lists(st.lists(st.integers(0, 5000), max_size=9), min_size=1, max_size=5))
+def test_each_text_gets_its_own_tokens_once(numbers):
+    tokens = numerals(np.array([number for some in numbers for number in some], np.intp))
+    owners = np.arange(len(numbers)).repeat(list(map(len, numbers)))
+    assert [sorted(each.split()) for each in spell_distinct(tokens, owners, len(numbers))] == [
+        sorted(spell(numerals(np.array(sorted(set(some)), np.intp))).split()) for some in numbers
+    ]

@@ -13,7 +13,7 @@ import elasticsearch
 import opensearchpy
 import pytest
 from support import faults
-from support.entries import SETTINGS, created, entry, found, ids, put, stored
+from support.entries import SETTINGS, as_keys, created, entry, found, ids, put, stored
 from support.http import free_port
 
 from esdup.engines.base import Lookup, Scope
@@ -36,9 +36,9 @@ def exercise(engine):
     engine.create(SETTINGS)
     scope = Scope(("tag001",), ((1, 9),), ("b",))
     lookups = [
-        Lookup("keys", "common", 5, scope),
+        Lookup("keys", as_keys("common"), 5, scope),
         Lookup("words", "word01 word02", 5, required=("word01",), forbidden="word03"),
-        Lookup("keys", "common", 5, least=2),
+        Lookup("keys", as_keys("common"), 5, least=2),
     ]
     assert list(map(ids, engine.search(lookups))) == [["a"], ["a"], []]
     assert found(engine, "word01", "words") == ids(engine.get(["a", "absent"])) == ["a"]

@@ -7,7 +7,7 @@ import time
 
 import pytest
 from support import faults
-from support.entries import created, entry, found, ids, numbered, put, stored
+from support.entries import as_keys, created, entry, found, ids, numbered, put, stored
 
 from esdup.documents import raise_error
 from esdup.engines.base import Lookup, Scope
@@ -20,7 +20,7 @@ PASSING = {
 }
 READS = {
     "_search": lambda engine: found(engine, "common"),
-    "_msearch": lambda engine: ids(engine.search([Lookup("keys", "common", 5)] * 2)[-1]),
+    "_msearch": lambda engine: ids(engine.search([Lookup("keys", as_keys("common"), 5)] * 2)[-1]),
     "_count": lambda engine: ["a"] * engine.count(Scope()),
     "_search$": stored,
 }
@@ -79,7 +79,7 @@ def test_only_rejected_items_are_sent_again(engine, proxy):
     proxy.fail(faults.reject_items, "_bulk", times=2)
     proxy.fail(faults.reject_items, "_msearch")
     put(engine, *numbered(8))
-    hits = engine.search([Lookup("keys", f"k{n:05}", 5) for n in range(8)])
+    hits = engine.search([Lookup("keys", f"{n:05}", 5) for n in range(8)])
     assert list(map(ids, hits)) == [[name] for name in ids(numbered(8))]
     assert [len(request.operations) for request in proxy.sent("_bulk")] == [8, 4, 2]
     assert [len(request.lines) // 2 for request in proxy.sent("_msearch")] == [8, 4]
@@ -105,7 +105,7 @@ def test_requests_that_are_too_large_are_split(engine, proxy):
         "document 'huge' was refused: the server answered HTTP 413: the request is too large"
     ]
     proxy.max_bytes = 2_000
-    assert list(map(ids, engine.search([Lookup("keys", "k00007", 5)] * 40))) == [["00007"]] * 40
+    assert list(map(ids, engine.search([Lookup("keys", "00007", 5)] * 40))) == [["00007"]] * 40
     assert stored(engine) == ids(entries)
 
 

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 from support import faults
-from support.entries import entry, found, ids, put, stored
+from support.entries import as_keys, entry, found, ids, put, stored
 
 from esdup import limits
 from esdup.documents import Document, raise_error
@@ -17,7 +17,13 @@ from esdup.engines.server.source import SourceIndex
 from esdup.errors import IndexMissingError, UsageError
 
 SETTINGS = {"format": 1, "layout": {"text_fields": ["body"], "title_field": None}}
-FIELDS = {"keys": "common", "group": "group1", "simhash": "00ff", "attached": "v1", "grams": "gram01"}
+FIELDS = {
+    "keys": as_keys("common"),
+    "group": "group1",
+    "simhash": "00ff",
+    "attached": "v1",
+    "grams": "gram01",
+}
 
 
 @pytest.fixture
@@ -121,7 +127,7 @@ def test_attaching_changes_only_the_esdup_object(open_source, store, http, name,
 
     engine = server_engine()
     assert found(engine, "gram01", "grams") == ["a"]
-    attach(open_source(), small := {"keys": "newer0", "group": "group2", "simhash": "00aa"})
+    attach(open_source(), small := {"keys": as_keys("newer0"), "group": "group2", "simhash": "00aa"})
     assert found(engine, "gram01", "grams") == found(engine, "common") == []
     assert engine.get(["a"]) == [Entry(Document("a", "中文", meta={"extra": original["extra"]}), small)]
 

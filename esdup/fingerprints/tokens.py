@@ -1,24 +1,25 @@
-"""Hashes as the short ASCII tokens that engines index. A server stores them too, so each character counts."""
+"""Hashes as the ASCII tokens that engines index. A server stores them too, so each character counts."""
 
 from itertools import pairwise
 
 import numpy as np
 
-from esdup.text.hashing import LOW_BYTES, Hashes, Places, eights, is_new
+from esdup.text.hashing import LOW_BYTES, Hashes, Places, is_new
 
-WIDTH, KEY_BITS = 7, 36
-"""A key is six characters and a space."""
+KEY_CHARACTERS = 5
+"""They hold 32.5 bits. One more would make a server's index a twentieth larger, and chance hits rarer."""
 
-# A token is worked on as one number: a byte for each character, or _ABSENT where it has fewer than six.
+_KEY_ALPHABET = np.frombuffer(bytes(range(33, 127)).translate(None, b'"\\') * 3, np.uint8)[:256]
+
+# Words and grams have tokens of up to six characters, each worked on as a byte of one number.
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_ \n".ljust(256)
-_DIGITS = bytes.maketrans(_ALPHABET[:64], bytes(range(64)))
 _ABSENT = b"\xff"
 _KEPT, _FILLED = LOW_BYTES[:7] & 0x3F3F_3F3F_3F3F, LOW_BYTES[6] ^ LOW_BYTES[:7]
 _SPACE = np.uint64(0xFF40 << 48)
 _LINE_FEED = np.uint64(0xFFFF_FFFF_FF41)
 
 
-def cut(hashes: Hashes, characters: int | Places = 6) -> Hashes:
+def cut(hashes: Hashes, characters: int | Places) -> Hashes:
     """Tokens of this many characters, six bits each."""
     tokens: Hashes = hashes & _KEPT[characters] | _FILLED[characters]
     return tokens
@@ -37,15 +38,11 @@ def spell(tokens: Hashes) -> str:
 
 def spell_keys(hashes: Hashes, bounds: Places) -> list[str]:
     """The keys of each text, whose hashes run from one bound to the next."""
-    spelled, cuts = spell(hashes & _KEPT[6]), (bounds * WIDTH).tolist()
+    digits = hashes.astype("<u8", copy=False).view(np.uint8).reshape(-1, 8)
+    characters = _KEY_ALPHABET.take(digits[:, : KEY_CHARACTERS + 1])
+    characters[:, -1] = ord(" ")
+    spelled, cuts = characters.tobytes().decode("ascii"), (bounds * (KEY_CHARACTERS + 1)).tolist()
     return [spelled[start:end] for start, end in pairwise(cuts)]
-
-
-def read_keys(keys: str) -> Hashes:
-    """A number of KEY_BITS for each key."""
-    digits = eights(keys.encode().translate(_DIGITS))[::WIDTH]
-    pairs = digits & 0x003F_003F_003F | digits >> 2 & 0x0FC0_0FC0_0FC0
-    return (pairs & 0xFFF | pairs >> 4 & 0xFFF_000 | pairs >> 8 & 0xFFF_000_000).view(np.uint64)
 
 
 def spell_distinct(tokens: Hashes, owners: Places, count: int) -> list[str]:

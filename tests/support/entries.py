@@ -5,14 +5,20 @@ from typing import Any
 
 from esdup.documents import Document, raise_error
 from esdup.engines.base import KEY_FIELDS, Engine, Entry, Lookup, Scope
+from esdup.fingerprints.tokens import KEY_CHARACTERS
 
 SETTINGS = {"format": 1, "lean": False, "tenant": None, "probe": ["a-b_", 2**62], "dictionary": {"idf": "x"}}
+
+
+def as_keys(names: str) -> str:
+    """A key for each of these names, which must differ in their last five characters."""
+    return "".join(f"{name[-KEY_CHARACTERS:]} " for name in names.split())
 
 
 def entry(name: str, keys: str = "common", *, text: str | None = None, **fields: Any) -> Entry:
     document = Document(name, f"text of {name}" if text is None else text)
     fields = {"keys": keys, "group": "group0", "simhash": "00ff", **fields}
-    return Entry(document, fields | {name: fields[name] + " " for name in KEY_FIELDS if name in fields})
+    return Entry(document, fields | {name: as_keys(fields[name]) for name in KEY_FIELDS if name in fields})
 
 
 def numbered(count: int, start: int = 0, padding: int = 0) -> list[Entry]:
@@ -33,7 +39,9 @@ def stored(engine: Engine) -> list[str]:
 
 
 def found(engine: Engine, tokens: str, field: str = "keys", size: int = 10, **options: Any) -> list[str]:
-    [hits] = engine.search([Lookup(field, tokens, size, **options)])
+    [hits] = engine.search(
+        [Lookup(field, as_keys(tokens) if field in KEY_FIELDS else tokens, size, **options)]
+    )
     return ids(hits)
 
 

@@ -18,13 +18,14 @@ from numpy.typing import NDArray
 
 from esdup.engines.base import KEY_FIELDS, Entry
 from esdup.engines.embedded.files import put
-from esdup.fingerprints.tokens import KEY_BITS, WIDTH, read_keys
-from esdup.text.hashing import Hashes, Places, is_new, stretches
+from esdup.fingerprints.tokens import KEY_CHARACTERS
+from esdup.text.hashing import LOW_BYTES, ODD, Hashes, Places, eights, is_new, starts_of, stretches
 
-_NUMBER_BITS = 64 - KEY_BITS
+_KEY_BITS, _NUMBER_BITS = 36, 28
 _SPAN = 2**_NUMBER_BITS - 1
 """A run counts documents from its own first, so it spans at most this many."""
 
+_WIDTH = KEY_CHARACTERS + 1
 _IN_MEMORY = 2**23
 """How many postings are sorted at once."""
 
@@ -102,7 +103,7 @@ class Postings:
         """In slices by key, which are of one size since keys are hashes."""
         runs, arrays = self._runs[start:], self._arrays[start:]
         slices = sum(run.size for run in runs) // _IN_MEMORY + 1
-        edges = np.array([(2**KEY_BITS * n // slices) << _NUMBER_BITS for n in range(slices)], np.uint64)
+        edges = np.array([(2**_KEY_BITS * n // slices) << _NUMBER_BITS for n in range(slices)], np.uint64)
         parts = [np.split(postings, postings.searchsorted(edges[1:])) for postings in arrays]
         for pieces in zip(*parts, strict=True):
             merged = np.concatenate(
@@ -128,13 +129,16 @@ class Draft:
         if entries and self._size > _IN_MEMORY:
             self._spill()
         numbers = range(self._end, self._end + len(entries))
-        self._end = numbers.stop
         owners = np.arange(numbers.start - self._first, numbers.stop - self._first, dtype=np.uint64)
+        postings = []
         for field in KEY_FIELDS:
             tokens = [entry.fields.get(field, "") for entry in entries]
-            postings = _keys(field, "".join(tokens)) | owners.repeat([len(each) // WIDTH for each in tokens])
-            self._waiting.append(postings)
-            self._size += len(postings) + len(entries)
+            # Rounded up, since the journal of an index that is about to be rebuilt may have other keys.
+            counts = np.diff(-(-starts_of(list(map(len, tokens))) // _WIDTH))
+            postings.append(_keys(field, "".join(tokens)) | owners.repeat(counts))
+        self._waiting += postings
+        self._end = numbers.stop
+        self._size += sum(map(len, postings)) + len(entries)
         return numbers
 
     def publish(self) -> None:
@@ -156,8 +160,10 @@ class Draft:
 
 def _keys(field: str, tokens: str) -> Hashes:
     """Each field has other keys for the same tokens."""
-    keys = read_keys(tokens)
-    keys ^= KEY_FIELDS.index(field)
+    keys: Hashes = eights(tokens.encode())[::_WIDTH] & LOW_BYTES[KEY_CHARACTERS]
+    keys += KEY_FIELDS.index(field) << 8 * KEY_CHARACTERS
+    keys *= ODD
+    keys >>= _NUMBER_BITS
     keys <<= _NUMBER_BITS
     return keys
 
