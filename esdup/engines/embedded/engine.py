@@ -248,8 +248,9 @@ class EmbeddedEngine:
                     writer.wait_merging_threads()
                 raise
             writer.wait_merging_threads()
+        self._view = view._replace(commit=())
         view = self._current()
-        with suppress(OSError):  # for want of space to merge in, searches are only slower
+        with suppress(OSError, ValueError):  # without space to merge in, searches are only slower
             if view.postings:
                 view.postings.tidy(view.segments.documents, view.segments.numbers_from)
         self._view = view._replace(commit=())
