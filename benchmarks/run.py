@@ -70,7 +70,7 @@ def run_esdup(label, library, queries_path, queries, name, place, lean):
         single = median(each_timed(index.query, [query["text"] for query in queries])[1])
         size = index.status()["bytes"] / sum(len(record["text"].encode()) for record in records(*library))
     found = accuracy(queries, matched_ids(querying.output))
-    row(label, *found, indexing.seconds, indexing.megabytes, size, querying.seconds, single)
+    row(label, *found, indexing.seconds, indexing.megabytes, f"{size:.3f}", querying.seconds, single)
     return {"indexing": indexing.seconds, "total": querying.seconds, "median": single}
 
 

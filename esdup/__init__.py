@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from esdup.matching.topics import phrases
     from esdup.reading import ReadOptions, read
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Added", "AsyncIndex", "Document", "EngineError", "EsdupError", "Hit", "Index", "IndexMismatchError",

@@ -60,8 +60,10 @@ class Fingerprinter:
                 spell_distinct(word_tokens(hashes, self.vocabulary), owners, count),
                 simhashes(words)[:count],
             )
-            for row, tokens, simhash in zip(rows, found, signatures.tolist(), strict=True):
-                row["words"], row["simhash"] = tokens, f"{simhash:016x}"
+            for row, text, tokens, simhash in zip(rows, texts, found, signatures.tolist(), strict=True):
+                row["words"] = tokens
+                if text.weight <= SHORT:  # a measure takes short candidates by the hundred
+                    row["simhash"] = f"{simhash:016x}"
             wholes = band_keys(signatures)
         for row, text, tokens in zip(rows, texts, wholes, strict=True):
             if text.weight:
