@@ -46,9 +46,8 @@ def passage_keys(texts: Sequence[Text], *, for_query: bool = False) -> Keys:
     hashes = shingle_hashes(b"".join(streams))
     shingles, places = _winnow(hashes, starts)
     if for_query:
-        places += np.ndarray((len(hashes) - WINDOW + 1, WINDOW), hashes.dtype, hashes, 0, (8, 8))[
-            places
-        ].argmin(axis=1)
+        windows = np.ndarray((len(hashes) - WINDOW + 1, WINDOW), hashes.dtype, hashes, strides=(8, 8))
+        places += windows[places].argmin(axis=1)
         places = _with_spares(places, hashes, starts, texts)
         shingles = hashes[places]
     else:

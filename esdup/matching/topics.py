@@ -11,7 +11,7 @@ from esdup.lazy import lazy
 from esdup.matching.evidence import Profile, profiles
 from esdup.results import Span
 from esdup.text.distances import lcs_ratio
-from esdup.text.hashing import ODD, Hashes, Places, is_new, mix, ranges, starts_of
+from esdup.text.hashing import ODD, Hashes, Places, mix, ranges, starts_of, stretches
 from esdup.text.normalise import normalise
 from esdup.text.stopwords import STOP_WORDS
 from esdup.text.words import Bag, hash_strings, vocabulary
@@ -59,8 +59,7 @@ class Topic:
         self._words = _Terms(words.hashes, words.weights.astype(np.intp), words.starts, words.ends).pick(kept)
         hashes, weights, starts, ends = self._words
         marks = np.array([mark.start() for mark in re.finditer(r"[^\w '-]", self._text.folded)], np.intp)
-        firsts = is_new(kept - np.arange(len(kept)) + marks.searchsorted(starts)).nonzero()[0]
-        counts = np.append(firsts[1:], len(kept))[: len(firsts)] - firsts
+        firsts, counts = stretches(kept - np.arange(len(kept)) + marks.searchsorted(starts))
         turns = ranges(np.zeros_like(counts), counts).astype(np.uint64)
         sums = np.append(np.uint64(0), np.where(turns > 0, mix(hashes + turns * ODD), hashes).cumsum())
         totals, lasts = starts_of(weights), firsts + counts
