@@ -12,7 +12,8 @@ from esdup.errors import (
     InputError,
     UsageError,
 )
-from esdup.results import Added, Hit, Match, Member, Outcome, Passage, Relation, Result
+from esdup.outcomes import Added, Member, Outcome
+from esdup.results import Hit, Match, Passage, Relation, Result
 
 if TYPE_CHECKING:
     from esdup import measures

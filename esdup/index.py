@@ -13,8 +13,9 @@ from esdup.engines import ServerOptions, open_engine
 from esdup.engines.base import Scope
 from esdup.errors import IndexMismatchError, IndexMissingError, InputError, UsageError
 from esdup.fingerprints.metadata import ADDED
+from esdup.outcomes import Added, Outcome
 from esdup.pipelines import ahead, can_fork
-from esdup.results import Added, Hit, Outcome, Result
+from esdup.results import Hit, Result
 from esdup.searching.filters import Filter, to_scope
 from esdup.searching.finder import Fetched, Finder, QueryOptions
 from esdup.settings import Settings

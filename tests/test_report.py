@@ -16,8 +16,9 @@ from selenium.webdriver.remote.webelement import WebElement
 import esdup
 from esdup.documents import Document
 from esdup.errors import UsageError
+from esdup.outcomes import Member
 from esdup.output.html import dedupe_report, groups, query_report
-from esdup.results import Match, Member, Passage, Relation, Result
+from esdup.results import Match, Passage, Relation, Result
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 

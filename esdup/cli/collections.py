@@ -11,8 +11,8 @@ from esdup.cli import options
 from esdup.cli.console import Intake, check_output, counted, progress, show, show_json
 from esdup.documents import Document
 from esdup.errors import UsageError
+from esdup.outcomes import Member
 from esdup.output import terminal
-from esdup.results import Member
 from esdup.writing import write_text
 
 if TYPE_CHECKING:

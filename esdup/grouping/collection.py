@@ -15,8 +15,9 @@ from esdup.fingerprints.metadata import values
 from esdup.grouping.groups import Groups, Label, sketch_labels
 from esdup.grouping.spool import Spool
 from esdup.matching.evidence import rounded
+from esdup.outcomes import Member
 from esdup.pipelines import ahead, document_batches
-from esdup.results import Member, Relation
+from esdup.results import Relation
 from esdup.settings import Settings
 from esdup.text.hashing import Places, is_new
 from esdup.text.normalise import normalise

@@ -18,8 +18,9 @@ from esdup.grouping.neighbours import Neighbours
 from esdup.grouping.spool import Spool
 from esdup.matching import rules
 from esdup.matching.evidence import profiles
+from esdup.matching.findings import Verdict
 from esdup.matching.query import Query
-from esdup.matching.verdict import Verdict, judge, may_be_duplicates
+from esdup.matching.verdict import judge, may_be_duplicates
 from esdup.pipelines import ahead, can_fork
 from esdup.results import Relation
 from esdup.text.normalise import Text, normalise

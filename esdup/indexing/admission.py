@@ -3,7 +3,7 @@
 from esdup.documents import Document
 from esdup.engines.base import Engine, Entry
 from esdup.indexing.batch import Batch
-from esdup.results import Outcome
+from esdup.outcomes import Outcome
 from esdup.settings import Settings
 
 

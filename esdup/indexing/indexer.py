@@ -11,8 +11,8 @@ from esdup.documents import Document
 from esdup.engines.base import Engine, Entry, Lookup, Scope
 from esdup.grouping.groups import Arrival, Groups, Label, sketch_labels
 from esdup.indexing.batch import Batch, fingerprint
+from esdup.outcomes import Outcome
 from esdup.pipelines import ahead, document_batches
-from esdup.results import Outcome
 from esdup.settings import Settings
 from esdup.text.hashing import is_new
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from esdup.documents import Document
 from esdup.fingerprints.simhash import simhashes
 from esdup.lazy import lazy
-from esdup.matching.verdict import Verdict
+from esdup.matching.findings import Verdict
 from esdup.results import Match, Passage, Relation, Span
 from esdup.text.distances import lcs_ratio
 from esdup.text.normalise import Text

@@ -1,15 +1,16 @@
 """Decide how a query stands to a source. Every command judges through `judge`."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
 from esdup.fingerprints.grams import SHORT
 from esdup.matching.align import Block, align, matched
 from esdup.matching.differences import changes
+from esdup.matching.findings import BEST_INEXACT, UNRELATED, Verdict
 from esdup.matching.query import Query, union
+from esdup.matching.reuse import find_reuse
 from esdup.matching.runs import Runs
 from esdup.matching.strength import IN_LIBRARY, is_strong
 from esdup.matching.templates import has_own_text, without_frame
@@ -44,27 +45,18 @@ _FEW_RUNS, _FEW_CHANGES = 40, 4
 """The most runs that filled-in blanks leave, and the most changes that a variant of a title has."""
 
 _ALL = 0.95
-BEST_INEXACT = 0.99
-
-
-@dataclass(frozen=True)
-class Verdict:
-    relation: Relation
-    score: float = 0.0
-    query_coverage: float = 0.0
-    source_coverage: float = 0.0
-    passages: Sequence[Passage] = ()
-    """In positions of the two streams."""
-    differences: list[tuple[str, str]] = field(default_factory=list)
-    lcs: float | None = None
-    """The LCS ratio, if judging had to work it out."""
-
-
-UNRELATED = Verdict(Relation.NONE)
 
 
 def judge(query: Query, source: Text, *, in_library: bool = False) -> Verdict:
     """Any relation but `topic`. A source that was picked out of a library needs a stronger passage."""
+    verdict = _as_wholes(query, source, in_library)
+    if verdict.relation in (Relation.EXACT, Relation.NEAR, Relation.VARIANT):
+        return verdict
+    has_text = query.text.weight and source.weight
+    return find_reuse(query, source, in_library=in_library) if has_text else UNRELATED
+
+
+def _as_wholes(query: Query, source: Text, in_library: bool) -> Verdict:
     text = query.text
     if not (text.weight and source.weight):
         return UNRELATED
@@ -86,6 +78,12 @@ def judge(query: Query, source: Text, *, in_library: bool = False) -> Verdict:
             plain = _by_passages(Query(text, seeds=query.seeds), source, in_library)
             return plain if is_new_sentence or plain.relation is Relation.NEAR else verdict
     return verdict
+
+
+def judge_duplicate(ours: Query, theirs: Query) -> Verdict | None:
+    """`exact`, `near`, or None for texts that are no duplicates. Each text has its own spans set aside."""
+    verdict = judge(ours, theirs.text) if may_be_duplicates(ours.text, theirs.text) else UNRELATED
+    return verdict if verdict.relation.is_duplicate else None
 
 
 def may_be_related(one: Text, other: Text) -> bool:

@@ -8,7 +8,8 @@ from itertools import pairwise
 from click import style
 
 from esdup.documents import Document
-from esdup.results import Hit, Match, Member, Relation, Result
+from esdup.outcomes import Member
+from esdup.results import Hit, Match, Relation, Result
 from esdup.text.markup import visible
 
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

@@ -12,8 +12,8 @@ from esdup.fingerprints.passages import KEY_WEIGHT, passage_keys
 from esdup.fingerprints.tokens import spell_keys
 from esdup.lazy import lazy
 from esdup.matching.evidence import Profile
+from esdup.matching.findings import UNRELATED, Verdict
 from esdup.matching.templates import SHORTEST_ARTICLE
-from esdup.matching.verdict import UNRELATED, Verdict
 from esdup.text.normalise import Text, normalise
 
 SURE_KEYS = 3

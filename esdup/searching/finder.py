@@ -15,9 +15,10 @@ from esdup.fingerprints.tokens import spell
 from esdup.matching import rules
 from esdup.matching.boilerplate import Ignored
 from esdup.matching.evidence import Profile, profiles, raw_spans, rounded, to_match, together
+from esdup.matching.findings import BEST_INEXACT, UNRELATED, Verdict
 from esdup.matching.query import Query
 from esdup.matching.topics import LEAST_SCORE, StopWords, Topic
-from esdup.matching.verdict import BEST_INEXACT, UNRELATED, Verdict, judge
+from esdup.matching.verdict import judge
 from esdup.results import Relation, Result
 from esdup.searching import candidates
 from esdup.searching.candidates import Candidate, Hunt, asked_part, prepared

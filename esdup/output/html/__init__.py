@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
+from esdup.outcomes import Member
 from esdup.output.html.drafts import draft_of
 from esdup.output.html.groups import Survey
 from esdup.output.html.page import language_of, render
-from esdup.results import Member, Result
+from esdup.results import Result
 
 __all__ = ["dedupe_report", "query_report"]
 

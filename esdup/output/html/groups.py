@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from esdup.documents import Document
+from esdup.outcomes import Member
 from esdup.output.html.comparisons import Comparison, comparison_of
-from esdup.results import Member, Relation
+from esdup.results import Relation
 from esdup.text.markup import visible
 
 GROUPS = 200

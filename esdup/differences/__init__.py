@@ -1,0 +1,1 @@
+"""List what differs between two texts, and classify each difference."""

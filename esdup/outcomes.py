@@ -1,0 +1,51 @@
+"""What became of the records that were added to an index or sorted into groups."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from esdup.documents import Document
+from esdup.results import Relation
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """Whether a record was added, and if not, the id of the document that it duplicates."""
+
+    id: str
+    duplicate_of: str | None = None
+
+    @property
+    def added(self) -> bool:
+        return self.duplicate_of is None
+
+
+@dataclass(frozen=True, slots=True)
+class Added:
+    """How many documents were added or replaced, and the duplicates that were skipped."""
+
+    count: int
+    skipped: list[Outcome]
+    repeated_ids: int = 0
+    """How many of the records replaced one from the same call."""
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """A record's place after `dedupe`. A record with no duplicate is a group of one."""
+
+    document: Document = field(repr=False)
+    group: str
+    """The id of the record that the group keeps, and its number too if an earlier group has that id."""
+    keep: bool
+    size: int
+    """How many records the group has."""
+    relation: Relation
+    """To the kept record; `exact` for that record itself."""
+    score: float
+
+    @property
+    def id(self) -> str:
+        return self.document.id
+
+    def to_json(self) -> dict[str, Any]:
+        return {"id": self.id, "group": self.group, "keep": self.keep}
