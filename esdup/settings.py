@@ -14,7 +14,7 @@ from esdup.fingerprints.metadata import spelled, tag, values
 from esdup.text.normalise import normalise
 from esdup.text.words import vocabulary
 
-FORMAT = 2
+FORMAT = 3
 """Goes up with any change to the keys or to how they are stored."""
 
 _PROBE = (

@@ -1,89 +1,103 @@
-"""An index of every format that was ever stored opens whole, and today's keys are those of the last."""
+"""An index of every released format opens whole, and today's keys are those of the last format.
+
+`stored/store.py` writes the samples.
+"""
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
+from stored.store import DICTIONARY, HERE, LATE, RECORDS, golden_keys
 from support.prose import verdicts
 
 import esdup
 from esdup.settings import FORMAT
 
-STORED = Path(__file__).with_name("stored")
-ON_SERVER = {n: json.loads((STORED / f"format-{n}.json").read_text("utf-8")) for n in range(1, FORMAT + 1)}
-DOCUMENTS = ON_SERVER[FORMAT]["documents"]
+FIRST_RELEASED = 2
 EXCERPT = "雨水经过碎石和细沙过滤后，顺着滴灌管慢慢流进每个种植箱"
 
 
-@pytest.fixture(params=ON_SERVER)
+@pytest.fixture(params=range(FIRST_RELEASED, FORMAT + 1))
 def version(request):
     return request.param
 
 
+def restore(http, version, sample, name):
+    """Put a sample on the server as `name`, together with any index that it kept beside itself."""
+    for key, index in json.loads((HERE / f"format-{version}/server.json").read_text("utf-8")).items():
+        if key.startswith(sample):
+            target = name + key.removeprefix(sample)
+            http("PUT", f"/{target}", {"mappings": index["mappings"]})
+            for id, source in index["documents"].items():
+                http("PUT", f"/{target}/_doc/{id}?refresh=true", source)
+
+
 @pytest.fixture
-def old(name, place, version, request):
-    if "data" in place:
-        shutil.copytree(STORED / f"format-{version}", place["data"] / name)
-    else:
-        http = request.getfixturevalue("http")
-        http("PUT", f"/{name}", ON_SERVER[version]["index"])
-        for key, source in ON_SERVER[version]["documents"].items():
-            http("PUT", f"/{name}/_doc/{key}?refresh=true", source)
-    with esdup.Index(name, **place) as index:
-        yield index
+def open_sample(name, place, version, request):
+    def opened(sample, **settings):
+        if "data" in place:
+            shutil.copytree(HERE / f"format-{version}" / sample, place["data"] / name)
+        else:
+            restore(request.getfixturevalue("http"), version, sample, name)
+        return esdup.Index(name, **place, **settings)
+
+    return opened
 
 
-def test_a_stored_index_opens_whole(old, version):
-    assert sorted(record["id"] for record in old.export(filter={"site": "a"})) == sorted(
-        key for key, source in DOCUMENTS.items() if source["meta"].get("site") == "a"
-    )
+def by_id(records):
+    return {record["id"]: record for record in records}
+
+
+def upgrade(index, records, version, place):
+    """Every record is there before the upgrade, and after it."""
+    assert by_id(index.export()) == by_id(records)
+    assert index.count(filter={"site": "a"}) == 2
     if version < FORMAT:
         with pytest.raises(esdup.IndexMismatchError, match="esdup reindex"):
-            old.query(EXCERPT)
-        assert old.reindex() == 3
-    for source in DOCUMENTS.values():
-        assert old.get(source["id"]) == esdup.Document(
-            source["id"], source["text"], source["title"], source["meta"]
-        )
-    assert verdicts(old.query(EXCERPT, filter={"site": "a", "day": {"gte": "2026-03-05"}})) == [
-        ("garden", "excerpt")
-    ]
-    assert verdicts(old.query("The night ferry", field="title")) == [("ferry", "near")]
-    assert [hit.id for hit in old.search("+bicycles")] == ["ferry"]
-    assert old.add_if_new({"text": "图书馆周末延长开放时间"}).duplicate_of == "hours"
+            index.query(EXCERPT, filter={"site": "a"})
+    # A server's sample holds only `_source`, which need not have all that was indexed.
+    if version < FORMAT or "url" in place:
+        assert index.reindex() == len(records)
+    assert by_id(index.export()) == by_id(records)
+    assert index.status()["format"] == FORMAT
 
 
-def test_what_a_stored_journal_holds_is_rebuilt_too(tmp_path, version):
-    shutil.copytree(STORED / f"format-{version}", tmp_path / "old")
-    source = ON_SERVER[version]["documents"]["garden"]
-    waiting = [{"id": "late", "text": source["text"]}, source["esdup"] | {"digest": "digest"}]
-    (tmp_path / "old" / "journal.jsonl").write_text(f"{1:016}\n{json.dumps(waiting)}\n")
-    with esdup.Index("old", data=tmp_path) as index:
-        assert index.reindex() == 4
-        assert sorted(match.id for match in index.query(EXCERPT).matches) == ["garden", "late"]
+def test_a_stored_index_opens_whole(open_sample, version, place):
+    with open_sample("plain") as index:
+        upgrade(index, RECORDS, version, place)
+        found = index.query(EXCERPT, filter={"site": "a", "day": {"gte": "2026-03-05"}})
+        assert verdicts(found) == [("garden", "excerpt")]
+        assert [match.id for match in index.query("The night ferry", field="title").matches] == ["ferry"]
+        assert [hit.id for hit in index.search("+bicycles")] == ["ferry"]
+        assert index.add_if_new({"text": "市图书馆周末延长开放时间！"}).duplicate_of == "hours"
 
 
-@pytest.mark.server
-def test_an_index_of_the_users_own_is_upgraded_in_place(server_url, http, name):
-    mappings = ON_SERVER[1]["index"]["mappings"]
-    settings = mappings["_meta"]["esdup"] | {"layout": esdup.mapping()["_meta"]["esdup"]["layout"]}
-    properties = {"esdup": mappings["properties"]["esdup"]}
-    http("PUT", f"/{name}", {"mappings": {"_meta": {"esdup": settings}, "properties": properties}})
-    for key, source in ON_SERVER[1]["documents"].items():
-        http("PUT", f"/{name}/_doc/{key}?refresh=true", {"text": source["text"], "esdup": source["esdup"]})
+def test_tenants_a_dictionary_and_a_pending_journal_come_through(open_sample, version, place, name, tmp_path):
+    with open_sample("tenants") as index:
+        upgrade(index, [*RECORDS, LATE], version, place)
+    (tmp_path / "words.txt").write_text(DICTIONARY, "utf-8")
+    # An index refuses to open with other settings than its own.
+    with esdup.Index(name, **place, tenant_field="site", dictionary=tmp_path / "words.txt") as index:
+        assert verdicts(index.query(LATE["text"], filter={"site": "b"})) == [("late", "exact")]
+        assert verdicts(index.query(LATE["text"], filter={"site": "a"})) == []
+        assert index.add_if_new(LATE | {"id": "again"}).duplicate_of == "late"
+        assert index.add_if_new(LATE | {"id": "elsewhere", "site": "a"}).added
+
+
+def test_an_index_of_the_users_own_is_upgraded_in_place(server_url, http, name, version):
+    restore(http, version, "in-place", name)
     with esdup.Index(name, url=server_url) as index:
-        with pytest.raises(esdup.IndexMismatchError, match="attach --in-place"):
-            index.query(EXCERPT)
-        assert index.attach(name, in_place=True).fingerprinted == 3
+        if version < FORMAT:
+            with pytest.raises(esdup.IndexMismatchError, match="attach --in-place"):
+                index.query(EXCERPT)
+        attached = index.attach(name, in_place=True, title_field="title")
+        assert attached.fingerprinted == (len(RECORDS) if version < FORMAT else 0)
         assert verdicts(index.query(EXCERPT)) == [("garden", "excerpt")]
-        assert index.add_if_new({"text": "The seed library opens on Saturday"}).added
+        for record in RECORDS:
+            source = http("GET", f"/{name}/_doc/{record['id']}")["_source"]
+            assert source | {"id": record["id"], "esdup": None} == record | {"esdup": None}
+        assert index.add_if_new({"text": "市图书馆周末延长开放时间！"}).duplicate_of == "hours"
 
 
-@pytest.mark.parametrize("source", DOCUMENTS.values(), ids=DOCUMENTS)
-def test_golden_keys(source):
-    def timeless(fields):
-        return {**fields, "added": None, "dates": fields["dates"][1:]}
-
-    made = esdup.fields(source["text"], title=source["title"], meta=source["meta"])
-    assert timeless(made) == timeless(source["esdup"])
+def test_golden_keys():
+    assert golden_keys() == json.loads((HERE / "golden-keys.json").read_text("utf-8"))
