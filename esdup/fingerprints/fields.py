@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_intdigest, xxh3_128_digest
 
+from esdup.differences.identity import identity
 from esdup.documents import Document
 from esdup.fingerprints.grams import SHORT, gram_tokens
 from esdup.fingerprints.metadata import metadata_fields, stamped
@@ -65,10 +66,20 @@ class Fingerprinter:
                 if text.weight <= SHORT:  # a measure takes short candidates by the hundred
                     row["simhash"] = f"{simhash:016x}"
             wholes = band_keys(signatures)
-        for row, text, tokens in zip(rows, texts, wholes, strict=True):
-            if text.weight:
-                row["wholes"] = tokens
+        for row, exact, tokens in zip(rows, exact_keys(texts), wholes, strict=True):
+            if exact:
+                row["wholes"] = exact + tokens
         return rows
+
+
+def exact_keys(texts: Sequence[Text]) -> list[str]:
+    """What exact copies share: one key, or "" for a text that is nobody's copy.
+
+    A key has only 32.5 bits, so whoever finds a document by it must still compare the texts.
+    """
+    identities = [identity(text) for text in texts]
+    keys = _by_row(np.array([xxh3_64_intdigest(each) for each in identities], np.uint64)[:, None])
+    return [key if each else "" for key, each in zip(keys, identities, strict=True)]
 
 
 def band_keys(hashes: Hashes) -> list[str]:

@@ -14,15 +14,20 @@ from itertools import chain, pairwise
 from typing import Protocol
 
 from esdup.fingerprints.passages import GUARANTEE, KEY_WEIGHT, SHINGLE, WINDOW
-from esdup.matching import cues
+from esdup.matching.reuse import WHOLE
 from esdup.matching.runs import Runs, Seeds
-from esdup.matching.templates import LONGEST_BOILERPLATE, LONGEST_NOTICE
-from esdup.matching.verdict import WHOLE
 from esdup.results import Span
+from esdup.text import wordlists
 from esdup.text.normalise import Text, normalise
 
 COMMON = 4
 """How many different documents make a stretch common. Fewer are simply its sources."""
+
+LONGEST_BOILERPLATE, LONGEST_NOTICE = 1500, 6000
+"""Shared text heavier than the first, about 500 Chinese characters or 300 words, is no mere template,
+unless it speaks of the page as a long disclaimer does."""
+
+_WEIGHT_PER_CUE = 150
 
 _QUESTION = 80
 """From this weight, a common stretch that asks something is a reused question."""
@@ -101,9 +106,9 @@ class Boilerplate:
         if weight > LONGEST_NOTICE or (weight < _QUESTION and not is_whole_query):
             return weight > LONGEST_NOTICE
         words = self._text.folded_between(max(0, start - SHINGLE), min(end + SHINGLE, self._text.weight))
-        if cues.is_about_the_page(words, weight):
+        if is_about_the_page(words, weight):
             return False
-        if is_whole_query or weight > LONGEST_BOILERPLATE or cues.asks_something(words):
+        if is_whole_query or weight > LONGEST_BOILERPLATE or wordlists.pattern("questions").search(words):
             return True
         return weight >= _PARAGRAPH and self._lies_as_content(stretch, weight, holders)
 
@@ -120,6 +125,11 @@ class Boilerplate:
             is_most = weight >= _ARTICLE and 2 * len(found) >= len(holder.keys)
             votes += not ends and (is_most or not begins)
         return 2 * votes > len(holders)
+
+
+def is_about_the_page(folded: str, weight: int) -> bool:
+    """Whether it speaks of the site or the exam, as footers, menus and instructions do."""
+    return len(wordlists.pattern("notices").findall(folded)) * _WEIGHT_PER_CUE >= max(weight, 1)
 
 
 def _different(holders: list[Holder], differs: Callable[[Holder, Holder], bool]) -> list[Holder]:

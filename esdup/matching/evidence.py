@@ -82,7 +82,7 @@ def to_match(
         simhash_distance=0 if is_same else (query.simhash ^ source.simhash).bit_count(),
         query_coverage=rounded(verdict.query_coverage),
         source_coverage=rounded(verdict.source_coverage),
-        differences=verdict.differences,
+        differences=list(verdict.differences),
         passages=[_in_raw_offsets(query.text, source.text, passage) for passage in verdict.passages],
         terms=list(terms),
         measures={name: rounded(value) for name, value in (measures or {}).items()},

@@ -13,7 +13,6 @@ from esdup.fingerprints.tokens import spell_keys
 from esdup.lazy import lazy
 from esdup.matching.evidence import Profile
 from esdup.matching.findings import UNRELATED, Verdict
-from esdup.matching.templates import SHORTEST_ARTICLE
 from esdup.text.normalise import Text, normalise
 
 SURE_KEYS = 3
@@ -33,6 +32,7 @@ _HEAVY = 50_000
 _ONE_KEY_UP_TO = 400
 """Up to this weight one shared key makes a candidate. A longer query needs two."""
 
+_TITLE = 100
 _LONGEST_BY_GRAMS = SHORT * 4 // 3
 _GRAMS_PER_SHARED = 6
 """A short text must share one in this many of the query's grams."""
@@ -171,7 +171,7 @@ def plan(
 ) -> list[Hunt]:
     """A search for each text: by passage keys, and if it is short, for `short_hits` more by its grams."""
     # The duplicates of a title are short too, so its grams find them all.
-    is_by_grams = by_title or (only_wholes and all(text.weight < SHORTEST_ARTICLE for text in texts))
+    is_by_grams = by_title or (only_wholes and all(text.weight < _TITLE for text in texts))
     places = [{} for _ in texts] if is_by_grams else _key_places(texts)
     hunts = [Hunt(*each, top, by_title) for each in zip(texts, places, wholes, scopes, strict=True)]
     field, longest = ("title_grams", 2 * SHORT) if by_title else ("grams", _LONGEST_BY_GRAMS)

@@ -10,7 +10,7 @@ import numpy as np
 from esdup.documents import Document
 from esdup.engines.base import MAX_HITS, Engine, Scope
 from esdup.errors import UsageError
-from esdup.fingerprints.fields import band_keys, opening_keys, word_tokens
+from esdup.fingerprints.fields import band_keys, exact_keys, opening_keys, word_tokens
 from esdup.fingerprints.tokens import spell
 from esdup.matching import rules
 from esdup.matching.boilerplate import Ignored
@@ -19,7 +19,7 @@ from esdup.matching.findings import BEST_INEXACT, UNRELATED, Verdict
 from esdup.matching.query import Query
 from esdup.matching.topics import LEAST_SCORE, StopWords, Topic
 from esdup.matching.verdict import judge
-from esdup.results import Relation, Result
+from esdup.results import Reason, Relation, Result, SetAside
 from esdup.searching import candidates
 from esdup.searching.candidates import Candidate, Hunt, asked_part, prepared
 from esdup.searching.screening import screen
@@ -40,6 +40,16 @@ class QueryOptions(TypedDict, total=False):
     field: Literal["text", "title"]
     ignore: Iterable[str]
     stop_words: Iterable[str] | None
+    count_all: bool
+
+
+class PlainText(Document):
+    """A query that came as a bare string. Its id is only a label, and names no stored document."""
+
+    __slots__ = ()
+
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return PlainText, (self.id, self.text)
 
 
 class Fetched(NamedTuple):
@@ -82,7 +92,9 @@ class Finder:
             short_hits=self._top + (_SPARE_MEASURED if self._measure else _SPARE_SHORT),
             by_title=self._by_title,
         )
-        for hunt in hunts:
+        for hunt, key in zip(hunts, exact_keys([each.text for each in ours]), strict=True):
+            if not self._by_title:
+                hunt.also("wholes", key, self._top)
             if self._measure == "simhash" and hunt.text.weight and not self._by_title:
                 hunt.also("wholes", hunt.wholes(), self._top + _SPARE_MEASURED)
         candidates.run(self._engine, hunts)
@@ -160,7 +172,8 @@ class Finder:
         if query.weight * 10 < query.text.weight and any(each.verdict.query_coverage == 1 for each in found):
             query = Query(query.text)  # a copy of nothing but boilerplate is still a copy
         reused = query.share([passage[:2] for each in found for passage in each.verdict.passages])
-        return Result(document, rounded(reused), matches, raw_spans(query.text, query.masked))
+        aside = [SetAside(*span, Reason.BOILERPLATE) for span in raw_spans(query.text, query.masked)]
+        return Result(document, rounded(reused), matches, aside)
 
 
 def _is_inexact(candidate: Candidate) -> bool:

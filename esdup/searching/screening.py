@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from esdup.fingerprints.grams import SHORT
 from esdup.fingerprints.passages import KEY_WEIGHT, SHINGLE
-from esdup.matching.boilerplate import Boilerplate, Ignored
+from esdup.matching.boilerplate import LONGEST_BOILERPLATE, Boilerplate, Ignored
 from esdup.matching.query import Query
 from esdup.matching.runs import Seeds
-from esdup.matching.templates import LONGEST_BOILERPLATE
 from esdup.matching.verdict import judge, may_be_duplicates, may_be_related
 from esdup.searching.candidates import SURE_KEYS, Candidate, Hunt, prepared
 
