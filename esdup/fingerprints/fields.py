@@ -21,6 +21,9 @@ from esdup.text.hashing import Hashes, Places, hash_words, owners_of, ranges
 from esdup.text.normalise import Text, normalise
 from esdup.text.words import Vocabulary, Words
 
+COPY_KEYS = "wholes"
+"""The field of what whole copies share: the exact key, then the SimHash bands or the opening."""
+
 _OPENING = 32
 _UNLISTED_CHARACTERS = 5
 
@@ -68,7 +71,7 @@ class Fingerprinter:
             wholes = band_keys(signatures)
         for row, exact, tokens in zip(rows, exact_keys(texts), wholes, strict=True):
             if exact:
-                row["wholes"] = exact + tokens
+                row[COPY_KEYS] = exact + tokens
         return rows
 
 
