@@ -1,0 +1,47 @@
+"""One thing that differs between two texts, as users see it."""
+
+from enum import StrEnum
+from typing import Any, Self
+
+
+class Kind(StrEnum):
+    """What sort of difference it is, from the most harmless to the least."""
+
+    FORM = "form"
+    """Another way to write the same thing: 三 for 3, a tracking parameter, the order of options."""
+    FRAME = "frame"
+    """What surrounds the content: a credit, a caption, a site's name, a question's number."""
+    SLIP = "slip"
+    """A typing or OCR error that makes a non-word, a particle, or an inflection."""
+    WORDING = "wording"
+    """An ordinary word or sentence that was changed, added, dropped or moved."""
+    FACT = "fact"
+    """Another figure, name, negation, sign, option, picture or link, or any word that esdup does not know."""
+    OWN_TEXT = "own_text"
+    """A message, question or clause, where each text has one that the other lacks."""
+
+    @property
+    def is_harmless(self) -> bool:
+        """Whether any number of these leave two texts duplicates, whatever their length."""
+        return self in (Kind.FORM, Kind.FRAME, Kind.SLIP)
+
+
+class Difference(tuple[str, str]):
+    """The pair (query's words, source's words), either of which may be empty, with its kind and place.
+
+    The spans are offsets into the two texts as they were given, like those of a passage.
+    """
+
+    kind: Kind
+    query_span: tuple[int, int]
+    source_span: tuple[int, int]
+
+    def __new__(
+        cls, query: str, source: str, kind: Kind, query_span: tuple[int, int], source_span: tuple[int, int]
+    ) -> Self:
+        made = super().__new__(cls, (query, source))
+        made.kind, made.query_span, made.source_span = kind, query_span, source_span
+        return made
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return (*self, self.kind, self.query_span, self.source_span)
