@@ -1,18 +1,42 @@
 """The document that every part of esdup passes around, and how a user's record becomes one."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
 from typing import Any, TypeVar
 
 import orjson
 import xxhash
 
 from esdup import limits
-from esdup.errors import InputError
+from esdup.errors import InputError, UsageError
+from esdup.records.fields import ROLES, FieldNames, Fields, choose_fields, matching
+from esdup.records.questions import answer_key, options_in
+from esdup.records.values import flattened
 
 Item = TypeVar("Item")
+TextField = str | Sequence[str] | None
+"""The name or dotted path of the field that holds the text, or several, whose texts are read together."""
+
+EXPORT_KEY = "_esdup"
+"""Marks an exported record, whose other fields are metadata whatever they are called.
+
+Its value is an object, which names the index's `tenant_field` if there is one.
+"""
+
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+_PLACEHOLDER_BYTES = 300
+"""A body up to this long in UTF-8, about 50 words or 100 Chinese characters, may be a placeholder.
+
+More would keep short articles that were reposted under a new title; less would merge paywall notices.
+"""
+
+_LOOKAHEAD = 1000
+"""How many records are searched for a named field before its name is taken for a mistake."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,17 +52,33 @@ class Document:
         """A dataclass's own way takes several times as long, and workers get every document pickled."""
         return Document, (self.id, self.text, self.title, self.meta)
 
-    def to_record(self) -> dict[str, Any]:
-        """The flat record that `as_document` turns back into this document."""
-        meta = {
-            f"original_{key}" if key in ("id", "title", "text") else key: v for key, v in self.meta.items()
-        }
-        return {
-            "id": self.id,
-            **({"title": self.title} if self.title else {}),
-            "text": self.text,
-            **meta,
-        }
+    @property
+    def answer_key(self) -> tuple[str, ...]:
+        """A question's answers, from a column such as `answer`, sorted. Empty if it has none.
+
+        A letter is given as the text of its option, so the order of the options does not count.
+        """
+        return answer_key(self.text, self.meta) if self.meta else ()
+
+    @property
+    def distinguishing_title(self) -> str:
+        """The title where it is what tells records apart, and otherwise "".
+
+        A short body, such as "[No abstract available]", may be a placeholder that unrelated records share.
+        A question with options is none, and a title that is only the file's name says nothing.
+        """
+        if not self.title or len(self.text[: _PLACEHOLDER_BYTES + 1].encode()) > _PLACEHOLDER_BYTES:
+            return ""
+        is_file_name = re.search(rf"[/\\]{re.escape(self.title)}(\.\w+){{0,2}}$", self.id)
+        return "" if (is_file_name and "://" not in self.id) or options_in(self.text) else self.title
+
+    def to_record(self, *, tenant_field: str | None = None) -> dict[str, Any]:
+        """The flat record that `as_document` and the readers of files turn back into this document."""
+        record = {"id": self.id, **({"title": self.title} if self.title else {}), "text": self.text}
+        meta = {f"original_{key}" if key in ROLES else key: value for key, value in self.meta.items()}
+        if tenant_field or (meta and not _reads_back((*record, *meta))):
+            meta[EXPORT_KEY] = {"tenant_field": tenant_field} if tenant_field else {}
+        return record | meta
 
 
 Record = Document | Mapping[str, Any]
@@ -76,30 +116,127 @@ def checked_id(value: object) -> str:
     return name
 
 
-def as_document(record: Record) -> Document:
-    """Check a record with `text`, and optionally `id`, `title` and metadata.
-
-    A record with no id gets one from all of its content.
-    """
-    if isinstance(record, Document):
-        return record
-    if not isinstance(record, (dict, Mapping)):
-        raise InputError(f'a record must be a mapping with a "text" field, not {type(record).__name__}')
-    if "text" not in record:
-        raise InputError(f'the record has no "text" field; its fields are: {", ".join(map(str, record))}')
-    meta = dict(record)
-    name, text, title = meta.pop("id", None), meta.pop("text"), meta.pop("title", None)
-    text = checked_text(str(text) if type(text) in (int, float) else "" if text is None else text)
-    title = "" if title is None else checked_text(str(title))
+def checked_document(id: object, text: str, title: object, meta: Mapping[str, Any]) -> Document:
+    """A document that every engine can store. With no id, it gets one from all of its content."""
+    text, title = checked_text(text), "" if title is None else checked_text(flattened(title))
     try:
-        meta = meta and _plain(meta)
-        if name is None or name == "":
-            name = xxhash.xxh3_128_hexdigest(orjson.dumps([text, title, meta], option=orjson.OPT_SORT_KEYS))
+        meta = _plain(meta) if meta else {}
+        if id is None or id == "":
+            id = xxhash.xxh3_128_hexdigest(orjson.dumps([text, title, meta], option=orjson.OPT_SORT_KEYS))
         elif meta:
             orjson.dumps([[[meta]]])
     except (RecursionError, TypeError):
         raise InputError("the metadata is nested too deeply") from None
-    return Document(checked_id(name), text, title, meta)
+    return Document(checked_id(id), text, title, meta)
+
+
+def document_from(record: Mapping[str, Any], fields: Fields) -> Document:
+    try:
+        return checked_document(*fields.apply(record))
+    except RecursionError:
+        raise InputError("the text is nested too deeply") from None
+
+
+def text_fields(text_field: TextField) -> tuple[str, ...]:
+    """The names in a `text_field` argument, each once."""
+    names = [text_field] if isinstance(text_field, str) else text_field or ()
+    if not isinstance(names, Iterable) or not all(isinstance(name, str) for name in names):
+        raise UsageError("text_field must be a field's name, or a list of names")
+    return tuple(dict.fromkeys(filter(None, names)))
+
+
+def as_document(record: Record, text_field: TextField = None) -> Document:
+    """Check a `Document`, or a mapping with a text and optionally `id`, `title` and metadata.
+
+    The text is in the fields that `text_field` names. With none, it is found as in a file: `text` or another
+    usual name, and a question's passage, stem and options together.
+    """
+    if isinstance(record, Document):
+        if not isinstance(record.meta, dict | Mapping | None):
+            raise InputError(f"the metadata must be a mapping, not {type(record.meta).__name__}")
+        return checked_document(record.id, record.text, record.title, record.meta)
+    if not isinstance(record, dict | Mapping):
+        raise InputError(f'a record must be a mapping with a "text" field, not {type(record).__name__}')
+    if not all(type(key) is str for key in record):
+        record = {str(key): value for key, value in record.items()}
+    return document_from(
+        record, _mapping_fields(tuple(record), text_fields(text_field) if text_field else ())
+    )
+
+
+def as_documents(
+    records: Iterable[Record], text_field: TextField = None, on_error: OnError = raise_error
+) -> Iterator[Document]:
+    """As `as_document` for each, but a record may lack some of several text fields that others have."""
+    for record, names in with_present_fields(records, text_fields(text_field), lambda record: record):
+        try:
+            document = as_document(record, names)
+        except InputError as error:
+            on_error(error)
+        else:
+            yield document
+
+
+def with_present_fields(
+    items: Iterable[Item], names: tuple[str, ...], record_of: Callable[[Item], object]
+) -> Iterator[tuple[Item, tuple[str, ...]]]:
+    """Each item with the names to read its text by: all but those that it lacks and other records have.
+
+    A name that no record has stays, and so gets the records refused: ignoring it would merge them.
+    """
+    if len(names) < 2:
+        yield from ((item, names) for item in items)
+        return
+
+    def present(item: Item) -> set[str]:
+        record = record_of(item)
+        columns = list(map(str, record)) if isinstance(record, Mapping) else []
+        return {name for name in names if matching(columns, name)}
+
+    items, unseen = iter(items), set(names)
+    waiting: deque[tuple[Item, set[str]]] = deque()
+    while True:
+        for item in islice(items, _LOOKAHEAD - len(waiting)):
+            waiting.append((item, present(item)))
+            unseen -= waiting[-1][1]
+            if not unseen:
+                break
+        if not waiting:
+            return
+        item, own = waiting.popleft()
+        yield item, tuple(name for name in names if name in own or name in unseen) or names
+
+
+def exported_fields(columns: Sequence[str]) -> Fields:
+    """The fields of a record that has `EXPORT_KEY`, taken exactly as they are named."""
+    others = {column: column for column in columns if column not in (*ROLES, EXPORT_KEY)}
+    return Fields((("text",),), (), ("title",), ("id",), others)
+
+
+def exported_tenant_field(record: Record) -> str | None:
+    """The tenant field of the index that a record was exported from, if it had one."""
+    marker = record.get(EXPORT_KEY) if isinstance(record, Mapping) else None
+    name = marker.get("tenant_field") if isinstance(marker, Mapping) else None
+    return name if isinstance(name, str) else None
+
+
+@lru_cache(256)
+def _mapping_fields(columns: tuple[str, ...], names: tuple[str, ...]) -> Fields:
+    if EXPORT_KEY in columns and "text" in columns and not names:
+        return exported_fields(columns)
+    try:
+        return choose_fields(columns, FieldNames(names), title_as_text=False, guess_title_and_id=False)
+    except InputError:
+        lacking = next((name for name in names if len(matching(columns, name)) != 1), "text")
+        raise InputError(
+            f'the record has no "{lacking}" field; its fields are: {", ".join(columns)}'
+        ) from None
+
+
+@lru_cache(256)
+def _reads_back(columns: tuple[str, ...]) -> bool:
+    """Whether no metadata among these columns would be taken for the title or for part of the text."""
+    return choose_fields(columns, FieldNames()).others == exported_fields(columns).others
 
 
 def batches(items: Iterable[Item], size: Callable[[Item], int], limit: int) -> Iterator[list[Item]]:

@@ -64,7 +64,7 @@ def test_every_layout_gives_the_same_documents(load, name, content):
 
 
 def test_bad_json_lines_are_named_and_the_rest_kept(load):
-    lines = ['{"text": "cut', '{"text": "一"}', "[1]", '{"title": "t"}', '{"text": []}', '{"text": ""}']
+    lines = ['{"text": "cut', '{"text": "一"}', "[1]", '{"title": "t"}', '{"text": {}}', '{"text": ""}']
     documents, errors = load("a.jsonl", "\n".join(lines))
     assert texts(documents) == ["一", ""]
     assert [error.partition(":")[0] for error in errors] == [f"a.jsonl, line {n}" for n in (1, 3, 4, 5)]

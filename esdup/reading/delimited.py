@@ -8,15 +8,15 @@ from itertools import chain, islice
 from esdup import limits
 from esdup.errors import InputError
 from esdup.reading.decoding import UNDECODABLE, is_undecodable
-from esdup.reading.fields import Result
 from esdup.reading.grids import HEAD_ROWS, Cells, GridRow, cells_of, find_header, read_grid, usual_width
 from esdup.reading.options import ReadOptions
+from esdup.reading.rows import PlacedRow
 
 _DELIMITERS = ",\t;|"
 _EXCEL_HINT = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 
 
-def read_delimited(lines: Iterator[str], options: ReadOptions, *, delimiter: str) -> Iterator[Result]:
+def read_delimited(lines: Iterator[str], options: ReadOptions, *, delimiter: str) -> Iterator[PlacedRow]:
     """`delimiter` is the one that the file's name promises; another is used if it fits better."""
     # The limit is shared by the whole process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))

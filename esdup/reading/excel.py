@@ -11,9 +11,9 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Pass
 
 from esdup import limits
 from esdup.errors import InputError
-from esdup.reading.fields import Result
 from esdup.reading.grids import HEAD_ROWS, GridRow, cells_of, find_header, read_grid
 from esdup.reading.options import ReadOptions
+from esdup.reading.rows import PlacedRow
 from esdup.reading.streams import HEAD_BYTES, check_size, open_archive
 
 # A cell with content: its column, its row, and the number of its shared string if it has one.
@@ -23,7 +23,7 @@ _CELL = re.compile(
 _SHARED_STRING = re.compile(rb"<(?:\w+:)?si[ />]")
 
 
-def read_workbook(data: bytes, options: ReadOptions, on_skip: Callable[[str], None]) -> Iterator[Result]:
+def read_workbook(data: bytes, options: ReadOptions, on_skip: Callable[[str], None]) -> Iterator[PlacedRow]:
     """The records of every visible sheet.
 
     `on_skip` gets the name of each hidden sheet, and of each with no header (a cover, notes) in a
@@ -42,7 +42,7 @@ def read_workbook(data: bytes, options: ReadOptions, on_skip: Callable[[str], No
 
 def _read_sheets(
     workbook: CalamineWorkbook, options: ReadOptions, on_skip: Callable[[str], None]
-) -> Iterator[Result]:
+) -> Iterator[PlacedRow]:
     def load(name: str) -> Iterator[GridRow]:
         return _rows(workbook.get_sheet_by_name(name, load_merged_cells=False))
 
@@ -65,7 +65,7 @@ def _read_sheets(
             yield from _read_sheet(name, load(name), options)
 
 
-def _read_sheet(name: str, rows: Iterator[GridRow], options: ReadOptions) -> Iterator[Result]:
+def _read_sheet(name: str, rows: Iterator[GridRow], options: ReadOptions) -> Iterator[PlacedRow]:
     try:
         yield from read_grid(rows, options)
     except InputError as error:

@@ -13,11 +13,11 @@ from esdup import limits
 from esdup.documents import Document, OnError, checked_id, checked_text, raise_error
 from esdup.errors import InputError
 from esdup.reading.decoding import UNDECODABLE, decode, decode_lines
-from esdup.reading.fields import Row
 from esdup.reading.formats import read_file
 from esdup.reading.json_records import line_values
 from esdup.reading.options import ReadOptions
 from esdup.reading.paths import STDIN, StrPath, walk
+from esdup.reading.rows import Row
 from esdup.reading.streams import open_bytes, read_whole
 
 Item = TypeVar("Item")

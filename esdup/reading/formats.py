@@ -9,12 +9,13 @@ from esdup.documents import as_document
 from esdup.errors import InputError
 from esdup.reading.decoding import UNDECODABLE, decode, decode_lines, is_undecodable, preview
 from esdup.reading.delimited import read_delimited
-from esdup.reading.fields import Result, choose_fields
 from esdup.reading.json_records import looks_like_json, read_json
 from esdup.reading.options import ReadOptions
 from esdup.reading.paths import Format, format_of, is_pipe, plain_name
+from esdup.reading.rows import PlacedRow, row_of
 from esdup.reading.streams import read_whole
 from esdup.reading.word import read_word
+from esdup.records.fields import FieldNames, choose_fields
 
 # Some of these are made of text, and would be read as their markup.
 _UNSUPPORTED = {".doc", ".rtf", ".odt", ".wps", ".mht", ".mhtml", ".eml", ".epub", ".ps", ".svg", ".tar"}
@@ -22,7 +23,7 @@ _UNSUPPORTED = {".doc", ".rtf", ".odt", ".wps", ".mht", ".mhtml", ".eml", ".epub
 
 def read_file(
     stream: io.BufferedReader, *, path: str, options: ReadOptions, on_skip: Callable[[str], None]
-) -> Iterator[Result]:
+) -> Iterator[PlacedRow]:
     """The records of one file. Raises `InputError` when the rest of it cannot be read."""
     kind = format_of(path) or _unnamed_format(stream, path, options)
     match kind:
@@ -77,10 +78,10 @@ def _title_and_text(stream: io.BufferedReader, kind: Format, encoding: str | Non
     return "", decode(read_whole(stream, limits.DOCUMENT_BYTES, "document size"), encoding)
 
 
-def _read_lines(lines: Iterator[str]) -> Iterator[Result]:
-    fields = choose_fields(["text"], ReadOptions())
+def _read_lines(lines: Iterator[str]) -> Iterator[PlacedRow]:
+    fields = choose_fields(["text"], FieldNames())
     for number, line in enumerate(lines, 1):
         if is_undecodable(line):
             yield f"line {number}", InputError(UNDECODABLE)
         elif line.strip():
-            yield f"line {number}", fields.row({"text": line.rstrip("\r\n")})
+            yield f"line {number}", row_of({"text": line.rstrip("\r\n")}, fields)

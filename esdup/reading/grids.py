@@ -6,8 +6,9 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from esdup.errors import InputError
-from esdup.reading.fields import Result, choose_fields, recognised
 from esdup.reading.options import ReadOptions
+from esdup.reading.rows import PlacedRow, row_of
+from esdup.records.fields import choose_fields, recognised
 
 HEAD_ROWS = 50
 """How far down a header is looked for."""
@@ -33,7 +34,7 @@ def find_header(rows: Sequence[Cells], options: ReadOptions) -> Header | None:
         # A row that does not stand out from those above is data, even if a cell of it reads "content".
         set_apart = captions <= 1 if filled == 1 else not _filled(rows[position - 1])
         if filled > widest or (set_apart and (filled > 1 or widest == 1)):
-            roles = recognised([str(cell) for cell in cells], options)
+            roles = recognised([str(cell) for cell in cells], options.names)
             if roles.keys() - {"id"} and (best is None or len(roles) > best.roles):
                 best = Header(position, len(roles))
         widest, captions = max(widest, filled), captions + 1
@@ -50,7 +51,7 @@ def cells_of(rows: Iterable[GridRow]) -> list[Cells]:
     return [cells if isinstance(cells, list) else [] for _, cells in rows]
 
 
-def read_grid(rows: Iterator[GridRow], options: ReadOptions, *, delimiter: str = " ") -> Iterator[Result]:
+def read_grid(rows: Iterator[GridRow], options: ReadOptions, *, delimiter: str = " ") -> Iterator[PlacedRow]:
     """Each row's record. In a table of one column, cells that `delimiter` split are joined again."""
     head = list(islice(rows, HEAD_ROWS))
     sample = cells_of(head)
@@ -58,8 +59,8 @@ def read_grid(rows: Iterator[GridRow], options: ReadOptions, *, delimiter: str =
     yield from ((place, cells) for place, cells in head[:start] if isinstance(cells, InputError))
     columns = _column_names(header)
     unnamed = [column for column, cell in zip(columns, header, strict=True) if _is_blank(cell)]
-    fields = choose_fields(columns, options)
-    width, text_position = len(columns), columns.index(fields.paths["text"][0])
+    fields = choose_fields(columns, options.names)
+    width, text_position = len(columns), min(columns.index(path[0]) for path in fields.text + fields.options)
     for place, cells in chain(head[start:], rows):
         if isinstance(cells, InputError):
             yield place, cells
@@ -80,18 +81,19 @@ def read_grid(rows: Iterator[GridRow], options: ReadOptions, *, delimiter: str =
         for column in unnamed:
             if record[column] == "":
                 del record[column]
-        yield place, fields.row(record)
+        yield place, row_of(record, fields)
 
 
 def _layout(rows: list[Cells], options: ReadOptions) -> tuple[int, Cells]:
     """The position of the first row of data, and the header, which is made up if there is none."""
-    if (options.text_field or "").isdecimal() and not any(options.text_field in cells for cells in rows[:1]):
+    named = options.names.text
+    if named and all(name.isdecimal() and name not in chain(*rows[:1]) for name in named):
         return 0, [str(number + 1) for number in range(max(map(len, rows), default=0))]
     if header := find_header(rows, options):
         return header.position + 1, rows[header.position]
     width = usual_width(rows)
-    if width == 0 or (width == 1 and not options.text_field):
-        return 0, [options.text_field or "text"]
+    if width == 0 or (width == 1 and not named):
+        return 0, list(named or ["text"])
     # No row will do, so the likeliest is the one whose cells the error lists.
     return 0, next(cells for cells in rows if _width(cells) >= width)
 

@@ -3,17 +3,19 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 from typing import Any
 
 from esdup import limits
+from esdup.documents import EXPORT_KEY, exported_fields, with_present_fields
 from esdup.errors import InputError
 from esdup.reading.decoding import UNDECODABLE, is_undecodable
-from esdup.reading.fields import Fields, Result, choose_fields, is_sure_text, recognised
 from esdup.reading.options import ReadOptions
+from esdup.reading.rows import PlacedRow, row_of
 from esdup.reading.streams import check_size
+from esdup.records.fields import Fields, choose_fields, recognised
+from esdup.records.names import usual
 
 # orjson would round an id of 20 digits, and refuses lone surrogates and the NaN that pandas writes.
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
@@ -27,7 +29,7 @@ def looks_like_json(start: str) -> bool:
     return re.match(r'\s*(\[\s*)?\{\s*"', start) is not None
 
 
-def read_json(lines: Iterator[str], options: ReadOptions, *, by_line: bool) -> Iterator[Result]:
+def read_json(lines: Iterator[str], options: ReadOptions, *, by_line: bool) -> Iterator[PlacedRow]:
     """The records of either layout, since each is often saved under the other's extension.
 
     `by_line` is what the file's name promises, and decides only when the first line is broken.
@@ -100,17 +102,26 @@ def _unwrap(value: Any, options: ReadOptions) -> list[Any]:
         return value
     if not isinstance(value, dict):
         return [value]
-    texts = recognised(list(value), options).get("text", [])
-    texts = [column for column in texts if not isinstance(value[column], dict | list)]
+    texts = recognised(list(value), options.names).get("text", [])
+    texts = [column for column in texts if not _holds_records(value[column], column, options)]
     # An API's reply has a "message" beside its records, while a post has its "body" beside its comments.
-    if any(options.text_field or is_sure_text(column) for column in texts):
+    if (texts and options.text_field) or usual(texts, "text", best=2) or usual(texts, "stem"):
         return [value]
     arrays = dict(_object_arrays(value, ""))
-    known = [path for path, items in arrays.items() if recognised(list(items[0]), options).keys() - {"id"}]
+    known = [
+        path for path, items in arrays.items() if recognised(list(items[0]), options.names).keys() - {"id"}
+    ]
     paths = known if known or texts else list(arrays)
     if len(paths) > 1:
         raise InputError(f"it holds several lists of records, where one is needed: {', '.join(paths)}")
     return arrays[paths[0]] if paths else [value]
+
+
+def _holds_records(value: Any, column: str, options: ReadOptions) -> bool:
+    """Whether a field that is named like a text may wrap the records instead."""
+    if isinstance(value, list):
+        return column not in options.names.text and any(isinstance(item, dict) for item in value[:1])
+    return isinstance(value, dict)
 
 
 def _object_arrays(value: dict[str, Any], path: str) -> Iterator[tuple[str, list[Any]]]:
@@ -121,23 +132,25 @@ def _object_arrays(value: dict[str, Any], path: str) -> Iterator[tuple[str, list
             yield path + key, item
 
 
-def _records(values: Iterable[tuple[str, Any]], options: ReadOptions) -> Iterator[Result]:
-    has_text = False
+def _records(values: Iterable[tuple[str, Any]], options: ReadOptions) -> Iterator[PlacedRow]:
+    has_text, names = False, options.names
 
     @lru_cache(256)
-    def fields_for(columns: tuple[str, ...], title_as_text: bool) -> Fields:
+    def fields_for(columns: tuple[str, ...], text: tuple[str, ...], title_as_text: bool) -> Fields:
         nonlocal has_text
-        found = recognised(columns, options)
+        if EXPORT_KEY in columns and "text" in columns and not any(names):
+            return exported_fields(columns)
+        found = recognised(columns, names)
         has_text = has_text or "text" in found
         # JSON leaves out what a record lacks, and a title is optional.
-        asked = options if "title" in found else replace(options, title_field=None)
+        asked = names._replace(text=text, title=names.title if "title" in found else None)
         return choose_fields(columns, asked, title_as_text=title_as_text)
 
-    for place, value in values:
+    for (place, value), text in with_present_fields(values, names.text, lambda placed: placed[1]):
         if isinstance(value, dict):
             try:
                 # Among records that have a text, one with only a title is broken rather than a headline.
-                value = fields_for(tuple(value), not has_text).row(value)
+                value = row_of(value, fields_for(tuple(value), text, not has_text))
             except InputError as error:
                 value = error
         elif not isinstance(value, InputError):
