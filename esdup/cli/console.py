@@ -5,14 +5,16 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 import orjson
 
 from esdup.errors import InputError, UsageError
 from esdup.output.terminal import harmless
+from esdup.writing import labelled
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
@@ -22,7 +24,12 @@ if TYPE_CHECKING:
 
 MATCHED, WRONG_USAGE, FAILED = 1, 2, 3
 
-_NAMED = 20
+EXPORT_MARK = "_esdup"
+"""The key under which a line of `esdup export` names its index's tenant field."""
+
+Item = TypeVar("Item")
+
+_NAMED, _REFUSALS_NAMED = 20, 100
 _QUIET_SECONDS = 0.3
 
 
@@ -88,11 +95,15 @@ class Intake:
     def __init__(self, paths: Sequence[str] = (), options: "ReadOptions | None" = None) -> None:
         self._paths, self._options = paths, options
         self.refused = 0
+        self.refusals: list[str] = []
+        """Why the first few were refused, for a report to show."""
+        self._exported_tenant_field: str | None = None
         self._unsupported: list[str] = []
 
     def refuse(self, error: InputError) -> None:
         self.refused += 1
-        if self.refused <= _NAMED * 5:
+        if self.refused <= _REFUSALS_NAMED:
+            self.refusals.append(str(error))
             say(f"refused: {error}")
 
     def rows(self, label: str, *, prints: bool = False) -> Iterator[tuple["Document", dict[str, Any]]]:
@@ -107,17 +118,50 @@ class Intake:
                 done += count
                 update(done, total)
 
-            options = self._options or ReadOptions()
-            yield from read_rows(
+            is_empty = True
+            for document, row in read_rows(
                 self._paths,
-                options,
+                self._options or ReadOptions(),
                 on_error=self.refuse,
                 on_skip=self._unsupported.append,
                 on_bytes=on_bytes,
-            )
+            ):
+                is_empty, mark = False, row.get(EXPORT_MARK)
+                self._exported_tenant_field = mark.get("tenant_field") if isinstance(mark, dict) else None
+                yield document, row
+        if is_empty and self._unsupported and not self.refused:
+            self.refuse(InputError("the input holds no file of a supported kind"))
 
     def documents(self, label: str, *, prints: bool = False) -> Iterator["Document"]:
         return (document for document, _ in self.rows(label, prints=prints))
+
+    def keep_tenants(self, items: Iterator[Item], chosen: str | None) -> tuple[Iterator[Item], str | None]:
+        """The stream from `rows` or `documents`, and the tenant field for it.
+
+        That is the one `chosen` by the user, or else the one that the input was exported with.
+        """
+        if chosen is not None:
+            return items, chosen
+        first = list(islice(items, 1))
+        field = self._exported_tenant_field
+
+        def rest() -> Iterator[Item]:
+            for item in items:
+                if (other := self._exported_tenant_field) in (None, field):
+                    yield item
+                else:
+                    self.refuse(InputError(f"a record has its tenant in {other!r}; give --tenant-field"))
+
+        return chain(first, rest()), field
+
+    def destination(self, output: Path) -> Path:
+        """Where to write a result once all input is read: if any was refused, not under the name asked."""
+        if not self.refused:
+            return output
+        partial = labelled(output, "partial")
+        check_output(partial, self._paths)
+        say(f"{output} is not written, because the result is incomplete; what there is goes to {partial}")
+        return partial
 
     def finish(self, summary: str = "", *, matched: bool = False) -> int:
         """Print the counts, and give the exit status."""

@@ -1,5 +1,6 @@
 """Write records as JSON Lines, JSON, CSV, TSV or Excel."""
 
+import base64
 import csv
 import datetime
 import gzip
@@ -65,23 +66,32 @@ def _writer(path: Path) -> Writer:
     raise UsageError(f"cannot write {path}: its name must end in one of {', '.join(writers)}")
 
 
-def _json(value: Any) -> bytes:
+def json_bytes(value: Any) -> bytes:
+    """Any record's JSON. Dates are in ISO 8601, bytes in Base64, and other objects are their text."""
     try:
-        return orjson.dumps(value, default=str)
+        return orjson.dumps(value, default=_json_text)
     except TypeError:
         # A record read from JSON may hold lone surrogates and integers past 64 bits.
-        return json.dumps(value, default=str).encode()
+        return json.dumps(value, default=_json_text).encode()
+
+
+def _json_text(value: object) -> str:
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    return value.isoformat() if isinstance(value, datetime.date | datetime.time) else str(value)
 
 
 def _write_json_lines(path: Path, rows: Rows, columns: Sequence[str]) -> None:
     with gzip.open(path, "wb", compresslevel=4) if path.suffix.lower() == ".gz" else path.open("wb") as file:
-        file.writelines(_json(dict(row)) + b"\n" for row in rows)
+        file.writelines(json_bytes(dict(row)) + b"\n" for row in rows)
 
 
 def _write_json(path: Path, rows: Rows, columns: Sequence[str]) -> None:
     with path.open("wb") as file:
         file.write(b"[")
-        file.writelines((b",\n" if number else b"\n") + _json(dict(row)) for number, row in enumerate(rows))
+        file.writelines(
+            (b",\n" if number else b"\n") + json_bytes(dict(row)) for number, row in enumerate(rows)
+        )
         file.write(b"\n]\n")
 
 
@@ -91,7 +101,9 @@ def _grid(rows: Rows, columns: Sequence[str]) -> Iterator[Sequence[Any]]:
 
 def _text(value: Any) -> str:
     if isinstance(value, dict | list | tuple | bool):
-        return _json(value).decode()
+        return json_bytes(value).decode()
+    if isinstance(value, bytes):
+        return _json_text(value)
     return "" if value is None else str(value)
 
 
