@@ -8,6 +8,8 @@ from unicodedata import ucd_3_2_0
 import numpy as np
 from numpy.typing import NDArray
 
+from esdup.text import wordlists
+
 Codes = NDArray[np.uint32]
 
 SPACE, SYMBOL, STOP, DIGIT, LETTER, SYLLABLE, HAN = range(1, 8)
@@ -17,6 +19,9 @@ _PUNCTUATION = dict(zip("。、“”„‘’‐‑‒–—―−∶∕⁄⩽�
 _HAN = ((0x3007, 0x3007), (0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0xF900, 0xFAFF), (0x20000, 0x3FFFF))
 HAN_RANGE = "".join(f"{chr(first)}-{chr(last)}" for first, last in _HAN)
 """For a character class in a regular expression."""
+
+FILLERS = "\u115f\u1160\u3164\uffa0\u2800"
+"""Letters and a Braille pattern by their category, which show as a blank or as nothing."""
 
 _SYLLABLES = ((0x3040, 0x30FF), (0xAC00, 0xD7AF))
 _NEWER_SYMBOLS = (
@@ -53,6 +58,10 @@ def fold(text: str) -> tuple[Codes, NDArray[np.uint8]]:
 
 
 def _entry(character: str) -> int:
+    if character in FILLERS:
+        return SPACE << 24 | ord(" ")
+    if "\u2e80" <= character <= "\u2eff":
+        character = next((pair[1] for pair in wordlists.words("radicals") if pair[0] == character), character)
     # The frozen Unicode 3.2 database gives the same answer under every version of Python.
     if ucd_3_2_0.category(character) != "Cn":
         compatible = ucd_3_2_0.normalize("NFKC", character)

@@ -30,7 +30,12 @@ _COMMANDS = (
     "|r(?:ight[a-z]*|ho|m|angle|floor|ceil|brace|brack|vert)"
     "|t(?:imes|ext[a-z]*|an|anh|heta|riangle[a-z]*|o|op|au|ilde|frac|herefore)"
 )
-_INVISIBLE = "\0\xad\u034f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
+INVISIBLE = (
+    "\0\xad\u034f\u061c\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff"
+    "\ufff0-\ufff8\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff"
+)
+"""For a character class: Unicode's Default_Ignorable_Code_Point, less the fillers, which may part words."""
+
 _RAISED = "⁰¹²³⁴-⁹ⁿ"
 # Ligatures, numerals and units that stand for several characters.
 _COMPOUND = "Ĳĳ℃℉№Ⅰ-ⅿ⑩-⒛㈠-㉃㎀-㏟ﬀ-ﬆ"
@@ -38,7 +43,7 @@ _COMPOUND = "Ĳĳ℃℉№Ⅰ-ⅿ⑩-⒛㈠-㉃㎀-㏟ﬀ-ﬆ"
 # Starting with one character class lets the regex engine skip plain text quickly. No branch reads
 # past the next opening of its own kind, so unclosed markup stays linear.
 _PIECE = rf"""
-    [<&\\\]{_INVISIBLE}{_COMPOUND}{_RAISED}]
+    [<&\\\]{INVISIBLE}{_COMPOUND}{_RAISED}]
     (?: (?<=<) (?: (?i:script|style)\b[^<>]*+> (?:[^<]++|<(?!/?(?i:script|style)\b))*+ </[A-Za-z]+\s*>
                  | sup>(?=-?[0-9]|[a-z]<). | /?[A-Za-z][^<>]*+>
                  | !-- (?:[^<-]++|-(?!->)|<(?!!--))*+ -->
@@ -115,7 +120,7 @@ def _resolve(piece: str) -> str:
         unescaped = piece.replace("\\/", "/").encode().decode("unicode_escape")
         piece = unescaped.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     form: Literal["NFKC", "NFC"] = "NFKC" if re.match(f"[{_COMPOUND}]", piece) else "NFC"
-    return re.sub(f"[{_INVISIBLE}]", "", unicodedata.normalize(form, piece))
+    return re.sub(f"[{INVISIBLE}]", "", unicodedata.normalize(form, piece))
 
 
 def _resolve_tag(piece: str) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esdup.lazy import lazy
-from esdup.text import markup
+from esdup.text import look_alikes, markup
 from esdup.text.characters import DIGIT, HAN, LETTER, STOP, SYLLABLE, fold, to_codes, to_text
 from esdup.text.hashing import starts_of
 
@@ -52,7 +52,7 @@ class Text:
     def __init__(self, raw: str, shown: str, folded: str, kinds: NDArray[np.uint8], sentences: bytes) -> None:
         self.raw = raw
         self.shown = shown
-        """What a reader sees of `raw`."""
+        """What a reader sees of `raw`: no markup, and no letter that only looks like another."""
         self.folded = folded
         """`shown` with case, width and script folded, character for character."""
         self.kinds = kinds
@@ -121,9 +121,10 @@ class Text:
 
 def normalise(texts: Sequence[str]) -> list[Text]:
     """Normalise many texts in one pass of NumPy."""
-    if not texts:
-        return []
-    shown = [markup.visible(text) for text in texts]
+    return _normalised(texts, [markup.visible(text) for text in texts]) if texts else []
+
+
+def _normalised(texts: Sequence[str], shown: Sequence[str]) -> list[Text]:
     ends = list(accumulate(len(text) + 1 for text in shown))
     codes, kinds = fold("\n".join([*shown, ""]))
     folded = to_text(codes)
@@ -148,4 +149,6 @@ def normalise(texts: Sequence[str]) -> list[Text]:
     ]
     for number, own in letters.items():
         made[number].letters = own
+        if (restored := look_alikes.restored(shown[number])) != shown[number]:
+            [made[number]] = _normalised([texts[number]], [restored])
     return made
