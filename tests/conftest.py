@@ -35,7 +35,7 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     for item in items:
-        if {"server_url", "opensearch"} & set(getattr(item, "fixturenames", ())):
+        if {"server_url", "installation"} & set(getattr(item, "fixturenames", ())):
             item.add_marker("server")
 
 
@@ -64,9 +64,9 @@ def server_url(pytestconfig: pytest.Config) -> Iterator[str]:
 
 
 @pytest.fixture(scope="session")
-def opensearch() -> Path:
-    """An installation from which to start nodes, for tests that kill them."""
-    return servers.install_opensearch("tests that kill a server need micromamba, to install OpenSearch")
+def installation() -> servers.Installation:
+    """The server from which to start nodes, for tests that kill them."""
+    return servers.install()
 
 
 @pytest.fixture(scope="session")

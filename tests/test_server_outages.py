@@ -27,8 +27,8 @@ def write_through(engine, outage):
     engine.write(batches(), raise_error)
 
 
-def test_a_restart_loses_nothing_of_a_write_or_of_a_scan(opensearch):
-    with closing(Node(opensearch)) as node:
+def test_a_restart_loses_nothing_of_a_write_or_of_a_scan(installation):
+    with closing(Node(installation)) as node:
         node.start()
         node.wait()
         engine = created(ServerEngine(connect(url=node.url, timeout=TIMEOUT), "articles"), *ENTRIES[:1_200])
@@ -39,8 +39,8 @@ def test_a_restart_loses_nothing_of_a_write_or_of_a_scan(opensearch):
         engine.close()
 
 
-def test_a_replica_takes_over_from_a_killed_node(opensearch):
-    with closing(Node(opensearch)) as survivor, closing(Node(opensearch)) as victim:
+def test_a_replica_takes_over_from_a_killed_node(installation):
+    with closing(Node(installation)) as survivor, closing(Node(installation)) as victim:
         survivor.start(manager=survivor)
         victim.start(manager=survivor)
         survivor.wait(nodes=2)
