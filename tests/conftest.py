@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,16 @@ def pytest_configure(config: pytest.Config) -> None:
     for variable in list(os.environ):
         if variable.startswith("ESDUP_") and not variable.startswith("ESDUP_TEST_"):
             del os.environ[variable]
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes(config: pytest.Config) -> None:
+    """Parallel workers share one server, which they learn of through their environment."""
+    if "not server" not in config.option.markexpr:
+        stack = ExitStack()
+        config.add_cleanup(stack.close)
+        with suppress(pytest.skip.Exception):
+            os.environ["ESDUP_TEST_URL"] = stack.enter_context(servers.any_server())
 
 
 @pytest.hookimpl(tryfirst=True)

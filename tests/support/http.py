@@ -31,7 +31,7 @@ class Http:
         return json.loads(text) if text else None
 
     def indexes(self, prefix: str) -> list[str]:
-        return sorted(self("GET", f"/{prefix}*/_alias"))
+        return sorted(self("GET", f"/{prefix}*/_alias?expand_wildcards=all"))
 
     def wait_until_up(self, is_alive: Callable[[], bool], nodes: int = 1) -> bool:
         deadline = time.monotonic() + 240
