@@ -1,27 +1,29 @@
 """Read the rows of a Parquet file, a few megabytes at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import IO, Any
 
 from esdup.corpus.extra import require
 from esdup.errors import InputError
-from esdup.reading.fields import Result, choose_fields
 from esdup.reading.options import ReadOptions
+from esdup.reading.rows import PlacedRow, row_of
+from esdup.records.fields import choose_fields
 
 _BATCH_BYTES, _BATCH_ROWS = 2**22, 1024
 """A file states only its encoded size, which hides long values that repeat, so the rows are capped too."""
 
 
-def read_parquet(file: IO[bytes], options: ReadOptions) -> Iterator[Result]:
+def read_parquet(file: IO[bytes], options: ReadOptions) -> Iterator[PlacedRow]:
     """One result for each row of a seekable file. Raises `InputError` when the rest cannot be read."""
     arrow, number = require("pyarrow"), 0
     try:
         parquet = open_parquet(file)
-        fields = choose_fields(parquet.schema_arrow.names, options)
+        fields = choose_fields(parquet.schema_arrow.names, options.names)
         for batch in record_batches(parquet):
             for row in rows_of(batch):
                 number += 1
-                yield f"row {number}", fields.row(row)
+                yield f"row {number}", row_of(row, fields)
     except arrow.ArrowException as error:
         raise InputError(f"it is not Parquet, or is damaged or cut short ({error})") from None
 
@@ -45,6 +47,22 @@ def rows_of(batch: Any) -> Iterator[dict[str, Any]]:
     names = batch.schema.names
     columns = map(_values, names, batch.columns)
     return (dict(zip(names, cells, strict=True)) for cells in zip(*columns, strict=True))
+
+
+def rows_where(table: Any, is_chosen: Sequence[bool]) -> Any:
+    """The chosen rows of an Arrow table, batch or array."""
+    arrow = require("pyarrow")
+    try:
+        return table.filter(arrow.array(is_chosen, arrow.bool_()))
+    except arrow.ArrowNotImplementedError:
+        # Arrow cannot filter string views, which Polars makes, but it can slice anything.
+        slices, start = [table.slice(0, 0)], 0
+        for is_wanted, run in groupby(is_chosen):
+            length = len(list(run))
+            slices += [table.slice(start, length)] * is_wanted
+            start += length
+        joins = {arrow.Table: arrow.concat_tables, arrow.RecordBatch: arrow.concat_batches}
+        return joins.get(type(table), arrow.chunked_array)(slices)
 
 
 def _values(name: str, column: Any) -> list[Any]:
