@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from esdup.differences.difference import Difference, Kind
 from esdup.documents import Document
 from esdup.errors import (
     EngineError,
@@ -13,7 +14,19 @@ from esdup.errors import (
     UsageError,
 )
 from esdup.outcomes import Added, Member, Outcome
-from esdup.results import Hit, Match, Passage, Relation, Result
+from esdup.results import (
+    Disguise,
+    Hit,
+    Match,
+    Passage,
+    Reason,
+    Relation,
+    Result,
+    Section,
+    SetAside,
+    Trick,
+    UnlistedSource,
+)
 
 if TYPE_CHECKING:
     from esdup import measures
@@ -23,16 +36,17 @@ if TYPE_CHECKING:
     from esdup.index import Index
     from esdup.indexing.own_documents import fields, mapping, with_fields
     from esdup.learning import learn
-    from esdup.matching.pairs import compare
+    from esdup.matching.pairs import compare, compare_documents
     from esdup.matching.topics import phrases
     from esdup.reading import ReadOptions, read
 
 __version__ = "0.2.0"
 
 __all__ = [
-    "Added", "AsyncIndex", "Document", "EngineError", "EsdupError", "Hit", "Index", "IndexMismatchError",
-    "IndexMissingError", "InputError", "Match", "Member", "Outcome", "Passage", "ReadOptions", "Relation",
-    "Result", "UsageError", "compare", "dedupe", "fields", "fold_hits", "learn", "mapping", "measures",
+    "Added", "AsyncIndex", "Difference", "Disguise", "Document", "EngineError", "EsdupError", "Hit", "Index",
+    "IndexMismatchError", "IndexMissingError", "InputError", "Kind", "Match", "Member", "Outcome", "Passage",
+    "ReadOptions", "Reason", "Relation", "Result", "Section", "SetAside", "Trick", "UnlistedSource", "UsageError",
+    "compare", "compare_documents", "dedupe", "fields", "fold_hits", "learn", "mapping", "measures",
     "phrases", "read", "with_fields",
 ]  # fmt: skip
 
@@ -42,6 +56,7 @@ _HOMES = {
     "Index": "index",
     "ReadOptions": "reading",
     "compare": "matching.pairs",
+    "compare_documents": "matching.pairs",
     "dedupe": "grouping.collection",
     "fields": "indexing.own_documents",
     "fold_hits": "grouping.hits",
