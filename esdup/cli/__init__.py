@@ -9,6 +9,7 @@ import click
 from esdup import __version__
 from esdup.cli import adding, attaching, checking, collections, upkeep
 from esdup.cli.console import FAILED, WRONG_USAGE, say
+from esdup.cli.streams import prepare_streams
 from esdup.errors import EsdupError, UsageError
 
 _INTERRUPTED = 130
@@ -36,24 +37,28 @@ for module in (adding, attaching, checking, collections, upkeep):
 
 def main() -> None:
     """Status 1 means a match and nothing else, so every failure is turned into another."""
+    prepare_streams()
     # Threads are esdup's own; a BLAS pool would only cost time to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Few objects here form cycles, so searching for them often, and again on the way out, is time lost.
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
         status = cli.main(prog_name="esdup", standalone_mode=False)
+        sys.stdout.flush()  # so that a full disk is a failure
     except click.ClickException as error:
         error.show()
         status = WRONG_USAGE
     except click.Abort:
         say("interrupted")
         status = _INTERRUPTED
+    except BrokenPipeError:
+        status = FAILED
     except (EsdupError, OSError) as error:
         say(f"error: {error}")
         status = WRONG_USAGE if isinstance(error, UsageError) else FAILED
     except SystemExit as error:  # click exits with 1 when the reader of stdout has gone
         status = error.code and FAILED
-    except Exception:
+    except BaseException:  # a panic in a Rust library is no Exception
         sys.excepthook(*sys.exc_info())
         status = FAILED
     gc.freeze()
