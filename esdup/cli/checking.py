@@ -10,15 +10,20 @@ import click
 
 import esdup
 from esdup.cli import options
-from esdup.cli.console import Intake, check_output, say, show, show_json
+from esdup.cli.console import Intake, check_output, counted, progress, say, show, show_json
+from esdup.cli.streams import stop_when_unread
 from esdup.documents import Document, checked_text
 from esdup.errors import InputError, UsageError
 from esdup.output import terminal
 from esdup.results import Relation, Result
-from esdup.writing import write_text
+from esdup.writing import labelled, write_text
 
 if TYPE_CHECKING:
     from esdup.reading import ReadOptions
+
+_count_all_option = click.option(
+    "--count-all", is_flag=True, help="Also count boilerplate, references and all else that is set aside."
+)
 
 
 @click.command()
@@ -33,6 +38,7 @@ if TYPE_CHECKING:
 @options.filter_option
 @click.option("--exclude", multiple=True, metavar="ID", help="Leave this document out. Repeatable.")
 @options.ignore_option
+@_count_all_option
 @options.json_option
 @options.html_option
 @options.language_option
@@ -59,13 +65,14 @@ def query(
     esdup query --text "图书馆周末延长开放时间" --json
     """
     from esdup.reading import read_text
+    from esdup.searching.finder import PlainText
 
     if bool(paths) == bool(texts):
         raise UsageError("give either files to check or --text")
     check_output(html, paths)
     intake = Intake(paths, reading)
     names = ["text"] if len(texts) == 1 else [f"text-{number}" for number in range(1, len(texts) + 1)]
-    given = [Document(name, checked_text(text)) for name, text in zip(names, texts, strict=True)]
+    given = [PlainText(name, checked_text(text)) for name, text in zip(names, texts, strict=True)]
     index = open_index()
     if choices["filter"] and not index.count(filter=choices["filter"]):
         say("no document passes the filter, so nothing can match")
@@ -75,8 +82,12 @@ def query(
         stop_words=read_text(stop_words).split() if stop_words else None,
         **choices,
     )
+    if not (html or fail_on_match):
+        stop_when_unread()
     checked, matched, kept = 0, False, []
     for result in results:
+        if not checked:
+            _say_what_is_not_searched(result)
         checked, matched = checked + 1, matched or bool(result.matches)
         if as_json:
             show_json(result.to_json())
@@ -86,9 +97,9 @@ def query(
             kept.append(result)
         if paths == ("-",):
             sys.stdout.flush()
-    _report(kept, html, language)
     if not checked and not intake.refused:
         intake.refuse(InputError("the input holds nothing to check"))
+    _report(kept, html, language, intake)
     return intake.finish(matched=fail_on_match and matched)
 
 
@@ -119,14 +130,13 @@ def compare(
     esdup compare draft.docx original.pdf
     esdup compare --text 你好啊 --text 你好啊啊
     """
-    from esdup.matching.boilerplate import Ignored
     from esdup.matching.pairs import compare_documents
     from esdup.reading import read_pairs
 
     if len(paths) + len(texts) != (0 if pairs else 2):
         raise UsageError("give two files, two --text options, or --pairs")
     check_output(html, [pairs] if pairs else paths)
-    intake, ignored = Intake(), Ignored(ignore)
+    intake = Intake()
     couples: Iterable[tuple[Document, Document]]
     if pairs:
         lines = read_pairs(pairs, encoding=reading.encoding, on_error=intake.refuse)
@@ -137,19 +147,95 @@ def compare(
         ]
         a, b = *(_only_document(path, reading) for path in paths), *given
         couples = [(a, b)]
+    if not (html or fail_on_match):
+        stop_when_unread()
     matched, kept = False, []
     for ours, theirs in couples:
-        result = compare_documents(ours, theirs, ignored)
+        result = compare_documents(ours, theirs, ignore=ignore)
         [match] = result.matches
         matched = matched or match.relation not in (Relation.NONE, Relation.TOPIC)
         if as_json:
             show_json(match.to_json())
         else:
-            show(terminal.comparison_lines(ours.id if pairs else f"{ours.id} against {theirs.id}", match))
+            show(terminal.comparison_lines(ours.id if pairs else f"{ours.id} against {theirs.id}", result))
         if html:
             kept.append(result)
-    _report(kept, html, language)
+    _report(kept, html, language, intake)
     return intake.finish(matched=fail_on_match and matched)
+
+
+@click.command("class")
+@click.argument("paths", nargs=-1, required=True)
+@click.option(
+    "--assignment",
+    multiple=True,
+    metavar="FILE",
+    help="Set this text aside. Repeatable. With none, the assignment is recognised in the essays.",
+)
+@_count_all_option
+@click.option(
+    "--output",
+    type=options.OUTPUT_FILE,
+    help="Write a row for each essay (.xlsx, .csv), and one for each pair in NAME.pairs.* beside it.",
+)
+@options.json_option
+@options.html_option
+@options.language_option
+@options.fail_option
+@options.reading_options
+def check_class(
+    paths: tuple[str, ...],
+    assignment: tuple[str, ...],
+    count_all: bool,
+    output: Path | None,
+    as_json: bool,
+    html: Path | None,
+    language: str | None,
+    fail_on_match: bool,
+    reading: "ReadOptions",
+) -> int:
+    """Check a class's essays against each other, with no index.
+
+    \b
+    esdup class essays/ --html class.html
+    esdup class essays.zip --assignment task.docx --output overview.xlsx
+    """
+    from esdup import classes
+    from esdup.output import html as pages
+    from esdup.output import overview, tables
+
+    for path in (html, output, output and labelled(output, "pairs")):
+        check_output(path, [*paths, *assignment])
+    if output:
+        tables.check_table_path(output)
+    given = {document.id: document.text for document in esdup.read(assignment)}
+    intake = Intake(paths, reading)
+    # The assignment's file may lie in the same folder, and is no essay.
+    essays = (document for document in intake.documents("Reading") if document.id not in given)
+    with progress("Checking") as update:
+        checked = classes.check_class(
+            essays,
+            assignment=given.values(),
+            count_all=count_all,
+            processes=options.PROCESSES,
+            on_progress=update,
+        )
+    if as_json:
+        show_json(checked.to_json())
+    else:
+        show(terminal.class_lines(checked))
+    if html:
+        write_text(html, pages.class_report(checked, language=language, unread=_unread(intake)))
+    if output:
+        output = intake.destination(output)
+        tables.write_table(
+            output, overview.essay_rows(checked, unread=_unread(intake)), overview.ESSAY_COLUMNS
+        )
+        tables.write_table(labelled(output, "pairs"), overview.pair_rows(checked), overview.PAIR_COLUMNS)
+    summary = (
+        f"{counted(len(checked.results), 'essay')}, {counted(len(checked.pairs), 'pair')} with shared text"
+    )
+    return intake.finish(summary, matched=fail_on_match and bool(checked.pairs))
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
@@ -185,8 +271,25 @@ def _only_document(path: str, reading: "ReadOptions") -> Document:
     return first
 
 
-def _report(results: list[Result], path: Path | None, language: str | None) -> None:
-    if path:
+def _say_what_is_not_searched(result: Result) -> None:
+    if result.not_searched:
+        say(
+            "this index is lean, so reworded passages are not looked for; `esdup reindex --no-lean` adds that"
+        )
+    if behind := getattr(result, "behind", 0):
+        say(
+            f"the index is {counted(behind, 'change')} behind its source; "
+            "run `esdup attach`, or keep `esdup attach --follow` running"
+        )
+
+
+def _unread(intake: Intake) -> list[str]:
+    return list(getattr(intake, "unread", intake.refusals))
+
+
+def _report(results: list[Result], path: Path | None, language: str | None, intake: Intake) -> None:
+    """A run that could read nothing leaves an earlier report as it is."""
+    if path and (results or not intake.refused):
         from esdup.output.html import query_report
 
-        write_text(path, query_report(results, language=language))
+        write_text(path, query_report(results, language=language, unread=_unread(intake)))

@@ -36,13 +36,37 @@ _GAP = Piece("gap", "…")
 class Comparison:
     copy: list[Piece]
     original: list[Piece]
+    is_cut: bool = False
+    """Whether there are further changes than these pieces show."""
+
+    @property
+    def has_changes(self) -> bool:
+        return any(piece.kind == "changed" for piece in (*self.copy, *self.original))
 
 
-def comparison_of(copy: str, original: str) -> Comparison:
+def comparison_of(copy: str, original: str, *, longest_unchanged: int = _LONGEST_UNCHANGED) -> Comparison:
     """Mark the changed words in two visible texts."""
     copy, original = tidy(copy), tidy(original)
     in_copy, in_original = changed_spans(copy, original)
-    return Comparison(list(_pieces(copy, in_copy)), list(_pieces(original, in_original)))
+    return Comparison(
+        list(_pieces(copy, in_copy, longest_unchanged)),
+        list(_pieces(original, in_original, longest_unchanged)),
+    )
+
+
+def shortened(comparison: Comparison, characters: int) -> Comparison:
+    """With no more than this many characters on each side."""
+    sides = []
+    for pieces in (comparison.copy, comparison.original):
+        room, kept = characters, []
+        for piece in pieces:
+            if len(piece.text) > room:
+                kept += [piece._replace(text=piece.text[:room]), _GAP]
+                break
+            kept.append(piece)
+            room -= len(piece.text)
+        sides.append(kept)
+    return Comparison(sides[0], sides[1], is_cut=sides != [comparison.copy, comparison.original])
 
 
 def parts(passage: Passage, copy: str, original: str) -> Iterator[Passage]:
@@ -79,10 +103,10 @@ def _word_edge(text: str, position: int) -> int:
     return rest.end() if rest and position > 0 else 0
 
 
-def _pieces(text: str, changes: list[Span]) -> Iterator[Piece]:
+def _pieces(text: str, changes: list[Span], longest_unchanged: int) -> Iterator[Piece]:
     position = 0
     for start, end in [*changes, (len(text), len(text))]:
-        if start - position > _LONGEST_UNCHANGED:
+        if start - position > longest_unchanged:
             yield Piece("same", text[position : _word_edge(text, position + _CONTEXT)])
             yield _GAP
             position = _word_edge(text, start - _CONTEXT)

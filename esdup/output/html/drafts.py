@@ -1,15 +1,18 @@
 """Lay out one checked text: which stretches come from which source, and what they weigh."""
 
 import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from esdup.documents import Document
+import xxhash
+
+from esdup.matching.query import union
 from esdup.output.html.comparisons import Comparison, comparison_of, context, parts, tidy
-from esdup.results import Match, Passage, Result, Span
+from esdup.results import Match, Passage, Relation, Result, Span, UnlistedSource
 from esdup.text.markup import Offsets, visible
 from esdup.text.normalise import Text, normalise
 
@@ -19,10 +22,8 @@ _OPENING = 300
 _BLOCK = 5000
 """Characters in a block. A browser lays out only the blocks in view, which keeps a book quick."""
 
-_LEAST_UNLISTED = 0.02
-"""A smaller gap between the share reused and the listed passages may be just their ends, cut to words."""
-
 _LINE = re.compile(rf"[^\n]{{1,{_BLOCK}}}\n*|\n+")
+_INSIDE_A_WORD = re.compile(r"(?<=[0-9A-Za-zÀ-ӿ])[0-9A-Za-zÀ-ӿ]{1,30}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,77 +31,152 @@ class Borrowing:
     """A passage or part of one, with its span in the draft's visible text and the position of its match."""
 
     source: int
+    """The unlisted sources stand together as one, after the listed ones."""
     span: Span
-    comparison: Comparison
+    comparison: Comparison | None
+    """None for unlisted sources, whose text is not at hand."""
+    is_reworded: bool = False
+    holders: Sequence[UnlistedSource] = ()
 
 
-class Run(NamedTuple):
-    """A stretch of the draft that the same borrowings cover throughout. Boilerplate has none."""
+class Remark(NamedTuple):
+    """A stretch that was set aside or that looks disguised. `kind` is the reason or the trick."""
+
+    kind: str
+    span: Span
+    excerpt: str
+
+
+class Segment(NamedTuple):
+    """A stretch of the draft that is marked in the same way throughout."""
 
     text: str
     borrowings: tuple[int, ...]
-    is_boilerplate: bool
+    """Empty where the text is set aside."""
+    set_aside: int | None
+    disguise: int | None
+    """This and `set_aside` are the numbers of remarks."""
+    is_quoted: bool
+
+
+class Portion(NamedTuple):
+    """The text that just these sources cover, in one section, inside or outside quotations."""
+
+    sources: tuple[int, ...]
+    section: int
+    is_quoted: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Source:
     match: Match
     opening: str
-    spans: list[Span]
+    bands: list[Span]
     """Where its passages lie in the draft, by weight, so that a band is as wide as its share."""
 
 
 @dataclass(frozen=True, slots=True)
 class Draft:
-    document: Document
-    reused: float
+    """Everything that the page shows of a result. Of the sources, only passages and context are taken."""
+
+    result: Result
     opening: str
-    unlisted: float
-    """The part of `reused` that only sources past the end of the list cover."""
     weight: int
     sources: list[Source]
+    unlisted: list[UnlistedSource]
+    unlisted_bands: list[Span]
     borrowings: list[Borrowing]
     """In the draft's order."""
-    boilerplate: list[Span]
-    """By weight."""
-    blocks: list[list[Run]]
-    weights: list[tuple[tuple[int, ...], int]]
-    """For each combination of sources, the weight outside boilerplate that just those cover."""
+    set_aside: list[Remark]
+    set_aside_bands: list[Span]
+    disguises: list[Remark]
+    blocks: list[list[Segment]]
+    portions: list[tuple[Portion, int]]
+    """With their weights, from which the page works out the shares when a source is excluded."""
+
+    @property
+    def match_count(self) -> int:
+        """A source that is unrelated, or only on the same topic, is no match."""
+        listed = [source.match.relation for source in self.sources]
+        return len(listed) - listed.count(Relation.NONE) - listed.count(Relation.TOPIC) + len(self.unlisted)
+
+    @property
+    def counted_weight(self) -> int:
+        return sum(weight for _, weight in self.portions)
+
+    @property
+    def counted_sections(self) -> set[int]:
+        """The numbers of those that are not wholly set aside."""
+        return {portion.section for portion, weight in self.portions if weight}
+
+    @property
+    def unlisted_share(self) -> float:
+        covered = sum(weight for portion, weight in self.portions if len(self.sources) in portion.sources)
+        return covered / (self.counted_weight or 1)
+
+    @property
+    def key(self) -> str:
+        """What the browser remembers a reader's exclusions under. It changes with the text or its sources."""
+        document = self.result.document
+        parts = [document.id, document.text, *(source.match.id for source in self.sources)]
+        return xxhash.xxh3_64_hexdigest("\0".join(parts).encode(errors="replace"))
 
 
-def draft_of(result: Result) -> Draft:
-    """Everything that the page shows of a result. Of the sources, only passages and context are taken."""
+def draft_of(result: Result, *, most_sources: int | None = None) -> Draft:
+    """Matches past `most_sources` join the unlisted ones."""
     text = normalise([result.document.text])[0]
+    listed = result.matches[:most_sources]
     sources, borrowings = [], []
-    for number, match in enumerate(result.matches):
+    for number, match in enumerate(listed):
         shown = visible(match.source.text)
         own = list(_borrowings(text, shown, match, number))
-        sources.append(Source(match, _opening(shown), _by_weight(text, [b.span for b in own])))
+        sources.append(Source(match, _opening(shown), _by_weight(text, [each.span for each in own])))
         borrowings += own
-    borrowings.sort(key=lambda borrowing: borrowing.span)
-    boilerplate = [_visible_span(text.offsets, *span) for span in result.boilerplate]
+    unlisted = [
+        *(UnlistedSource(m.id, m.title, [p[:2] for p in m.passages]) for m in result.matches[len(listed) :]),
+        *result.unlisted,
+    ]
+    others = list(_unlisted_borrowings(text, unlisted, len(listed)))
+    borrowings = sorted(borrowings + others, key=lambda borrowing: borrowing.span)
+    set_aside = [_remark(text, each.reason, each[:2]) for each in result.set_aside]
+    disguises = [_remark(text, each.trick, each[:2]) for each in result.disguises]
 
-    runs = []
-    weights: Counter[tuple[int, ...]] = Counter()
-    for start, end, covering in _stretches([b.span for b in borrowings] + boilerplate, len(text.shown)):
-        is_boilerplate = any(number >= len(borrowings) for number in covering)
-        runs.append(Run(tidy(text.shown[start:end]), () if is_boilerplate else covering, is_boilerplate))
-        if not is_boilerplate:
-            key = tuple(sorted({borrowings[number].source for number in covering}))
-            weights[key] += int(text.weights[end] - text.weights[start])
-    total = weights.total()
-    unlisted = result.reused - (total - weights[()]) / (total or 1)
+    sections = [text.offsets.visible_position(section.start) for section in result.sections]
+    layers = [
+        [borrowing.span for borrowing in borrowings],
+        [remark.span for remark in set_aside],
+        [remark.span for remark in disguises],
+        [_visible_span(text.offsets, *span) for span in result.quotations],
+    ]
+    segments = []
+    portions: Counter[Portion] = Counter()
+    for start, end, (covering, aside, disguised, quoted) in _stretches(
+        layers, [0, *sections, len(text.shown)]
+    ):
+        marks = (
+            () if aside else covering,
+            min(aside, default=None),
+            min(disguised, default=None),
+            bool(quoted),
+        )
+        segments.append(Segment(tidy(text.shown[start:end]), *marks))
+        if not aside:
+            holders = tuple(sorted({borrowings[number].source for number in covering}))
+            portion = Portion(holders, bisect_right(sections, start) - 1, bool(quoted))
+            portions[portion] += int(text.weights[end] - text.weights[start])
     return Draft(
-        document=result.document,
-        reused=result.reused,
+        result=result,
         opening=_opening(text.shown),
-        unlisted=unlisted if unlisted >= _LEAST_UNLISTED else 0,
         weight=text.weight,
         sources=sources,
+        unlisted=unlisted,
+        unlisted_bands=_by_weight(text, [each.span for each in others]),
         borrowings=borrowings,
-        boilerplate=_by_weight(text, boilerplate),
-        blocks=list(_blocks(runs)),
-        weights=list(weights.items()),
+        set_aside=set_aside,
+        set_aside_bands=_by_weight(text, layers[1]),
+        disguises=disguises,
+        blocks=list(_blocks(segments)),
+        portions=list(portions.items()),
     )
 
 
@@ -116,6 +192,17 @@ def _by_weight(text: Text, spans: list[Span]) -> list[Span]:
     return [(int(text.weights[start]), int(text.weights[end])) for start, end in sorted(spans)]
 
 
+def _remark(text: Text, kind: str, span: Span) -> Remark:
+    """It is shown in whole words, wherever its offsets fall."""
+    start, end = _visible_span(text.offsets, *span)
+    before = text.shown[max(0, start - 30) : start + 1][::-1]
+    if piece := _INSIDE_A_WORD.match(before, 1):
+        start -= len(piece[0])
+    if piece := _INSIDE_A_WORD.match(text.shown, end):
+        end = piece.end()
+    return Remark(kind, (start, end), _opening(text.shown[start:end]))
+
+
 def _borrowings(draft: Text, shown: str, match: Match, number: int) -> Iterator[Borrowing]:
     """The passages of a match whose source reads as `shown`."""
     offsets = Offsets(match.source.text)
@@ -124,28 +211,42 @@ def _borrowings(draft: Text, shown: str, match: Match, number: int) -> Iterator[
         for start, end, source_start, source_end in parts(whole, draft.shown, shown):
             marked = comparison_of(draft.shown[start:end], shown[source_start:source_end])
             before, after = context(shown, source_start, source_end)
-            yield Borrowing(number, (start, end), Comparison(marked.copy, before + marked.original + after))
+            comparison = Comparison(marked.copy, before + marked.original + after)
+            yield Borrowing(number, (start, end), comparison, passage.reworded)
 
 
-def _stretches(spans: list[Span], length: int) -> Iterator[tuple[int, int, tuple[int, ...]]]:
-    """Cut 0..length wherever a span starts or ends, and give the numbers of the spans over each part."""
-    toggled: defaultdict[int, set[int]] = defaultdict(set)
-    for number, span in enumerate(spans):
-        for edge in span:
-            toggled[edge] ^= {number}
-    covering: set[int] = set()
-    for start, end in pairwise(sorted({0, length, *toggled})):
-        covering ^= toggled[start]
-        yield start, end, tuple(sorted(covering))
+def _unlisted_borrowings(draft: Text, unlisted: list[UnlistedSource], number: int) -> Iterator[Borrowing]:
+    spans = union([span for source in unlisted for span in source.spans])
+    starts = [start for start, _ in spans]
+    holders = defaultdict(list)
+    for source in unlisted:
+        for place in {bisect_right(starts, start) - 1 for start, _ in source.spans}:
+            holders[place].append(source)
+    for place, span in enumerate(spans):
+        yield Borrowing(number, _visible_span(draft.offsets, *span), None, holders=holders[place])
 
 
-def _blocks(runs: Iterable[Run]) -> Iterator[list[Run]]:
-    """Group the runs into blocks, which end at line breaks unless a line is very long."""
-    block: list[Run] = []
+def _stretches(layers: list[list[Span]], cuts: list[int]) -> Iterator[tuple[int, int, list[tuple[int, ...]]]]:
+    """Cut at `cuts` and at every span's ends, and give the numbers of each layer's spans over each part."""
+    toggled = defaultdict(list)
+    for layer, spans in enumerate(layers):
+        for number, span in enumerate(spans):
+            for edge in span:
+                toggled[edge].append((layer, number))
+    covering: list[set[int]] = [set() for _ in layers]
+    for start, end in pairwise(sorted({*cuts, *toggled})):
+        for layer, number in toggled[start]:
+            covering[layer] ^= {number}
+        yield start, end, [tuple(sorted(numbers)) for numbers in covering]
+
+
+def _blocks(segments: Iterable[Segment]) -> Iterator[list[Segment]]:
+    """Group the segments into blocks, which end at line breaks unless a line is very long."""
+    block: list[Segment] = []
     size = 0
-    for run in runs:
-        for line in _LINE.findall(run.text):
-            block.append(run._replace(text=line))
+    for segment in segments:
+        for line in _LINE.findall(segment.text):
+            block.append(segment._replace(text=line))
             size += len(line)
             if size >= (_BLOCK if line.endswith("\n") else 2 * _BLOCK):
                 yield _joined(block)
@@ -153,6 +254,6 @@ def _blocks(runs: Iterable[Run]) -> Iterator[list[Run]]:
     yield _joined(block)
 
 
-def _joined(lines: list[Run]) -> list[Run]:
-    alike = groupby(lines, key=lambda line: (line.borrowings, line.is_boilerplate))
-    return [Run("".join(line.text for line in group), *key) for key, group in alike]
+def _joined(lines: list[Segment]) -> list[Segment]:
+    alike = groupby(lines, key=lambda line: line[1:])
+    return [Segment("".join(line.text for line in group), *marks) for marks, group in alike]

@@ -1,42 +1,58 @@
-"""Sum up a stream of deduplicated records in bounded memory."""
+"""Sum up deduplicated records, and choose those that a reader should check: the least alike."""
 
-import heapq
 from bisect import insort
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from esdup.documents import Document
 from esdup.outcomes import Member
-from esdup.output.html.comparisons import Comparison, comparison_of
+from esdup.output.html.comparisons import Comparison, comparison_of, shortened
 from esdup.results import Relation
 from esdup.text.markup import visible
 
-GROUPS = 200
-"""The most groups on a page."""
+RECORDS = 20_000
+"""About the most dropped records on a page. With more, a browser takes too long to open it."""
 
-DROPPED = 10
-"""The most dropped records shown in a group: the least similar, which are the ones worth checking."""
+DROPPED = 200
+"""The most dropped records shown in one group."""
 
-CHARACTERS = 4000
-"""How much of each record is shown and compared."""
+CHARACTERS = 6000
+"""How much of a comparison is shown. The texts are compared whole, and only what differs takes up room."""
 
 POSTERS = 1000
 """The most names counted in a group."""
 
-_OPENINGS, _OPENING = 200, 300
+_OPENINGS, _OPENING, _KEPT_TEXT, _LONGEST_UNCHANGED = 200, 300, 600, 240
 _BARS = 16
 
 
-class Entry(NamedTuple):
-    """A member cut down to what the page shows. The document has visible text and no metadata."""
+class Shown(NamedTuple):
+    """A member as the page shows it. The document has only the opening of its visible text."""
 
     document: Document
-    is_cut: bool
     poster: str
     relation: Relation
     score: float
+    differences: Sequence[tuple[str, str]]
+    comparison: Comparison | None = None
+    """With the kept record. None for that record itself, and for one that reads just the same."""
+
+
+class Group(NamedTuple):
+    size: int
+    kept: Shown
+    dropped: list[Shown]
+    """Least alike first."""
+    posters: Counter[str]
+
+
+class Conflict(NamedTuple):
+    """A record that was kept because another has the same question with another answer."""
+
+    record: Shown
+    other: str
 
 
 class Bar(NamedTuple):
@@ -48,48 +64,36 @@ class Bar(NamedTuple):
 
 
 @dataclass(slots=True)
-class Group:
+class _Tally:
+    """A group by the numbers of its members, so that no text is held for a group that is not shown."""
+
     size: int
-    kept: Entry | None = None
-    """None until the kept record has come by, which may be after its copies."""
-    dropped: list[Entry] = field(default_factory=list)
-    """Least similar first."""
-    posters: Counter[str] = field(default_factory=Counter)
-
-    def add(self, member: Member, poster: str) -> None:
-        if poster and (poster in self.posters or len(self.posters) < POSTERS):
-            self.posters[poster] += 1
-        if member.keep:
-            self.kept = _entry(member, poster)
-        elif len(self.dropped) < DROPPED or member.score < self.dropped[-1].score:
-            insort(self.dropped, _entry(member, poster), key=lambda entry: entry.score)
-            del self.dropped[DROPPED:]
-
-    def comparison(self, entry: Entry) -> Comparison:
-        """A dropped record against the kept one."""
-        return comparison_of(entry.document.text, (self.kept or entry).document.text)
+    kept: int | None = None
+    dropped: list[tuple[float, int]] = field(default_factory=list)
+    """The lowest scores first."""
+    posters: Counter[str] | None = None
 
 
 class Survey:
-    """The totals of a collection, the scores of its dropped records, and its largest groups."""
+    """The totals of a collection, the scores of its dropped records, and its groups."""
 
-    def __init__(self, members: Iterable[Member], *, min_size: int, by: str | None) -> None:
+    def __init__(self, members: Sequence[Member], *, min_size: int, by: str | None) -> None:
         self.min_size, self.by = min_size, by
-        self.records = self.dropped = 0
-        self.group_count = 0
-        """How many groups have `min_size` records, shown or not."""
+        self.records, self.dropped, self.conflict_count = len(members), 0, 0
+        self.conflicts: list[Conflict] = []
         self.openings: list[str] = []
         """A sample of the texts."""
         self._hundredths: Counter[int] = Counter()
-        self._groups: dict[str, Group] = {}
-        self._smallest_first: list[tuple[int, int, str]] = []
-        for member in members:
-            self._add(member)
+        self._tallies: dict[str, _Tally] = {}
+        for number, member in enumerate(members):
+            self._count(number, member)
+        self.group_count = len(self._tallies)
+        """How many groups have `min_size` records, shown or not."""
+        self.groups = list(self._least_alike(members))
 
-    @property
-    def groups(self) -> list[Group]:
-        """Largest first, and in the input's order among equals."""
-        return [self._groups[name] for _, _, name in sorted(self._smallest_first, reverse=True)]
+    def documents(self) -> list[Document]:
+        shown = [each for group in self.groups for each in (group.kept, *group.dropped)]
+        return [each.document for each in shown + [conflict.record for conflict in self.conflicts]]
 
     def histogram(self) -> Iterator[Bar]:
         """From a score of 1 down to the lowest, in the finest round step that fits."""
@@ -101,35 +105,55 @@ class Survey:
             cumulative += records
             yield Bar(floor / 100, records, cumulative)
 
-    def _add(self, member: Member) -> None:
-        self.records += 1
-        if self.records <= _OPENINGS:
+    def _count(self, number: int, member: Member) -> None:
+        if number < _OPENINGS:
             self.openings.append(visible(member.document.text).lstrip()[:_OPENING])
         if not member.keep:
             self.dropped += 1
             # Rounded first, because 0.58 * 100 falls just short of 58.
             self._hundredths[int(round(member.score * 100, 6))] += 1
+        if (other := getattr(member, "conflicts_with", None)) is not None:
+            self.conflict_count += 1
+            if len(self.conflicts) < RECORDS:
+                self.conflicts.append(Conflict(self._shown(member), other))
         if member.size < self.min_size:
             return
-        self.group_count += member.keep
-        if group := self._groups.get(member.group) or self._admit(member):
-            poster = member.document.meta.get(self.by) if self.by else None
-            group.add(member, "" if poster is None else str(poster)[:_OPENING])
+        tally = self._tallies.setdefault(member.group, _Tally(member.size))
+        if member.keep:
+            tally.kept = number
+        else:
+            insort(tally.dropped, (member.score, number))
+            del tally.dropped[DROPPED:]
+        if poster := self._poster(member):
+            tally.posters = tally.posters or Counter()
+            if poster in tally.posters or len(tally.posters) < POSTERS:
+                tally.posters[poster] += 1
 
-    def _admit(self, member: Member) -> Group | None:
-        """Start the member's group if it is among the largest so far.
+    def _least_alike(self, members: Sequence[Member]) -> Iterator[Group]:
+        """Among equals, the largest group comes first."""
+        room = RECORDS
+        for tally in sorted(
+            self._tallies.values(), key=lambda t: (t.dropped[0][0] if t.dropped else 1, -t.size)
+        ):
+            if room <= 0:
+                return
+            room -= len(tally.dropped) or 1
+            kept = members[tally.dropped[0][1] if tally.kept is None else tally.kept]
+            original = visible(kept.document.text).strip()
+            dropped = [self._shown(members[number], original) for _, number in tally.dropped]
+            yield Group(tally.size, self._shown(kept), dropped, tally.posters or Counter())
 
-        The bar only rises, so a group that was once refused or pushed out never comes back in part.
-        """
-        if len(self._groups) == GROUPS:
-            if member.size <= self._smallest_first[0][0]:
-                return None
-            del self._groups[heapq.heappop(self._smallest_first)[2]]
-        heapq.heappush(self._smallest_first, (member.size, -self.records, member.group))
-        return self._groups.setdefault(member.group, Group(member.size))
+    def _shown(self, member: Member, original: str | None = None) -> Shown:
+        text, comparison = visible(member.document.text).strip(), None
+        if original is not None and text != original:
+            comparison = shortened(
+                comparison_of(text, original, longest_unchanged=_LONGEST_UNCHANGED), CHARACTERS
+            )
+        opening = text[:_KEPT_TEXT] + "…" * (len(text) > _KEPT_TEXT)
+        document = Document(member.id, opening, member.document.title[:_OPENING])
+        differences = getattr(member, "differences", ())
+        return Shown(document, self._poster(member), member.relation, member.score, differences, comparison)
 
-
-def _entry(member: Member, poster: str) -> Entry:
-    text = visible(member.document.text).strip()
-    document = Document(member.id, text[:CHARACTERS], member.document.title[:_OPENING])
-    return Entry(document, len(text) > CHARACTERS, poster, member.relation, member.score)
+    def _poster(self, member: Member) -> str:
+        poster = member.document.meta.get(self.by) if self.by else None
+        return "" if poster is None else str(poster)[:_OPENING]
