@@ -18,7 +18,7 @@ from esdup.documents import Document
 from esdup.errors import UsageError
 from esdup.outcomes import Member
 from esdup.output.html import dedupe_report, groups, query_report
-from esdup.results import Match, Passage, Relation, Result
+from esdup.results import Match, Passage, Reason, Relation, Result, SetAside
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -48,7 +48,7 @@ def result() -> Result:
         match(DRAFT, garden, (CHINESE, CHINESE), (FOOTER, FOOTER)),
         match(DRAFT, Document("bells", SECOND), (SECOND, SECOND)),
     ]
-    return Result(Document("draft", DRAFT), 0.7, matches, [(DRAFT.index(FOOTER), len(DRAFT))])
+    return Result(Document("draft", DRAFT), 0.7, matches, [SetAside(DRAFT.index(FOOTER), len(DRAFT), Reason.BOILERPLATE)])
 
 
 def member(name: str, group: str, size: int, text: str = "text", score: float = 1, **meta: object) -> Member:

@@ -44,7 +44,10 @@ def check_class(
     results = []
     with TemporaryDirectory(prefix="esdup-") as folder, Index(data=folder, processes=processes) as index:
         index.add(documents)
-        for result in index.query_many(documents, top=len(documents), ignore=set_aside, count_all=count_all):
+        for each in documents:
+            result = index.query(
+                each, exclude=[each.id], top=len(documents), ignore=set_aside, count_all=count_all
+            )
             results.append(replace(result, already_indexed=False))
             on_progress(len(results), len(documents))
     pairs = pairs_of(results)

@@ -74,6 +74,11 @@ class _Tally:
     posters: Counter[str] | None = None
 
 
+def hundredths(score: float) -> int:
+    """The whole ones. It is rounded first, because 0.58 * 100 falls just short of 58."""
+    return int(round(score * 100, 6))
+
+
 class Survey:
     """The totals of a collection, the scores of its dropped records, and its groups."""
 
@@ -110,8 +115,7 @@ class Survey:
             self.openings.append(visible(member.document.text).lstrip()[:_OPENING])
         if not member.keep:
             self.dropped += 1
-            # Rounded first, because 0.58 * 100 falls just short of 58.
-            self._hundredths[int(round(member.score * 100, 6))] += 1
+            self._hundredths[hundredths(member.score)] += 1
         if (other := getattr(member, "conflicts_with", None)) is not None:
             self.conflict_count += 1
             if len(self.conflicts) < RECORDS:

@@ -12,10 +12,12 @@ from importlib.resources import files
 from pathlib import PurePath
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from esdup import __version__
 from esdup.documents import Document
 from esdup.errors import UsageError
+from esdup.output.html.groups import hundredths
 from esdup.output.names import short_names
 
 _LANGUAGES = ("zh", "en")
@@ -92,12 +94,23 @@ def _environment(language: str) -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(percent="{:.1%}".format, number="{:,}".format, digest=_digest)
+    environment.filters.update(score=_score, with_code=_with_code)
     environment.globals.update(say=labels(language), language=language, version=__version__)
     return environment
 
 
 def _read(name: str) -> str:
     return files(_PACKAGE).joinpath(name).read_text(encoding="utf-8")
+
+
+def _score(score: float) -> str:
+    """Rounded down, so that a score which is shown is also a threshold which it reaches."""
+    return f"{hundredths(score) / 100:.2f}"
+
+
+def _with_code(label: str) -> Markup:
+    """What a label has between backticks is set as code."""
+    return Markup(re.sub("`(.*?)`", r"<code>\1</code>", escape(label)))
 
 
 def _digest(text: str) -> str:
