@@ -55,7 +55,7 @@ def test_index_privileges_suffice_and_no_settings_are_sent(server_engine, proxy,
     exercise(server_engine(proxy.url))
     assert all("settings" not in request.lines[0] for request in proxy.sent("PUT"))
     outside = {request.path for request in proxy.requests if not request.path.startswith(f"/{name}")}
-    assert outside == {"/_aliases", "/_search/scroll"}
+    assert outside == {"/_aliases", "/_index_template", "/_search/scroll"}
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_requests_fail_over_to_the_next_host(server_engine, make_proxy):
     second.fail(faults.status(503), times=99)
     put(engine, entry("a"))
     assert stored(engine) == ["a"]
-    assert (len(first.requests), len(second.requests), len(third.sent("_bulk"))) == (2, 1, 1)
+    assert (len(first.sent("PUT")), len(second.requests), len(third.sent("_bulk"))) == (1, 1, 1)
 
 
 @pytest.mark.parametrize(
@@ -227,8 +227,8 @@ def test_slow_imports_wait_until_they_are_needed():
     code = """
 import sys
 from esdup.engines.server import connection, mapping
-assert mapping.index_mapping({}) and "elastic_transport" not in sys.modules
+assert mapping.index_mapping({}) and "urllib3" not in sys.modules
 connection.connect(url="http://127.0.0.1:1")
-assert "elasticsearch" not in sys.modules
+assert not {"elasticsearch", "elastic_transport"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import orjson
 
-from esdup.engines.server.failures import PassingError, UnreachableError, refusal
+from esdup.engines.server.failures import OutageError, TransientError, UnreachableError, refusal
+from esdup.engines.server.replies import Reply
 from esdup.errors import EngineError, IndexMissingError, UsageError
 
 if TYPE_CHECKING:
     import asyncio
 
-Result = TypeVar("Result")
+Answer = TypeVar("Answer")
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.05, 2.0
 """Seconds between tries. The pause doubles from one to the other."""
@@ -41,7 +42,7 @@ class Route(Protocol):
 
     def send(
         self, method: str, path: str, params: Mapping[str, str], body: bytes | None, media_type: str
-    ) -> tuple[int, Any]:
+    ) -> tuple[int, Reply | None]:
         """Try once, and return the status and the parsed reply, which is None unless it is JSON."""
 
     def close(self) -> None: ...
@@ -60,37 +61,37 @@ class Connection:
     def __repr__(self) -> str:
         return f"Connection({self.location!r})"
 
-    def send(self, method: str, path: str, body: Any = None, **params: str) -> dict[str, Any]:
+    def send(self, method: str, path: str, body: Any = None, **params: str) -> Reply:
         """Try a request once. A body of bytes is JSON Lines; any other is sent as JSON."""
         media_type = "application/x-ndjson" if isinstance(body, bytes) else "application/json"
         payload = body if body is None or isinstance(body, bytes) else orjson.dumps(body)
         status, reply = self._route.send(method, path, params, payload, media_type)
         self._answered = True
-        if status < 300 and isinstance(reply, dict):
+        if status < 300 and reply is not None:
             return reply
         if status < 400 or (status == 404 and reply is None):
             raise EngineError(f"{self.location} does not answer as Elasticsearch does (HTTP {status})")
-        raise refusal(status, reply.get("error") if isinstance(reply, dict) else None)
+        raise refusal(status, reply.get("error") if reply else None)
 
-    def request(self, method: str, path: str, body: Any = None, **params: str) -> dict[str, Any]:
+    def request(self, method: str, path: str, body: Any = None, **params: str) -> Reply:
         """Send a request that is safe to repeat until it succeeds, as `retry` does."""
         return self.retry(lambda: self.send(method, path, body, **params))
 
-    def retry(self, attempt: Callable[[], Result], cancel: threading.Event | None = None) -> Result:
-        """Call `attempt` again after each passing failure, for as long as the timeout or until `cancel`."""
+    def retry(self, attempt: Callable[[], Answer], cancel: threading.Event | None = None) -> Answer:
+        """Call `attempt` again after each transient failure, for as long as the timeout or until `cancel`."""
         started = last_failure = time.monotonic()
         pause, spent, logged = FIRST_PAUSE, 0.0, False
         while True:
             try:
                 return attempt()
-            except (PassingError, IndexMissingError) as error:
+            except (TransientError, IndexMissingError) as error:
                 now = time.monotonic()
                 if self._is_final(error, now - started):
                     raise
                 # A stall takes the whole timeout, but counts for half so that it is tried once more.
                 spent, last_failure = spent + min(now - last_failure, self._timeout / 2), now
                 if spent >= self._timeout:
-                    raise EngineError(f"{error} (gave up after {now - started:.0f} s)") from None
+                    raise OutageError(f"{error} (gave up after {now - started:.0f} s)") from None
                 if spent > QUIET_SECONDS and not logged:
                     _log.warning("%s; trying again for about %.0f s", error, self._timeout - spent)
                     logged = True
@@ -135,16 +136,16 @@ def connect(
         raise UsageError("give exactly one of a URL, a cloud id and a client")
     if not 0 < timeout < math.inf:
         raise UsageError("the timeout must be a positive number of seconds")
-    # Both routes are imported late: the transport and asyncio are slow to import, and one is not needed.
+    # Both routes are imported late: urllib3 and asyncio are slow to import, and one is not needed.
     if client is not None:
         if api_key or user or password or ca_certs or fingerprint or not verify_certs:
             raise UsageError("a client brings its own credentials and TLS settings, so give none beside it")
         from esdup.engines.server.clients import ClientRoute
 
         return Connection(ClientRoute(client, timeout, loop), timeout)
-    from esdup.engines.server import hosts
+    from esdup.engines.server import hosts, pools
 
     credentials = hosts.authorization(api_key, user, password)
-    tls = hosts.tls_options(ca_certs, fingerprint, verify_certs)
+    tls = pools.Tls(ca_certs, fingerprint, verify_certs)
     urls = url or hosts.cloud_url(cloud_id or "")
     return Connection(hosts.HostRoute(urls, credentials, tls, timeout), timeout)

@@ -1,19 +1,21 @@
 """The engine interface, on an index of an Elasticsearch or OpenSearch cluster."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import starmap
 from typing import Any, Self
 
 from esdup.documents import OnError, batches
-from esdup.engines.base import MOST_ADMITTED, Entry, Lookup, Scope
+from esdup.engines.base import MAX_HITS, MOST_ADMITTED, Entry, Lookup, Scope
 from esdup.engines.server import queries, rebuild
 from esdup.engines.server.admission import Admission
 from esdup.engines.server.connection import Connection
 from esdup.engines.server.layouts import NATIVE, Layout, UserLayout
-from esdup.engines.server.mapping import index_mapping, is_native
+from esdup.engines.server.mapping import agreed_settings, index_mapping, is_native
+from esdup.engines.server.ordering import DELETE, operation, write_in_order
 from esdup.engines.server.pipeline import Pipeline, refused
-from esdup.engines.server.remote import Json, RemoteIndex, json_lines
+from esdup.engines.server.remote import Json, RemoteIndex, hits_of, json_lines
 from esdup.engines.server.scroll import scroll
 from esdup.errors import EngineError, EsdupError, IndexMismatchError, IndexMissingError, UsageError
 
@@ -31,6 +33,7 @@ class ServerEngine:
         self._claims: RemoteIndex | None = None
         self._admitted: dict[str, Entry] = {}
         self._lock = threading.Lock()
+        self._agreed: tuple[dict[str, Json], Json] | None = None
 
     def settings(self) -> dict[str, Any] | None:
         try:
@@ -63,7 +66,7 @@ class ServerEngine:
         def operations() -> Iterator[dict[str, bytes]]:
             for batch in batches:
                 check_unchanged()
-                yield {entry.document.id: _index_operation(entry, layout) for entry in batch}
+                yield {layout.stored_id_of(entry): json_lines(layout.source(entry)) for entry in batch}
 
         def on_outcome(name: str, outcome: Json) -> None:
             if "error" in outcome:
@@ -74,8 +77,7 @@ class ServerEngine:
             self._index.forget()
             check_unchanged()
 
-        params = {} if concrete == self._index.name else {"require_alias": "true"}
-        Pipeline(self._index, on_outcome, **params).run(operations(), finish)
+        self._pipeline(concrete, on_outcome).run(operations(), finish)
 
     def admit(self, entry: Entry, digest: str) -> str | None:
         winner = self._admission().admit(entry, digest)
@@ -111,13 +113,15 @@ class ServerEngine:
     def get(self, ids: Sequence[str]) -> list[Entry]:
         layout = self._layout()
         found: dict[str, Entry] = {}
-        for some in batches(map(layout.stored_id, dict.fromkeys(ids)), lambda _: 1, IDS_PER_REQUEST):
-            hits: Iterable[Json | None]
+        for names in batches(dict.fromkeys(ids), lambda _: 1, IDS_PER_REQUEST):
+            some = list(map(layout.stored_id, names))
+            hits: list[Json | None]
             if layout is NATIVE and len(self._index.mappings()) == 1:
                 hits = self._index.get(some)
+                hits += self._copies([name for name, hit in zip(names, hits, strict=True) if not hit], layout)
             else:
                 # Only a search finds a document without knowing its index and its routing.
-                hits = self._scroll({"ids": {"values": some}}, layout)
+                hits = list(self._scroll({"ids": {"values": some}}, layout))
             found |= {entry.document.id: entry for entry in map(layout.entry, filter(None, hits))}
         return [found[name] for name in dict.fromkeys(ids) if name in found]
 
@@ -132,8 +136,18 @@ class ServerEngine:
         return self._index.count(queries.scope_query(scope, layout))
 
     def delete(self, ids: Iterable[str]) -> int:
-        self._own_index("delete from")
-        layout, deleted = self._layout(), 0
+        layout = self._layout()
+
+        def stored_ids() -> Iterator[str]:
+            for some in batches(ids, lambda _: 1, IDS_PER_REQUEST):
+                copies = (hit["_id"] for hit in self._copies(some, layout))
+                yield from dict.fromkeys([*map(layout.stored_id, some), *copies])
+
+        return self.delete_stored(stored_ids())
+
+    def delete_stored(self, stored_ids: Iterable[str]) -> int:
+        """As `delete`, by the `_id` that each document has on the server."""
+        concrete, deleted = self._own_index("delete from"), 0
 
         def on_outcome(name: str, outcome: Json) -> None:
             nonlocal deleted
@@ -142,10 +156,9 @@ class ServerEngine:
             deleted += outcome["status"] == 200
 
         operations = (
-            {name: json_lines({"delete": {"_id": layout.stored_id(name)}}) for name in some}
-            for some in batches(ids, lambda _: 1, IDS_PER_REQUEST)
+            dict.fromkeys(some, DELETE) for some in batches(stored_ids, lambda _: 1, IDS_PER_REQUEST)
         )
-        Pipeline(self._index, on_outcome).run(operations, self._refresh)
+        self._pipeline(concrete, on_outcome).run(operations, self._refresh)
         return deleted
 
     @contextmanager
@@ -179,14 +192,10 @@ class ServerEngine:
         mappings = self._index.mappings()
         if not mappings:
             raise IndexMissingError(f"there is no index {self._index.name!r} on the server")
-        settings = {name: found.get("_meta", {}).get("esdup") for name, found in mappings.items()}
-        first: Json = next(iter(settings.values()))
-        for name, other in settings.items():
-            if not isinstance(other, dict):
-                raise IndexMismatchError(f"index {name!r} was neither made by esdup nor attached to it")
-            if other is not first and other != first:
-                raise IndexMismatchError(f"the indexes behind {self._index.name!r} differ in their settings")
-        return first
+        cached = self._agreed
+        if cached is None or cached[0] is not mappings:
+            cached = self._agreed = mappings, agreed_settings(self._index.name, mappings)
+        return cached[1]
 
     def _layout(self) -> Layout:
         layout = self._settings().get("layout")
@@ -207,6 +216,23 @@ class ServerEngine:
             raise UsageError(f"cannot {action} {name!r}: it is an alias of several indexes; name one of them")
         return concrete
 
+    def _pipeline(self, concrete: str, on_outcome: Callable[[str, Json], None]) -> Pipeline[str]:
+        params = {} if concrete == self._index.name else {"require_alias": "true"}
+        is_own = self._layout() is NATIVE
+
+        def send(sources: dict[str, bytes], cancel: threading.Event) -> list[Json]:
+            if is_own:
+                return write_in_order(self._index, sources, cancel, **params)
+            # The versions of a user's documents are the user's.
+            return self._index.bulk(list(starmap(operation, sources.items())), cancel, **params)
+
+        return Pipeline(self._index, send, on_outcome)
+
+    def _copies(self, ids: Sequence[str], layout: Layout) -> list[Json]:
+        if not ids or layout is not NATIVE:
+            return []
+        return hits_of(self._index.search({"query": queries.copies_query(ids), "size": MAX_HITS}))
+
     def _scroll(self, query: Json, layout: Layout) -> Iterator[Json]:
         return scroll(self._index, {"query": query, "_source": layout.source_filter})
 
@@ -225,7 +251,3 @@ class ServerEngine:
             for entry in shown:
                 if self._admitted.get(entry.document.id) is entry:
                     del self._admitted[entry.document.id]
-
-
-def _index_operation(entry: Entry, layout: Layout) -> bytes:
-    return json_lines({"index": {"_id": layout.stored_id(entry.document.id)}}, layout.source(entry))

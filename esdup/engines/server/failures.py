@@ -1,4 +1,4 @@
-"""What a server's refusals mean: which may pass, and how each reads to a user."""
+"""What a server's refusals mean: which are transient, and how each reads to a user."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -8,7 +8,7 @@ from esdup.errors import EngineError, EsdupError, IndexMissingError
 BUSY_STATUSES = frozenset({429, 502, 503, 504})
 
 # A node that stops or a shard that moves gives these, under statuses that otherwise mean a lasting fault.
-_PASSING_KINDS = frozenset(
+_TRANSIENT_KINDS = frozenset(
     {
         "already_closed_exception",
         "connect_transport_exception",
@@ -33,12 +33,16 @@ class ServerError(EngineError):
         self.kinds = kinds
 
 
-class PassingError(ServerError):
+class TransientError(ServerError):
     """A failure that another try may not meet. The request may have been carried out all the same."""
 
 
-class UnreachableError(PassingError):
+class UnreachableError(TransientError):
     """A connection that could not be made, or was dropped."""
+
+
+class OutageError(EngineError):
+    """Transient failures that went on for the whole timeout."""
 
 
 def refusal(status: int, error: Any) -> EsdupError:
@@ -58,8 +62,8 @@ def refusal(status: int, error: Any) -> EsdupError:
     else:
         detail = ": the request is too large" if status == 413 else f": {error}" if error else ""
     message = f"the server answered {f'HTTP {status}' if status else 'with an error'}{detail[:400]}"
-    passing = status in BUSY_STATUSES or kinds & _PASSING_KINDS
-    return (PassingError if passing else ServerError)(message, status, kinds)
+    transient = status in BUSY_STATUSES or kinds & _TRANSIENT_KINDS
+    return (TransientError if transient else ServerError)(message, status, kinds)
 
 
 def whole(reply: Any) -> Any:
@@ -67,11 +71,11 @@ def whole(reply: Any) -> Any:
     if "error" in reply:
         raise refusal(reply.get("status", 0), reply["error"])
     if reply.get("timed_out"):
-        raise PassingError("the search timed out on the server, so its results are incomplete")
+        raise TransientError("the search timed out on the server, so its results are incomplete")
     shards = reply["_shards"]
     # A shard with no live copy is not always counted as failed.
     if missing := shards.get("failed") or shards["total"] - shards["successful"]:
-        raise PassingError(f"{missing} of {shards['total']} shards failed, so the results are incomplete")
+        raise TransientError(f"{missing} of {shards['total']} shards failed, so the results are incomplete")
     return reply
 
 
@@ -95,9 +99,9 @@ def network_failure(error: BaseException, location: str) -> EngineError | None:
     if names & {"TlsError", "SSLError"} and not names & {"SSLEOFError", "ConnectionResetError"}:
         reason = getattr(chain[-1], "verify_message", None) or reason or "the certificate was not accepted"
         return EngineError(f"TLS failed with {location}: {reason}; check the URL, the CA or the fingerprint")
-    if type(error).__name__ in ("ConnectionTimeout", "TimeoutError"):
-        return PassingError(f"{location} did not answer in time")
-    if "ConnectionError" in names:
+    if type(error).__name__ in ("ConnectionTimeout", "ReadTimeoutError", "TimeoutError"):
+        return TransientError(f"{location} did not answer in time")
+    if names & {"ConnectionError", "ConnectTimeoutError", "ProtocolError", "SSLEOFError"}:
         return UnreachableError(f"cannot reach {location}: {reason or 'the connection was dropped'}")
     return None
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
+from urllib.parse import quote
 
 from esdup.documents import Document
 from esdup.engines.base import RETURNED_FIELDS, Entry
@@ -15,11 +16,27 @@ _ID_BYTES = 512
 _DIGEST_PREFIX = "esdup-sha256-"
 
 
-def returned(fields: Any, names: Sequence[str] = RETURNED_FIELDS) -> Json:
+def returned(fields: Any, names: Sequence[str] = (*RETURNED_FIELDS, "origin")) -> Json:
     """Those of `names` that an `esdup` object has."""
     if not isinstance(fields, dict):
         return {}
     return {name: fields[name] for name in names if fields.get(name) is not None}
+
+
+def unique_name(name: str, origin: Mapping[str, Any], source: str | None = None) -> str:
+    """Tells apart the documents that have one id, in several of a user's indexes or with several routings.
+
+    It is the id itself for a document without routing in the concrete index `source`.
+    """
+    if not origin or (origin["index"] == source and "routing" not in origin):
+        return name
+    routing = f"#{quote(origin['routing'], safe='')}" if "routing" in origin else ""
+    return f"{origin['index']}{routing}/{name}"
+
+
+def origin_of(hit: Json) -> Json:
+    """Where a user's document lies."""
+    return {"index": hit["_index"]} | ({"routing": hit["_routing"]} if "_routing" in hit else {})
 
 
 class NativeLayout:
@@ -34,6 +51,10 @@ class NativeLayout:
         if 0 < len(encoded) <= _ID_BYTES and not name.startswith(_DIGEST_PREFIX):
             return name
         return _DIGEST_PREFIX + hashlib.sha256(encoded).hexdigest()
+
+    def stored_id_of(self, entry: Entry) -> str:
+        fields = entry.fields
+        return self.stored_id(unique_name(entry.document.id, fields.get("origin", {}), fields.get("source")))
 
     def source(self, entry: Entry) -> Json:
         document = entry.document
@@ -71,6 +92,9 @@ class UserLayout:
     def stored_id(self, name: str) -> str:
         return name
 
+    def stored_id_of(self, entry: Entry) -> str:
+        return entry.document.id
+
     def source(self, entry: Entry) -> Json:
         document = entry.document
         title = {self.title_field: document.title} if self.title_field and document.title else {}
@@ -84,7 +108,9 @@ class UserLayout:
 
     def entry(self, hit: Json) -> Entry:
         source = hit.get("_source", {})
-        return Entry(self.document(hit["_id"], source), returned(source.get("esdup")))
+        return Entry(
+            self.document(hit["_id"], source), returned(source.get("esdup")) | {"origin": origin_of(hit)}
+        )
 
 
 Layout = NativeLayout | UserLayout

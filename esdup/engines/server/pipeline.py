@@ -35,13 +35,19 @@ class _Request(NamedTuple, Generic[Key]):
 class Pipeline(Generic[Key]):
     """One run of bulk operations, keyed by the document that each concerns.
 
+    `send` carries out some of them, unless its event is set, and gives their outcomes in order.
     Operations on one document take effect in their order. `on_outcome` runs in the caller's thread.
     """
 
-    def __init__(self, index: RemoteIndex, on_outcome: Callable[[Key, Json], None], **params: str) -> None:
+    def __init__(
+        self,
+        index: RemoteIndex,
+        send: Callable[[dict[Key, bytes], threading.Event], list[Json]],
+        on_outcome: Callable[[Key, Json], None],
+    ) -> None:
         self._index = index
         self._on_outcome = on_outcome
-        self._params = params
+        self._carry_out = send
         self._backlog: deque[_Request[Key]] = deque()
         self._slots = threading.Semaphore(IN_FLIGHT)
         self._cancel = threading.Event()
@@ -94,7 +100,7 @@ class Pipeline(Generic[Key]):
             with self._slots:
                 if self._cancel.is_set():
                     raise self._failure
-                future.set_result(self._index.bulk(list(operations.values()), self._cancel, **self._params))
+                future.set_result(self._carry_out(operations, self._cancel))
         except BaseException as error:
             if not self._cancel.is_set():
                 self._failure = error

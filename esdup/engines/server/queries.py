@@ -1,7 +1,9 @@
 """Lookups and scopes in the query language, in the long forms that every server and version accepts."""
 
+from collections.abc import Sequence
+
 from esdup.engines.base import COUNTED_UP_TO, KEY_FIELDS, MAX_HITS, Lookup, Scope
-from esdup.engines.server.layouts import Layout
+from esdup.engines.server.layouts import NATIVE, Layout
 from esdup.engines.server.remote import Json
 
 
@@ -9,7 +11,14 @@ def scope_query(scope: Scope, layout: Layout) -> Json:
     filters = [_any_of("tags", tokens) for tokens in scope.tags]
     filters += [{"range": {"esdup.dates": {"gte": low, "lte": high}}} for low, high in scope.ranges]
     excluded = [{"ids": {"values": list(map(layout.stored_id, scope.exclude))}}] if scope.exclude else []
+    if scope.exclude and layout is NATIVE:
+        excluded.append(copies_query(scope.exclude))
     return {"bool": {"filter": filters or [{"match_all": {}}], "must_not": excluded}}
+
+
+def copies_query(ids: Sequence[str]) -> Json:
+    """The copies that `attach` made of documents with these ids, whose own `_id` may say more."""
+    return {"terms": {"esdup.origin.id": list(ids)}}
 
 
 def lookup_body(lookup: Lookup, layout: Layout) -> Json:

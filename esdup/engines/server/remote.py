@@ -13,7 +13,8 @@ import orjson
 
 from esdup.documents import batches
 from esdup.engines.server.connection import Connection
-from esdup.engines.server.failures import PassingError, ServerError, refusal, whole
+from esdup.engines.server.creation import create_index
+from esdup.engines.server.failures import ServerError, TransientError, refusal, whole
 from esdup.errors import EngineError, UsageError
 
 Json = dict[str, Any]
@@ -72,15 +73,9 @@ class RemoteIndex:
         return self.connection.request("GET", self.path, flat_settings="true")
 
     def create(self, definition: Json) -> None:
-        """Create the index, unless the name is taken."""
+        """Create the index, unless the name is taken. It inherits nothing from the user's templates."""
         try:
-            self.connection.request("PUT", self.path, definition)
-        except ServerError as error:
-            if "resource_already_exists_exception" in error.kinds or "exists as alias" in str(error):
-                return
-            if "invalid_index_name_exception" in error.kinds:
-                raise UsageError(str(error)) from None
-            raise
+            create_index(self.connection, self.name, definition)
         finally:
             self.forget()
 
@@ -88,7 +83,7 @@ class RemoteIndex:
         def attempt() -> None:
             # Unassigned replicas make `successful` fall short on any single node, so it says nothing here.
             if self.connection.send("POST", f"{self.path}/_refresh")["_shards"].get("failed"):
-                raise PassingError(f"some shards of {self.name!r} failed to refresh")
+                raise TransientError(f"some shards of {self.name!r} failed to refresh")
 
         self.connection.retry(attempt)
 
@@ -107,14 +102,16 @@ class RemoteIndex:
         """The hits of each search, whole: to filter a reply, a server would parse every `_source`."""
         if len(bodies) == 1:
             return [hits_of(self.search(bodies[0]))]
+        return [hits_of(reply) for reply in self.multi_search([({}, body) for body in bodies])]
 
-        def send(searches: Sequence[bytes]) -> Any:
-            return self.connection.send("POST", f"{self.path}/_msearch", b"".join(searches)).get(
-                "responses", []
-            )
+    def multi_search(self, searches: Sequence[tuple[Json, Json]]) -> list[Json]:
+        """The reply to each search, given its header line and its body."""
 
-        searches = [json_lines({"allow_partial_search_results": False}, body) for body in bodies]
-        return [hits_of(reply) for reply in self._each(searches, send, whole)]
+        def send(some: Sequence[bytes]) -> Any:
+            return self.connection.send("POST", f"{self.path}/_msearch", b"".join(some)).get("responses", [])
+
+        lines = [json_lines({"allow_partial_search_results": False, **head}, body) for head, body in searches]
+        return self._each(lines, send, whole)
 
     def get(self, ids: Sequence[str]) -> list[Json | None]:
         """Documents as they are now, refreshed or not; None for those that do not exist."""
@@ -165,20 +162,20 @@ class RemoteIndex:
         check: Callable[[Json], object],
         cancel: threading.Event | None = None,
     ) -> list[Json]:
-        """One answer for each item. Only the items whose `check` fails in passing are sent again."""
+        """One answer for each item. Only the items whose `check` fails transiently are sent again."""
         answers: dict[int, Json] = {}
 
         def attempt(numbers: Sequence[int]) -> None:
             numbers = [number for number in numbers if number not in answers]
-            passing = None
+            transient = None
             for number, answer in zip(numbers, self._halving(send, [items[n] for n in numbers]), strict=True):
                 try:
                     check(answer)
                     answers[number] = answer
-                except PassingError as error:
-                    passing = error
-            if passing:
-                raise passing
+                except TransientError as error:
+                    transient = error
+            if transient:
+                raise transient
 
         for numbers in batches(range(len(items)), lambda number: len(items[number]), self.request_bytes):
             self.connection.retry(partial(attempt, numbers), cancel)

@@ -110,7 +110,9 @@ class SourceIndex:
             self._index.forget()
             self._check_prepared()
 
-        Pipeline(self._index, on_outcome).run(operations(), finish)
+        Pipeline(
+            self._index, lambda some, cancel: self._index.bulk(list(some.values()), cancel), on_outcome
+        ).run(operations(), finish)
         return passed_over
 
     def _documents(self, on_error: OnError) -> Iterator[SourceDocument]:

@@ -1,0 +1,147 @@
+"""Creating an index of esdup's, so that it inherits nothing that was meant for the user's indexes.
+
+A template gives every new index of a matching name its aliases, pipelines, lifecycle policy and mappings.
+An index that joined the user's alias would double their counts and stop their writes. Templates do not
+apply to aliases, so such a name becomes a hidden alias of a hidden index that is named out of their way.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+from urllib.parse import quote
+
+from esdup.engines.server.connection import Connection
+from esdup.engines.server.failures import ServerError
+from esdup.engines.server.templates import Templates
+from esdup.errors import IndexMissingError, UsageError
+
+Json = dict[str, Any]
+
+DETOUR_PREFIX = "esdup--"
+
+_UNWANTED_SETTINGS = re.compile(
+    r"index\.(\w+_pipeline|lifecycle\.|\w+\.index_state_management\.|mode$|blocks\.|sort\."
+    r"|mapping\.source\.|derived_source\.|disable_sequence_numbers|max_result_window|max_terms_count)"
+)
+# These concern only fields that are mapped by guess, and esdup's indexes have none.
+_HARMLESS_MAPPINGS = {
+    "dynamic",
+    "dynamic_templates",
+    "dynamic_date_formats",
+    "date_detection",
+    "numeric_detection",
+}
+
+
+def create_index(connection: Connection, name: str, definition: Json, *, needs_name: bool = True) -> str:
+    """Create an index unless the name is taken, and return the name to use it by.
+
+    That is `name`, unless `needs_name` is off. The `settings` of the definition must be flat.
+    """
+    if _definitions(connection, name):
+        return name
+    templates = _readable_templates(connection)
+    objection = _objection(connection, templates, name, definition) or _create(
+        connection, name, definition, inspect=templates is None
+    )
+    if not objection:
+        return name
+    detour = DETOUR_PREFIX + name
+    hidden = definition | {"settings": definition.get("settings", {}) | {"index.hidden": "true"}}
+    hidden |= {"aliases": {name: {"is_hidden": True}}} if needs_name else {}
+    try:
+        second = _objection(connection, templates, detour, hidden) or _create(
+            connection, detour, hidden, inspect=True
+        )
+    except ServerError as error:
+        if error.status != 403:
+            raise
+        second = "you may not create that"
+    if second:
+        raise UsageError(
+            f"cannot create the index {name!r} safely: {objection}. Nor can {detour!r} stand in for it: "
+            f"{second}. Choose a name that no template matches, such as one that starts with esdup-"
+        )
+    return name if needs_name else detour
+
+
+def _readable_templates(connection: Connection) -> Templates | None:
+    try:
+        return Templates(connection)
+    except ServerError as error:
+        if error.status != 403:
+            raise
+    return None
+
+
+def _objection(
+    connection: Connection, templates: Templates | None, name: str, definition: Json
+) -> str | None:
+    """Why an index should not be created under this name."""
+    if templates is None:
+        return _suspicion(connection, name)
+    for template in templates.applying_to(name, hidden="index.hidden" in definition.get("settings", {})):
+        if "data_stream" in template.body:
+            return f"the template {template.name!r} makes a data stream of it"
+        for gift in _inherited(templates.contents(template), {}):
+            return f"the template {template.name!r} would give it {gift}"
+    return None
+
+
+def _suspicion(connection: Connection, name: str) -> str | None:
+    """Where templates may not be read, an alias on an index of a like name is taken to come from one."""
+    stem = re.split(r"(?<=.)[-_.]", name)[0]
+    if stem.lower() == "esdup":
+        return None
+    paths = "*.settings.index.uuid,*.mappings._meta"
+    for other, found in connection.request("GET", f"/{quote(stem, safe='')}*", filter_path=paths).items():
+        meta = found.get("mappings", {}).get("_meta", {})
+        is_esdups = any(key.startswith("esdup") for key in meta) and "layout" not in meta.get("esdup", {})
+        if not is_esdups and connection.request("GET", f"/{quote(other, safe='')}/_alias")[other]["aliases"]:
+            return f"{other!r} has an alias, and you may not read whether a template gives it"
+    return None
+
+
+def _create(connection: Connection, name: str, definition: Json, *, inspect: bool) -> str | None:
+    """Create the index, or say what speaks against it and leave none."""
+    path = "/" + quote(name, safe="")
+    try:
+        connection.request("PUT", path, definition)
+    except ServerError as error:
+        if "invalid_index_name_exception" in error.kinds and "exists as alias" not in str(error):
+            raise UsageError(str(error)) from None
+        if "data streams only" in str(error):
+            return "a template makes a data stream of it"
+        if error.kinds & {"resource_already_exists_exception", "invalid_index_name_exception"}:
+            return None
+        raise
+    for found in _definitions(connection, name).values() if inspect else ():
+        for gift in _inherited(found, definition):
+            connection.request("DELETE", path)
+            return f"a template gives it {gift}"
+    return None
+
+
+def _inherited(given: Json, asked: Json) -> Iterator[str]:
+    """What an index has, or would have, that is unwanted and was not asked for."""
+    for alias in given.get("aliases", {}).keys() - asked.get("aliases", {}).keys():
+        yield f"the alias {alias!r}"
+    for key, value in _flat(given.get("settings", {})):
+        if _UNWANTED_SETTINGS.match(key) and value != "standard" and key not in asked.get("settings", {}):
+            yield f"the setting {key}"
+    theirs, ours = given.get("mappings", {}), asked.get("mappings", {})
+    fields = theirs.get("properties", {}).keys() - ours.get("properties", {}).keys()
+    if fields or theirs.keys() - ours.keys() - _HARMLESS_MAPPINGS - {"properties"}:
+        yield "mappings"
+
+
+def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        yield from _flat(value, f"{prefix}{key}.") if isinstance(value, Mapping) else [(prefix + key, value)]
+
+
+def _definitions(connection: Connection, name: str) -> Json:
+    try:
+        return connection.request("GET", "/" + quote(name, safe=""), flat_settings="true")
+    except IndexMissingError:
+        return {}
