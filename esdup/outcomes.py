@@ -1,5 +1,6 @@
 """What became of the records that were added to an index or sorted into groups."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,10 +43,24 @@ class Member:
     relation: Relation
     """To the kept record; `exact` for that record itself."""
     score: float
+    differences: Sequence[tuple[str, str]] = ()
+    """What dropping it loses: each `Difference` as (its words, the kept record's)."""
+    conflict: str | None = None
+    """For a question that is kept only because it has another answer key, the group that it conflicts with."""
 
     @property
     def id(self) -> str:
         return self.document.id
 
     def to_json(self) -> dict[str, Any]:
-        return {"id": self.id, "group": self.group, "keep": self.keep}
+        place = {"id": self.id, "group": self.group, "keep": self.keep}
+        return place | _findings(self.differences, self.conflict)
+
+
+def _findings(differences: Sequence[tuple[str, str]], conflict: str | None) -> dict[str, Any]:
+    """The JSON keys that appear only where there is something to tell."""
+    found: dict[str, Any] = {} if conflict is None else {"conflict": conflict}
+    if differences:
+        found["differences"] = [list(pair) for pair in differences]
+        found["difference_kinds"] = [str(getattr(pair, "kind", "")) for pair in differences]
+    return found

@@ -1,0 +1,185 @@
+"""The stages that name the pairs worth judging, a few for each record however many resemble it.
+
+Records with the same key share a bucket, and the first few of a bucket are paired with each other. A larger
+bucket of similar records is a crowd. That is either many copies of one text or many records on one template,
+and no sketch can tell which. So its other members get two chances:
+
+- They are paired with its first few, but those pairs wait, and are judged only if those few turn out to have
+  copies.
+- What they have beside the template is sketched, and goes through these stages again.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from esdup.duplicates.policy import Policy
+from esdup.duplicates.sketches import BANDS, ENDING, OPENING, SKETCH, Table, jaccard
+from esdup.text.hashing import Places, is_new, ranges, stretches
+
+PAIRED = 8
+"""How many of a bucket's first members are paired with each other."""
+
+WITNESSES = 6
+"""How many of a bucket's first members show what its members have in common."""
+
+COMMON = 4
+"""How many different records must hold a stretch for it to be common text."""
+
+_CLOSEST, _EARLIEST = 5, 2
+"""A record is judged against this many of its closest candidates, and of its earliest, which are likely kept."""
+
+_LEAST_JACCARD = 0.2
+_LEAST_SHARED, _LEAST_SHARED_BLANKS, _LEAST_SHARED_BY_MEASURE = 0.55, 0.75, 0.45
+"""The share of the smaller text's shingles that the other must have. Less finds heavier edits, and has more
+strangers judged. Records on one template often have some of their blanks in common."""
+
+_CROWDED = 0.2
+"""The Jaccard similarity to a large bucket's first two members from which a record is one of a crowd."""
+
+_ABOVE_CROWD = 0.25
+"""A pair does not wait if it is this much more similar than its later record is to the crowd."""
+
+BAND_ROW = np.dtype([("key", np.uint64), *((name, SKETCH[name]) for name in ("number", "signature", "size"))])
+PAIR = np.dtype([("later", np.int64), ("earlier", np.int64), ("jaccard", np.float32), ("waits", np.bool_)])
+HOLDERS = np.dtype(
+    [
+        ("number", np.int64),
+        ("place", np.uint8),  # what the record shares: its OPENING, its ENDING, or as one of a CROWD, much
+        ("count", np.int64),  # how many records share it
+        ("first", np.int64, WITNESSES),  # the first of those, padded with the last
+        ("jaccard", np.float32),  # the record's similarity to them
+        ("is_paired", np.bool_),  # whether it is among the first PAIRED
+    ]
+)
+CROWD = 0
+
+
+class Candidates(NamedTuple):
+    pairs: Table
+    holders: Table
+
+
+def band_rows(sketches: Table, bands: range) -> Table:
+    """A BAND_ROW for each sketch in each of these bands: `all_bands`, at once or in parts."""
+    rows = np.empty((len(bands), len(sketches)), BAND_ROW)
+    rows["key"] = band_keys(sketches, bands).T
+    for name in ("number", "signature", "size"):
+        rows[name] = sketches[name]
+    return rows.ravel()
+
+
+def band_keys(sketches: Table, bands: range) -> NDArray[np.uint64]:
+    keys: NDArray[np.uint64] = sketches["keys"][:, bands.start : bands.stop]
+    return np.array(bands, np.uint64) << 32 | keys
+
+
+def all_bands(*, of_blanks: bool = False) -> range:
+    return range(BANDS if of_blanks else ENDING + 1)
+
+
+def bucket(rows: Table, policy: Policy, *, of_blanks: bool = False) -> Candidates:
+    """Takes all the BAND_ROWs of some keys, in any order. The work is linear in their number."""
+    rows = _in_buckets(rows)
+    starts, counts = stretches(rows["key"])
+    starts, counts = starts.repeat(counts), counts.repeat(counts)
+    places = np.arange(len(rows)) - starts
+    partners = np.where(places < PAIRED, places, 0)
+    later, earlier = np.arange(len(rows)).repeat(partners), ranges(starts, partners)
+    similarity = jaccard(rows["signature"][later], rows["signature"][earlier])
+    later, earlier, similarity = (each[similarity >= _LEAST_JACCARD] for each in (later, earlier, similarity))
+    ours, theirs = rows["size"][later], rows["size"][earlier]
+    shared = similarity / (1 + similarity) * (ours + theirs) / np.minimum(ours, theirs)
+    least = (
+        _LEAST_SHARED_BLANKS if of_blanks else _LEAST_SHARED_BY_MEASURE if policy.measure else _LEAST_SHARED
+    )
+    pairs = make_pairs(rows["number"][later], rows["number"][earlier], similarity)[shared >= least]
+    return Candidates(_distinct(pairs), best_holders(_holders(rows, starts, counts)))
+
+
+def shortlist(pairs: Table, holders: Table, policy: Policy) -> Candidates:
+    """Takes all that `bucket` gave for some records: pairs by their `later`, and holders by their `number`."""
+    pairs, holders = _distinct(pairs), best_holders(holders)
+    deep = holders[(holders["place"] == CROWD) & ~holders["is_paired"]]
+    if len(deep):
+        crowd = deep["number"].searchsorted(pairs["later"]).clip(max=len(deep) - 1)
+        is_deep = deep["number"][crowd] == pairs["later"]
+        pairs["waits"] = is_deep & (pairs["jaccard"] < deep["jaccard"][crowd] + _ABOVE_CROWD)
+    by_closeness = np.lexsort((-pairs["jaccard"], pairs["later"]))
+    starts, counts = stretches(pairs["later"])
+    places = np.arange(len(pairs)) - starts.repeat(counts)
+    is_listed = places < _EARLIEST
+    is_listed[by_closeness[places < _CLOSEST]] = True
+    with_heads = make_pairs(
+        deep["number"].repeat(WITNESSES), deep["first"].ravel(), deep["jaccard"].repeat(WITNESSES)
+    )
+    with_heads["waits"] = True
+    pairs = np.concatenate([pairs[is_listed], with_heads])
+    # By a plain measure, records on one template are duplicates, so there is nothing to wait for.
+    pairs["waits"] &= not policy.measure
+    return Candidates(pairs, holders)
+
+
+def crowded(holders: Table) -> Table:
+    """Of what `shortlist` gave, the rows for `sketch_blanks`."""
+    return holders[holders["place"] == CROWD]
+
+
+def make_pairs(later: Places, earlier: Places, similarity: NDArray[np.float32] | float = 0.0) -> Table:
+    pairs = np.zeros(len(later), PAIR)
+    pairs["later"], pairs["earlier"], pairs["jaccard"] = later, earlier, similarity
+    return pairs
+
+
+def best_holders(holders: Table) -> Table:
+    """For each record and place, its largest bucket, in order of number. May be applied to any part first."""
+    ties = (-holders["jaccard"], holders["is_paired"], *holders["first"].T)
+    is_needed = _may_be_largest(holders)
+    holders, ties = holders[is_needed], tuple(each[is_needed] for each in ties)
+    holders = holders[np.lexsort((*ties, -holders["count"], holders["place"], holders["number"]))]
+    return holders[is_new(holders["number"]) | is_new(holders["place"])]
+
+
+def _may_be_largest(holders: Table) -> NDArray[np.bool_]:
+    """Spares most rows the sort by many columns."""
+    _, owners = np.unique(holders["number"], return_inverse=True)
+    slots = owners * (ENDING + 1) + holders["place"]
+    largest = np.zeros(slots.max(initial=0) + 1, np.int64)
+    np.maximum.at(largest, slots, holders["count"])
+    return np.asarray(holders["count"] == largest[slots])
+
+
+def _in_buckets(rows: Table) -> Table:
+    """The rows whose key is not theirs alone, in order of key and number."""
+    keys = np.ascontiguousarray(rows["key"])
+    order = keys.argsort()
+    _, counts = stretches(keys[order])
+    order = order[(counts > 1).repeat(counts)]
+    _, ranks = np.unique(rows["number"][order], return_inverse=True)
+    return rows.take(order[(is_new(keys[order]).cumsum() << 32 | ranks).argsort()])
+
+
+def _holders(rows: Table, starts: Places, counts: Places) -> Table:
+    bands = rows["key"] >> 32
+    large = (counts > PAIRED).nonzero()[0]
+    signatures = rows["signature"]
+    similarity = sum(jaccard(signatures[large], signatures[starts[large] + head]) for head in (0, 1)) / 2
+    is_crowded = np.asarray(similarity >= _CROWDED)
+    at_ends = ((counts >= COMMON) & (bands >= OPENING)).nonzero()[0]
+    members = np.concatenate([large[is_crowded], at_ends])
+    holders = np.zeros(len(members), HOLDERS)
+    holders["number"], holders["count"] = rows["number"][members], counts[members]
+    holders["place"][len(members) - len(at_ends) :] = bands[at_ends]
+    holders["jaccard"][: len(members) - len(at_ends)] = np.asarray(similarity)[is_crowded]
+    holders["is_paired"] = members - starts[members] < PAIRED
+    first = starts[members, None] + np.minimum(np.arange(WITNESSES), counts[members, None] - 1)
+    holders["first"] = rows["number"][first]
+    return holders
+
+
+def _distinct(pairs: Table) -> Table:
+    """Each pair once, in order of its later and earlier record. Two sketches of a pair may give two figures."""
+    pairs = pairs[pairs["later"] != pairs["earlier"]]
+    pairs = pairs.take(np.lexsort((-pairs["jaccard"], pairs["earlier"], pairs["later"])))
+    return pairs[is_new(pairs["later"]) | is_new(pairs["earlier"])]

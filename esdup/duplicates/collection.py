@@ -1,0 +1,127 @@
+"""Group the duplicates inside a collection, with no index."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Unpack
+
+import numpy as np
+
+from esdup.corpus.frames import Records, records_in
+from esdup.documents import Document, TextField, as_documents
+from esdup.duplicates.describing import RECORD, Described, describe, positions_of
+from esdup.duplicates.grouping import Grouping
+from esdup.duplicates.policy import DuplicateOptions, Keep, Policy
+from esdup.duplicates.sketches import SKETCH
+from esdup.outcomes import Member
+from esdup.pipelines import ahead, document_batches
+from esdup.results import Relation
+from esdup.spool import DocumentSpool, Spool
+from esdup.text.hashing import Places, is_new
+
+
+class DedupeOptions(DuplicateOptions, total=False):
+    """See `dedupe`."""
+
+    keep: Keep
+    text_field: TextField
+    tenant_field: str | None
+    processes: int
+    on_progress: Callable[[int, int], None]
+
+
+def dedupe(records: Records, **options: Unpack[DedupeOptions]) -> "Members":
+    """Give each record's place, in order. Every member is a duplicate of the one that its group keeps.
+
+    `keep` chooses that one: the "first", the "longest", or the "newest" by `date_field`. Groups never
+    cross values of `tenant_field`. `DuplicateOptions` say what counts as a duplicate. `on_progress` gets how
+    many pairs are judged, and their total. `processes` is as for `Index`.
+    """
+    rest: dict[str, Any] = dict(options)
+    documents = as_documents(records_in(records), rest.pop("text_field", None))
+    processes, on_progress = rest.pop("processes", 0), rest.pop("on_progress", lambda _done, _total: None)
+    keep, tenant_field = rest.pop("keep", "first"), rest.pop("tenant_field", None)
+    policy, spool = Policy.of(rest, tenant_field, keep), DocumentSpool()
+
+    def spooled() -> Iterator[tuple[list[Document], Places]]:
+        for batch in document_batches(documents, lambda document: document):
+            yield batch, spool.add(batch)
+
+    parts = [Described(np.zeros(0, RECORD), np.zeros(0, SKETCH))]
+    parts += (part for _, part in ahead(lambda batch: describe(*batch, policy), spooled(), processes))
+    described = Described(*map(np.concatenate, zip(*parts, strict=True)))
+    del parts
+    grouping = Grouping(
+        lambda number: spool[positions_of(number, policy)],
+        policy,
+        processes=processes,
+        on_progress=on_progress,
+    )
+    grouping.run(described)
+    return Members(spool, grouping, policy)
+
+
+class Members(Sequence[Member]):
+    """Each record's place, in input order. The records wait in a temporary file and are read on demand."""
+
+    def __init__(self, documents: DocumentSpool, grouping: Grouping, policy: Policy) -> None:
+        self._documents, self._grouping = documents, grouping
+        choices = grouping.choices
+        ours, theirs = (positions_of(choices[name], policy) for name in ("number", "original"))
+        self._choices = np.full(len(documents), -1)
+        self._choices[ours] = np.arange(len(choices))
+        self._originals, is_dropped = theirs, ~choices["is_conflict"]
+        self._leaders = np.arange(len(documents))
+        self._leaders[ours[is_dropped]] = theirs[is_dropped]
+        self._sizes = np.bincount(self._leaders, minlength=len(documents))
+        kept, id_hashes = self._sizes.nonzero()[0], np.asarray(documents.id_hashes)
+        kept = kept[id_hashes[kept].argsort(kind="stable")]
+        self._namesakes = set(kept[~is_new(id_hashes[kept])].tolist())
+        self.dropped = int(is_dropped.sum())
+        self.conflicts: list[int] = np.sort(ours[~is_dropped]).tolist()
+        """The numbers of the members that are kept only because they have another answer key."""
+
+    def groups(self, min_size: int = 2) -> list[Places]:
+        """The members' numbers for each group of at least this size, the largest group first."""
+        sizes = self._sizes[self._leaders]
+        numbers = (sizes >= min_size).nonzero()[0]
+        numbers = numbers[np.lexsort((self._leaders[numbers], -sizes[numbers]))]
+        return np.split(numbers, is_new(self._leaders[numbers]).nonzero()[0])[1:]
+
+    def kept_for(self, number: int) -> int:
+        """The number of the member that this one's group keeps."""
+        return int(self._leaders[number])
+
+    def __len__(self) -> int:
+        return len(self._leaders)
+
+    def __iter__(self) -> Iterator[Member]:
+        return map(self._member, range(len(self)), self._documents)
+
+    def __getitem__(self, place: Any) -> Any:
+        number = range(len(self))[place]
+        if isinstance(number, range):
+            return [self[each] for each in number]
+        return self._member(number, self._documents[number])
+
+    def _member(self, number: int, document: Document) -> Member:
+        row, size = self._choices.item(number), self._sizes.item(self._leaders.item(number))
+        if row < 0:
+            return Member(document, self._group(number, document), True, size, Relation.EXACT, 1.0)
+        original = self._originals.item(row)
+        group = self._group(original, self._documents[original])
+        if self._leaders.item(number) == number:
+            return Member(
+                document, self._group(number, document), True, size, Relation.EXACT, 1.0, conflict=group
+            )
+        return Member(document, group, False, size, *self._grouping.evidence(row))
+
+    def _group(self, number: int, leader: Document) -> str:
+        return f"{leader.id}#{number + 1}" if number in self._namesakes else leader.id
+
+
+def in_order_of_id(documents: Iterable[Document]) -> Iterator[Document]:
+    spool: Spool[Document] = Spool()
+    ids = []
+    for document in documents:
+        spool.extend([document])
+        ids.append(document.id)
+    return map(spool.__getitem__, sorted(range(len(ids)), key=ids.__getitem__))

@@ -1,0 +1,175 @@
+"""The stages that read every record: its digest and its sketch, and for some, a second sketch."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from xxhash import xxh3_64_intdigest, xxh3_128_digest
+
+from esdup.differences.identity import identity
+from esdup.documents import Document
+from esdup.duplicates.policy import Policy
+from esdup.duplicates.sketches import Table, shingles, sketch
+from esdup.errors import InputError
+from esdup.matching.boilerplate import Ignored
+from esdup.matching.query import Query
+from esdup.text.hashing import Hashes, Places, is_new, mix
+from esdup.text.normalise import Text, normalise
+
+RECORD = np.dtype(
+    [
+        ("number", np.int64),
+        ("digest", np.uint64, 2),  # equal for exact copies of one tenant
+        ("date", np.int64),  # in seconds, and 0 unless the policy needs it
+        ("answer", np.uint64),  # a hash of a question's answer key, or 0
+    ]
+)
+
+Numbers = TypeVar("Numbers", int, Places)
+
+_POSITION_BITS, _MOST_MERIT = 30, 2**33 - 1
+_DAYS_BEFORE_1970 = 2**20
+
+_TEMPLATE_HOLDERS = 3
+"""A shingle that this many of a crowd's first members have is part of its template."""
+
+
+class Described(NamedTuple):
+    records: Table
+    """A RECORD for each document, in order."""
+    sketches: Table
+
+
+def describe(
+    documents: Sequence[Document], positions: Places, policy: Policy, texts: Sequence[Text] | None = None
+) -> Described:
+    """Any batch of documents, with their positions in the input and, if the caller has them, their texts."""
+    texts = normalise([document.text for document in documents]) if texts is None else texts
+    records = np.zeros(len(documents), RECORD)
+    if policy.needs_dates:
+        records["date"] = [policy.date(document)[1] for document in documents]
+    records["number"] = numbers = _numbers(positions, texts, records["date"], policy)
+    records["answer"] = [_answer(document) for document in documents]
+    digests = b"".join(_digest(*each, policy) for each in zip(documents, texts, strict=True))
+    records["digest"] = np.frombuffer(digests, "<u8").reshape(-1, 2)
+    texts = without_ignored(texts, policy)
+    return Described(records, sketch(shingles(texts), texts, numbers, _salts(documents, policy)))
+
+
+def positions_of(numbers: Numbers, policy: Policy) -> Numbers:
+    """Where the records with these numbers stood in the input."""
+    return numbers if policy.keep == "first" else numbers & 2**_POSITION_BITS - 1
+
+
+def first_copies(records: Table) -> Places:
+    """For each record, the lowest number with its digest. Takes all the records of some digests."""
+    high, low = records["digest"].T
+    order = np.lexsort((records["number"], low, high))
+    is_first = is_new(high[order]) | is_new(low[order]) | ~has_text(records)[order]
+    firsts = np.empty(len(records), np.int64)
+    firsts[order] = records["number"][order[is_first]][is_first.cumsum() - 1]
+    return firsts
+
+
+def has_text(records: Table) -> Table:
+    """A record with no letter or digit is nobody's copy."""
+    return np.asarray(records["digest"].any(axis=1))
+
+
+def sketch_blanks(crowds: Table, documents: Mapping[int, Document], policy: Policy) -> Table:
+    """Sketch what records have beside their crowd's template: the filled-in blanks, or the text above a footer.
+
+    Takes any of the crowded HOLDERS rows, and the documents of their `number` and their `first`.
+    """
+    names = list(documents)
+    texts = without_ignored(normalise([documents[name].text for name in names]), policy)
+    text_of = dict(zip(names, texts, strict=True))
+    members: dict[tuple[int, ...], list[int]] = defaultdict(list)
+    for number, first in zip(crowds["number"].tolist(), crowds["first"].tolist(), strict=True):
+        members[tuple(first)].append(number)
+
+    # All crowds go through NumPy together, each one's shingles salted with its place in `members`.
+    numbers = [number for some in members.values() for number in some]
+    heads = [head for first in members for head in first]
+    theirs, ours = shingles([text_of[n] for n in heads]), shingles([text_of[n] for n in numbers])
+    crowd_salts = mix(np.arange(len(members), dtype=np.uint64))
+    head_salts = crowd_salts.repeat([len(first) for first in members])
+    own_salts = crowd_salts.repeat([len(some) for some in members.values()])
+    template = _held_by_several(theirs.hashes + head_salts[theirs.owners][theirs.sketches], theirs.sketches)
+    is_own = ~_is_among(ours.hashes + own_salts[ours.owners][ours.sketches], template)
+    blanks = ours._replace(hashes=ours.hashes[is_own], sketches=ours.sketches[is_own])
+    salts = _salts([documents[number] for number in numbers], policy)
+    return sketch(blanks, [text_of[n] for n in numbers], np.array(numbers, np.int64), salts)
+
+
+@lru_cache(maxsize=8)
+def ignored(policy: Policy) -> Ignored:
+    return Ignored(policy.ignore)
+
+
+def without_ignored(texts: Sequence[Text], policy: Policy) -> Sequence[Text]:
+    """What is left of each text beside those that the user said to ignore. Where nothing is, the whole."""
+    if not policy.ignore:
+        return texts
+    queries = [Query(text, ignored(policy).spans(text)) for text in texts]
+    cut = {number: query for number, query in enumerate(queries) if query.masked and query.weight}
+    rests = normalise(
+        [
+            "\n".join(
+                q.text.folded_between(start, end) for start, end in zip(*q.free, strict=True) if start < end
+            )
+            for q in cut.values()
+        ]
+    )
+    rest_of = dict(zip(cut, rests, strict=True))
+    return [rest_of.get(number, text) for number, text in enumerate(texts)]
+
+
+def _numbers(positions: Places, texts: Sequence[Text], dates: Places, policy: Policy) -> Places:
+    """A record's merit, turned round so that the best is lowest, above its position."""
+    if policy.keep == "first":
+        return positions
+    if positions.max(initial=0) >> _POSITION_BITS:
+        raise InputError(f"at most {2**_POSITION_BITS:,} records can be ordered by the {policy.keep}")
+    if policy.keep == "longest":
+        merits = np.array([text.weight for text in texts], np.int64)
+    else:
+        merits = np.where(dates < 0, dates // 86_400, dates) + _DAYS_BEFORE_1970
+    return (_MOST_MERIT - merits.clip(0, _MOST_MERIT)) << _POSITION_BITS | positions
+
+
+def _digest(document: Document, text: Text, policy: Policy) -> bytes:
+    """Records whose titles tell them apart are no exact copies; the verdict decides whether they are near."""
+    if not (same := identity(text)):
+        return bytes(16)
+    title = document.distinguishing_title.casefold() if document.title else ""
+    return xxh3_128_digest(f"{policy.tenant(document)}\0{title}\0".encode() + same)
+
+
+def _answer(document: Document) -> int:
+    if not (answers := document.answer_key):
+        return 0
+    spelled = sorted(identity(text) or text.raw.strip().encode() for text in normalise(answers))
+    return xxh3_64_intdigest(b"\0".join(spelled))
+
+
+def _salts(documents: Sequence[Document], policy: Policy) -> Hashes:
+    if not policy.tenant_field:
+        return np.zeros(len(documents), np.uint64)
+    return np.array([xxh3_64_intdigest(policy.tenant(each).encode()) for each in documents], np.uint64)
+
+
+def _held_by_several(hashes: Hashes, holders: Places) -> Hashes:
+    order = np.lexsort((holders, hashes))
+    hashes = hashes[order][is_new(hashes[order]) | is_new(holders[order])]
+    later = hashes[_TEMPLATE_HOLDERS - 1 :]
+    held: Hashes = later[later == hashes[: len(later)]]
+    return held[is_new(held)]
+
+
+def _is_among(hashes: Hashes, ordered: Hashes) -> Table:
+    if not len(ordered):
+        return np.zeros(len(hashes), np.bool_)
+    return np.asarray(ordered.take(ordered.searchsorted(hashes), mode="clip") == hashes)

@@ -1,0 +1,171 @@
+"""The stage that decides whether two records are duplicates, and the rounds in which it is run."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from esdup.differences.identity import identity
+from esdup.documents import Document
+from esdup.duplicates.candidates import COMMON
+from esdup.duplicates.common import CommonText
+from esdup.duplicates.describing import ignored, without_ignored
+from esdup.duplicates.policy import Policy
+from esdup.duplicates.sketches import Table
+from esdup.fingerprints.grams import SHORT
+from esdup.matching import rules
+from esdup.matching.evidence import Profile, profiles
+from esdup.matching.findings import Verdict
+from esdup.matching.query import Query
+from esdup.matching.verdict import judge_duplicate
+from esdup.results import Relation, Span
+from esdup.text.hashing import Places, is_new
+from esdup.text.normalise import Text, normalise
+from esdup.text.words import vocabulary
+
+MATCH = np.dtype([("later", np.int64), ("earlier", np.int64), ("score", np.float64), ("is_exact", np.bool_)])
+
+_PROVEN_COPIES = 2
+"""Pairs that wait are judged once their earlier record has this many copies."""
+
+
+class Judged(NamedTuple):
+    matches: Table
+    """A MATCH for each pair of duplicates."""
+    differences: list[Sequence[tuple[str, str]]]
+    """For each match, what differs."""
+
+
+def first_round(pairs: Table) -> Table:
+    """Of all the shortlisted pairs of some records, those to `judge` first, `until_first`."""
+    return in_order(pairs[~pairs["waits"]])
+
+
+def second_round(pairs: Table, matches: Table) -> Table:
+    """Of the same pairs, those still to `judge`, given every match of the first round.
+
+    A record whose first duplicate has a duplicate itself may need another, since that one may not be kept.
+    """
+    originals, copies = np.unique(matches["earlier"], return_counts=True)
+    is_due = pairs["waits"] & np.isin(pairs["earlier"], originals[copies >= _PROVEN_COPIES])
+    unsure = matches[np.isin(matches["earlier"], matches["later"])]
+    is_due |= ~pairs["waits"] & np.isin(pairs["later"], unsure["later"])
+    return unmatched(pairs[is_due], matches)
+
+
+def unmatched(pairs: Table, matches: Table) -> Table:
+    """The pairs that are not among the matches, each once and in order."""
+    pairs, known = in_order(pairs), matches[np.isin(matches["later"], pairs["later"])]
+    found = set(zip(known["later"].tolist(), known["earlier"].tolist(), strict=True))
+    wanted = zip(pairs["later"].tolist(), pairs["earlier"].tolist(), strict=True)
+    return pairs[np.fromiter((pair not in found for pair in wanted), np.bool_, len(pairs))]
+
+
+def in_order(pairs: Table) -> Table:
+    pairs = pairs.take(np.lexsort((pairs["earlier"], pairs["later"])))
+    return pairs[is_new(pairs["later"]) | is_new(pairs["earlier"])]
+
+
+def numbers_in(pairs: Table) -> Places:
+    """The records whose HOLDERS rows `judge` needs. It needs their documents, and those of the rows' `first`."""
+    return np.union1d(pairs["later"], pairs["earlier"])
+
+
+def may_be_long(document: Document) -> bool:
+    """`judge` needs no HOLDERS rows of a document that is not. A character weighs at most about three."""
+    return 3 * len(document.text) > SHORT
+
+
+def judge(
+    pairs: Table,
+    holders: Table,
+    documents: Mapping[int, Document],
+    policy: Policy,
+    *,
+    until_first: bool = False,
+) -> Judged:
+    """Takes pairs in order. With `until_first`, a record's pairs come together and stop at its first match."""
+    judging, rows, differences = Judge(documents, holders, policy, numbers_in(pairs).tolist()), [], []
+    matched = None
+    for later, earlier in zip(pairs["later"].tolist(), pairs["earlier"].tolist(), strict=True):
+        if later != matched and (verdict := judging.verdict(later, earlier)):
+            rows.append((later, earlier, verdict.score, verdict.relation is Relation.EXACT))
+            differences.append(verdict.differences)
+            matched = later if until_first else None
+    return Judged(np.array(rows, MATCH), differences)
+
+
+class Judge:
+    """The one policy: titles, ignored text, common text, and then the verdict or the user's measure."""
+
+    def __init__(
+        self, documents: Mapping[int, Document], holders: Table, policy: Policy, numbers: Sequence[int]
+    ) -> None:
+        """`numbers` are the documents that will be judged. The others are only witnesses to common text."""
+        self._documents, self._policy = documents, policy
+        self._texts = dict(zip(numbers, normalise([documents[n].text for n in numbers]), strict=True))
+        self._profiles: dict[int, Profile] = {}
+        if policy.measure:
+            rests = without_ignored(list(self._texts.values()), policy)
+            self._profiles = dict(zip(numbers, profiles(rests, vocabulary()), strict=True))
+        self._witnesses: dict[int, set[tuple[int, ...]]] = defaultdict(set)
+        for number, first in zip(holders["number"].tolist(), holders["first"].tolist(), strict=True):
+            self._witnesses[number].add(tuple(dict.fromkeys(first)))
+        self._query, self._common_text = cache(self._make_query), cache(self._find_common_text)
+
+    def verdict(self, later: int, earlier: int) -> Verdict | None:
+        """None unless they are duplicates."""
+        ours, theirs = self._documents[later], self._documents[earlier]
+        if self._policy.tenant(ours) != self._policy.tenant(theirs):
+            return None
+        if self._policy.measure:
+            verdict: Verdict | None = self._measured(self._policy.measure, later, earlier)
+        else:
+            (our_query, our_ignored), (their_query, their_ignored) = self._query(later), self._query(earlier)
+            verdict = judge_duplicate(our_query, their_query)
+        if verdict is None or verdict.score < self._policy.least_score or _have_other_titles(ours, theirs):
+            return None
+        return verdict
+
+    def _measured(self, measure: str, later: int, earlier: int) -> Verdict:
+        if identity(self._texts[later]) == identity(self._texts[earlier]):
+            return Verdict(Relation.EXACT, 1.0)
+        score, _ = rules.MEASURES[measure](self._profiles[later], self._profiles[earlier])
+        return Verdict(Relation.NEAR, score)
+
+    def _make_query(self, number: int) -> tuple[Query, list[Span]]:
+        """The text with all that is set aside, and the part of that which the user named."""
+        text = self._texts[number]
+        named = ignored(self._policy).spans(text) if self._policy.ignore else []
+        # Every difference counts in a short text anyway, so common text would change nothing there.
+        is_long = may_be_long(self._documents[number]) and text.weight > SHORT
+        shared = map(self._common_text, self._witnesses[number]) if is_long else ()
+        return Query(text, [*named, *(span for each in shared if each for span in each.spans(text))]), named
+
+    def _find_common_text(self, witnesses: tuple[int, ...]) -> CommonText | None:
+        """Copies of one text count once, so that an article does not become common by being reposted."""
+        different: list[Query] = []
+        for done, number in enumerate(witnesses):
+            if len(different) + len(witnesses) - done < COMMON:
+                break
+            query = Query(self._text(number))
+            if not any(judge_duplicate(query, other) for other in different):
+                different.append(query)
+            if len(different) == COMMON:
+                return CommonText([each.text for each in different])
+        return None
+
+    def _text(self, number: int) -> Text:
+        if number not in self._texts:
+            [self._texts[number]] = normalise([self._documents[number].text])
+        return self._texts[number]
+
+
+def _have_other_titles(ours: Document, theirs: Document) -> bool:
+    """A short body may be a placeholder, and then the titles are what tells records apart."""
+    titles = ours.distinguishing_title, theirs.distinguishing_title
+    if not all(titles) or titles[0].casefold() == titles[1].casefold():
+        return False
+    return judge_duplicate(*map(Query, normalise(titles))) is None

@@ -1,0 +1,126 @@
+"""MinHash sketches, which tell how alike two texts are without reading them."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from esdup.fingerprints.grams import SHORT, grams
+from esdup.text.hashing import ODD, Hashes, Places, eights, mix, owners_of, starts_of
+from esdup.text.normalise import Text
+
+Table = NDArray[Any]
+"""A structured array. Each use names its dtype."""
+
+BANDS, _BINS_IN_BAND = 16, 3
+"""Two texts that share half their shingles meet in some band 88% of the time; with 70%, 99.9%."""
+
+BINS = BANDS * _BINS_IN_BAND
+
+OPENING, ENDING = BANDS, BANDS + 1
+"""After its bands, a sketch has a key for each end of its text, which the holders of one footer share."""
+
+SKETCH = np.dtype(
+    [
+        ("number", np.int64),
+        ("keys", np.uint32, ENDING + 1),
+        ("signature", np.uint64, BINS // 16),  # four bits of each bin
+        ("size", np.uint32),  # how many shingles the text has
+    ]
+)
+
+# A short text's shingles are its grams, and a long one's are a sample of its eight-byte pieces. A text near
+# the border gets a sketch of each sort, so that it meets its copies on either side.
+_BY_GRAMS, _BY_PIECES = SHORT * 5 // 4, SHORT * 7 // 8
+
+_END_WEIGHT = 24
+_EMPTY = np.uint64(2**64 - 1)
+_NIBBLES = np.uint64(0x1111_1111_1111_1111)
+
+
+class Shingles(NamedTuple):
+    """The shingles for some sketches."""
+
+    hashes: Hashes
+    sketches: Places
+    """For each hash, the number of its sketch."""
+    owners: Places
+    """For each sketch, the number of its text. An empty text has none."""
+    short: int
+    """How many of the sketches, the first ones, are of grams."""
+
+
+def shingles(texts: Sequence[Text]) -> Shingles:
+    short = [number for number, text in enumerate(texts) if 0 < text.weight <= _BY_GRAMS]
+    long = [number for number, text in enumerate(texts) if text.weight > _BY_PIECES]
+    nothing = np.zeros(0, np.uint64), np.zeros(0, np.intp)
+    by_grams = grams([texts[number] for number in short]) if short else nothing
+    by_pieces = _pieces([texts[number] for number in long]) if long else nothing
+    return Shingles(
+        np.concatenate([by_grams[0], by_pieces[0]]),
+        np.concatenate([by_grams[1], by_pieces[1] + len(short)]),
+        np.array(short + long, np.intp),
+        len(short),
+    )
+
+
+def sketch(found: Shingles, texts: Sequence[Text], numbers: Places, salts: Hashes) -> Table:
+    """A SKETCH table. `numbers` and `salts` go with `texts`; texts with different salts share no key."""
+    count, salts = len(found.owners), salts[found.owners, None]
+    bins = mix(_lowest(found.hashes, found.sketches, count) + salts)
+    # A band takes bins far apart, since an empty bin has its neighbour's value.
+    first, second, third = bins.reshape(count, _BINS_IN_BAND, BANDS).transpose(1, 0, 2)
+    ends = _ends(texts)[found.owners] + salts
+    ends[: found.short] += 1  # the two sorts of sketch cannot be compared, so they must not meet
+    made = np.zeros(count, SKETCH)
+    made["number"] = numbers[found.owners]
+    made["keys"] = mix(np.hstack([(first * ODD + second) * ODD + third, ends]))
+    nibbles = bins.astype(np.uint8) & 15
+    made["signature"] = (nibbles[:, ::2] | nibbles[:, 1::2] << 4).view("<u8")
+    made["size"] = np.bincount(found.sketches, minlength=count)
+    return made[made["size"] > 0]
+
+
+def jaccard(ours: Hashes, theirs: Hashes) -> NDArray[np.float32]:
+    """From pairs of signatures, an estimate of the share of their shingles that both texts have."""
+    differing = ours ^ theirs
+    differing |= differing >> 2
+    differing |= differing >> 1
+    counts = np.bitwise_count(differing & _NIBBLES)
+    # One in 16 of the bins that differ has the same four bits by chance.
+    estimate: NDArray[np.float32] = 1 - sum(counts.T) * np.float32(16 / 15 / BINS)
+    return estimate
+
+
+def _pieces(texts: Sequence[Text]) -> tuple[Hashes, Places]:
+    """A quarter of the pieces, chosen by their hashes."""
+    hashes = eights(b"".join(text.stream + bytes(7) for text in texts)) * ODD
+    starts = starts_of([text.weight + 7 for text in texts])
+    is_kept = hashes < 1 << 62
+    is_kept[starts[1:, None] - np.arange(1, 15)] = False
+    is_kept[starts[:-1]] = True
+    places = is_kept.nonzero()[0]
+    return mix(hashes[places]), owners_of(places.searchsorted(starts))
+
+
+def _ends(texts: Sequence[Text]) -> Hashes:
+    """A hash of each text's opening and one of its ending. Digits are left out, as dates and counters vary."""
+    ends = b"".join(
+        text.stream[: 2 * _END_WEIGHT].translate(None, b"0123456789")[:_END_WEIGHT].ljust(_END_WEIGHT)
+        + text.stream[-2 * _END_WEIGHT :].translate(None, b"0123456789")[-_END_WEIGHT:].ljust(_END_WEIGHT)
+        for text in texts
+    )
+    first, second, third = np.frombuffer(ends, "<u8").reshape(-1, 2, 3).transpose(2, 0, 1)
+    return mix(mix(mix(first) + second) + third)
+
+
+def _lowest(hashes: Hashes, owners: Places, count: int) -> Hashes:
+    """One-permutation MinHash: each hash goes to one bin, and an empty bin borrows from the next."""
+    lowest = np.full(count * BINS, _EMPTY)
+    np.minimum.at(lowest, owners * BINS + ((hashes & 0xFFFF) * BINS >> 16).view(np.intp), hashes)
+    rows = lowest.reshape(count, BINS)
+    lenders = np.where(rows == _EMPTY, np.uint8(2 * BINS), np.arange(BINS, dtype=np.uint8))
+    lenders[:, -1] = np.minimum(lenders[:, -1], lenders.min(axis=1) + BINS)
+    lenders = np.minimum.accumulate(lenders[:, ::-1], axis=1)[:, ::-1] % BINS
+    return lowest.take(lenders + np.arange(0, count * BINS, BINS)[:, None])

@@ -1,0 +1,71 @@
+"""Lists that live in a temporary file, so that memory does not grow with the collection."""
+
+import pickle
+import tempfile
+import weakref
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, islice, pairwise, starmap
+from typing import Any, Generic
+
+import numpy as np
+
+from esdup.documents import Document, Item
+from esdup.text.hashing import Places
+
+_IN_MEMORY = 2**22
+_TOGETHER = 256
+
+
+class Spool(Generic[Item]):
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
+        self._ends = array("q", [0])
+        weakref.finalize(self, self._file.close)
+
+    def extend(self, items: Iterable[Item]) -> None:
+        pickled = (pickle.dumps(item, pickle.HIGHEST_PROTOCOL) for item in items)
+        while some := list(islice(pickled, _TOGETHER)):
+            if self._file.tell() != self._ends[-1]:
+                self._file.seek(self._ends[-1])
+            self._file.write(b"".join(some))
+            self._ends.extend(accumulate(map(len, some), initial=self._ends.pop()))
+
+    def __len__(self) -> int:
+        return len(self._ends) - 1
+
+    def __getitem__(self, number: int) -> Item:
+        self._file.seek(self._ends[number])
+        item: Item = pickle.loads(self._file.read(self._ends[number + 1] - self._ends[number]))
+        return item
+
+    def __iter__(self) -> Iterator[Item]:
+        for first in range(0, len(self), _TOGETHER):
+            ends = self._ends[first : first + _TOGETHER + 1]
+            self._file.seek(ends[0])
+            data = memoryview(self._file.read(ends[-1] - ends[0]))
+            yield from (pickle.loads(data[start - ends[0] : end - ends[0]]) for start, end in pairwise(ends))
+
+
+class DocumentSpool:
+    """Documents by number, from 0."""
+
+    def __init__(self) -> None:
+        self._rows: Spool[tuple[Any, ...]] = Spool()  # a document's fields pickle faster than it does
+        self.id_hashes = array("q")
+
+    def add(self, documents: Sequence[Document]) -> Places:
+        """Gives their numbers."""
+        first = len(self)
+        self._rows.extend(document.__reduce__()[1] for document in documents)
+        self.id_hashes.extend(hash(document.id) for document in documents)
+        return np.arange(first, len(self))
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, number: int) -> Document:
+        return Document(*self._rows[number])
+
+    def __iter__(self) -> Iterator[Document]:
+        return starmap(Document, self._rows)
