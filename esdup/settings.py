@@ -40,7 +40,7 @@ class Settings:
     def probe(self) -> str:
         """A digest of a fixed text's keys. It changes if a library or table that they rest on does."""
         [fields] = self.fingerprinter.fields([Document("", _PROBE)], normalise([_PROBE]))
-        return digest(*(fields.get(name, "").encode() for name in ("keys", "wholes", "grams", "words")))
+        return digest(*sorted(tokens.encode() for tokens in fields.values() if isinstance(tokens, str)))
 
     def to_json(self) -> dict[str, Any]:
         packed = (

@@ -187,14 +187,6 @@ def test_delete_counts_what_there_was(engine):
     assert (engine.get(["a"]), found(engine, "common")) == ([], ["b"])
 
 
-def test_an_admitted_entry_is_listed_until_it_is_searchable(engine):
-    assert engine.admit(entry("a"), "digest-a") is None
-    assert engine.admit(entry("b"), "digest-b") is None
-    assert ids(engine.admitted()) == ["a", "b"]
-    engine.refresh()
-    assert (list(engine.admitted()), sorted(found(engine, "common"))) == ([], ["a", "b"])
-
-
 def test_the_admitted_list_is_bounded_and_hides_nothing(engine):
     for one in (entries := numbered(250)):
         assert engine.admit(one, one.document.id) is None

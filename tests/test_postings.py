@@ -1,14 +1,12 @@
-"""The embedded engine's postings against a plain dictionary, and when their files are lost."""
+"""The embedded engine's postings against a plain dictionary."""
 
 import random
 
 import pytest
 from support.entries import created, entry, found, put
 
-import esdup
 from esdup.engines.base import Scope
 from esdup.engines.embedded import EmbeddedEngine, postings
-from esdup.errors import EngineError
 
 KEYS = [f"key{number:03}" for number in range(60)]
 
@@ -52,19 +50,3 @@ def test_a_reader_outlives_the_files_that_it_opened(tmp_path):
     for number in range(12):
         put(writer, entry(str(number)))
         assert len(found(reader, "common", size=20)) == number + 1
-
-
-@pytest.mark.parametrize("damage", ["lost run", "short run", "lost list", "broken list"])
-def test_lost_postings_are_an_error_until_a_rebuild(tmp_path, prose, damage):
-    texts = [prose.text() for _ in range(3)]
-    with esdup.Index(data=tmp_path) as index:
-        index.add({"id": number, "text": text} for number, text in enumerate(texts[:2]))
-    [file] = files(tmp_path) if "run" in damage else tmp_path.rglob("postings.json")
-    file.unlink() if "lost" in damage else file.write_bytes(file.read_bytes()[:16])
-    with esdup.Index(data=tmp_path) as index:
-        with pytest.raises(EngineError, match="esdup reindex"):
-            index.query(texts[0])
-        with pytest.raises(EngineError, match="esdup reindex"):
-            index.add([{"id": 2, "text": texts[2]}])
-        assert index.reindex() == 2
-        assert index.query(texts[0]).matches[0].id == "0"

@@ -7,11 +7,12 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 import orjson
 
+from esdup.documents import Document, Item, exported_tenant_field
 from esdup.errors import InputError, UsageError
 from esdup.output.terminal import harmless
 from esdup.writing import labelled
@@ -19,17 +20,11 @@ from esdup.writing import labelled
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
-    from esdup.documents import Document
     from esdup.reading import ReadOptions
 
 MATCHED, WRONG_USAGE, FAILED = 1, 2, 3
 
-EXPORT_MARK = "_esdup"
-"""The key under which a line of `esdup export` names its index's tenant field."""
-
-Item = TypeVar("Item")
-
-_NAMED, _REFUSALS_NAMED = 20, 100
+_SKIPS_SHOWN, _REFUSALS_SHOWN, _UNREAD_KEPT = 20, 100, 1000
 _QUIET_SECONDS = 0.3
 
 
@@ -96,17 +91,26 @@ class Intake:
         self._paths, self._options = paths, options
         self.refused = 0
         self.refusals: list[str] = []
-        """Why the first few were refused, for a report to show."""
+        """Why the first few were refused."""
         self._exported_tenant_field: str | None = None
         self._unsupported: list[str] = []
 
+    @property
+    def unread(self) -> list[str]:
+        """For a report to list: what was refused and why, and the files that were passed over."""
+        return [
+            *self.refusals,
+            *(f"{path}: not a supported format" for path in self._unsupported[:_UNREAD_KEPT]),
+        ]
+
     def refuse(self, error: InputError) -> None:
         self.refused += 1
-        if self.refused <= _REFUSALS_NAMED:
+        if self.refused <= _UNREAD_KEPT:
             self.refusals.append(str(error))
+        if self.refused <= _REFUSALS_SHOWN:
             say(f"refused: {error}")
 
-    def rows(self, label: str, *, prints: bool = False) -> Iterator[tuple["Document", dict[str, Any]]]:
+    def rows(self, label: str, *, prints: bool = False) -> Iterator[tuple[Document, dict[str, Any]]]:
         """A command that `prints` as it goes gets a bar only when its results go elsewhere."""
         from esdup.reading import ReadOptions, read_rows, total_bytes
 
@@ -126,13 +130,12 @@ class Intake:
                 on_skip=self._unsupported.append,
                 on_bytes=on_bytes,
             ):
-                is_empty, mark = False, row.get(EXPORT_MARK)
-                self._exported_tenant_field = mark.get("tenant_field") if isinstance(mark, dict) else None
+                is_empty, self._exported_tenant_field = False, exported_tenant_field(row)
                 yield document, row
         if is_empty and self._unsupported and not self.refused:
             self.refuse(InputError("the input holds no file of a supported kind"))
 
-    def documents(self, label: str, *, prints: bool = False) -> Iterator["Document"]:
+    def documents(self, label: str, *, prints: bool = False) -> Iterator[Document]:
         return (document for document, _ in self.rows(label, prints=prints))
 
     def keep_tenants(self, items: Iterator[Item], chosen: str | None) -> tuple[Iterator[Item], str | None]:
@@ -166,10 +169,14 @@ class Intake:
     def finish(self, summary: str = "", *, matched: bool = False) -> int:
         """Print the counts, and give the exit status."""
         if self._unsupported:
-            more = f" and {len(self._unsupported) - _NAMED} more" if len(self._unsupported) > _NAMED else ""
+            more = (
+                f" and {len(self._unsupported) - _SKIPS_SHOWN} more"
+                if len(self._unsupported) > _SKIPS_SHOWN
+                else ""
+            )
             say(
                 f"passed over {counted(len(self._unsupported), 'unsupported file')}: "
-                f"{', '.join(self._unsupported[:_NAMED])}{more}"
+                f"{', '.join(self._unsupported[:_SKIPS_SHOWN])}{more}"
             )
         if summary or self.refused:
             say(", ".join(filter(None, [summary, f"{self.refused:,} refused" if self.refused else ""])))

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,12 @@ import orjson
 
 import esdup
 from esdup.cli import options
-from esdup.cli.console import counted, progress, say, show, show_json
+from esdup.cli.console import FAILED, Intake, counted, progress, say, show, show_json
+from esdup.cli.streams import stop_when_unread
+from esdup.engines.damage import DocumentsLostError
 from esdup.errors import InputError, UsageError
 from esdup.output.terminal import harmless
+from esdup.writing import replacing
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
@@ -72,29 +76,40 @@ def delete(ids: tuple[str, ...], open_index: options.Opener, **conditions: Any) 
 )
 @options.filter_option
 @options.index_options
-def export(output: Path | None, filter: dict[str, Any], open_index: options.Opener) -> None:
+def export(output: Path | None, filter: dict[str, Any], open_index: options.Opener) -> int:
     """Print every document as JSON Lines that `esdup index` reads back.
 
     \b
     esdup export | esdup index - --url http://localhost:9200
     """
-    from esdup.output.tables import write_table
+    from esdup.output.tables import check_table_path, write_table
 
     if output and not output.name.lower().endswith((".jsonl", ".jsonl.gz")):
         raise UsageError("an export is JSON Lines, so name it .jsonl or .jsonl.gz")
-    records = open_index().export(filter=filter)
+    index, intake = open_index(), Intake()
+
+    def records() -> Iterator[dict[str, Any]]:
+        try:
+            yield from index.export(filter=filter)
+        except DocumentsLostError as error:
+            intake.refuse(InputError(f"the index is damaged: {error}"))
+
     if output:
-        write_table(output, records, ())
+        check_table_path(output)
+        with replacing(output, intake.destination) as draft:
+            write_table(draft, records(), ())
     else:
-        for record in records:
+        stop_when_unread()
+        for record in records():
             show_json(record)
+    return FAILED if intake.refused else 0
 
 
 @click.command()
 @options.settings_options
 @options.index_options
 def reindex(settings: dict[str, Any], open_index: options.Opener) -> None:
-    """Rebuild from the stored text, with new settings or a new format.
+    """Rebuild from the stored text, with new settings or a new format, or to repair damage.
 
     The old index stays in use until the new one is complete.
 

@@ -1,48 +1,37 @@
-"""The engine interface, on a folder with a tantivy index and the postings of the keys.
+"""The engine interface, on a folder.
 
-DATA/NAME/index.json holds the settings and names the folder with those two, so that replacing this
-one file switches to a rebuilt index. Writers take turns through a lock; readers need none.
+The folder holds a manifest, a journal, and the current generation: tantivy's segments and the postings of
+the keys. Writers take turns through a lock. Readers need none, and write nothing that matters.
 """
 
-import atexit
-import os
 import re
 import shutil
-import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
-import orjson
-import tantivy
-
-from esdup.documents import OnError
-from esdup.engines.base import KEY_FIELDS, MOST_ADMITTED, Entry, Lookup, Scope
-from esdup.engines.embedded import segments
-from esdup.engines.embedded.files import put, stamp
-from esdup.engines.embedded.journal import Journal
-from esdup.engines.embedded.postings import Draft, Postings
-from esdup.engines.embedded.segments import Segments
+from esdup.documents import OnError, raise_error
+from esdup.engines.base import Entry, Lookup, Scope
+from esdup.engines.damage import DocumentsLostError
+from esdup.engines.embedded import checksums, manifest, segments
+from esdup.engines.embedded.commit import Commit
+from esdup.engines.embedded.files import Stamp, stamp
+from esdup.engines.embedded.journal import Contents, Journal
+from esdup.engines.embedded.lock import WriterLock
+from esdup.engines.embedded.manifest import MANIFEST, Manifest
+from esdup.engines.embedded.pending import Pending
+from esdup.engines.embedded.view import View
+from esdup.engines.embedded.writer import Writer
 from esdup.errors import EngineError, EsdupError, IndexMismatchError, IndexMissingError, UsageError
 
-_WRITER_MEMORY = 128_000_000
-_LOCK_POLL_SECONDS = 0.002
-_GENERATION = re.compile("segments-[0-9a-f]{12}")
+_JOURNAL_ENTRIES, _JOURNAL_BYTES = 500, 4_000_000
+"""A larger journal is committed. A commit is slow, but each process that opens the index reads it whole."""
 
-
-class _View(NamedTuple):
-    """The store as it was when its two manifests had these stamps."""
-
-    manifest: tuple[int, ...]
-    commit: tuple[int, ...]
-    settings: dict[str, Any]
-    folder: Path
-    store: tantivy.Index
-    segments: Segments
-    postings: Postings | None
-    """None if a file is lost or cut short. The documents can still be read, and rebuilt."""
+_KEEP = "DAMAGED"
+"""A file of this name keeps an old generation from removal, because a rebuild could not read all of it."""
 
 
 class EmbeddedEngine:
@@ -53,24 +42,38 @@ class EmbeddedEngine:
     def __init__(self, data: Path, name: str, *, timeout: float = 60) -> None:
         if not re.fullmatch(r"\w[\w.+-]{0,199}", name):
             raise UsageError(f"{name!r} cannot name an index; use letters, digits, '-', '_' and '.'")
-        self._name, self._folder, self._timeout = name, data.absolute() / name, timeout
+        self._name, self._folder = name, data.absolute() / name
         self.location = str(data.absolute())
-        self._manifest = self._folder / "index.json"
-        self._journal = Journal(self._folder / "journal.jsonl")
-        self._view: _View | None = None
-        self._lock, self._thread = self._folder / "lock", threading.local()
+        self._journal, self._lock = Journal(self._folder / "journal.jsonl"), WriterLock(self._folder, timeout)
+        self._manifest_path = str(self._folder / MANIFEST)
+        self._loaded: tuple[Stamp, Manifest] | None = None
+        self._unpublished: Manifest | None = None
+        """Set on the engine that a rebuild fills."""
+        self._commit: Commit | None = None
+        self._caller = threading.local()
+        self._has_journalled = self._has_lost = False
 
     def settings(self) -> dict[str, Any] | None:
         with suppress(IndexMissingError), self._failures():
-            return self._current().settings
+            settings = self._caller.settings = self._manifest().settings
+            return settings
         return None
 
     def create(self, settings: Mapping[str, Any]) -> None:
         with self._failures():
             self._folder.mkdir(parents=True, exist_ok=True)
-        with self._locked():
-            if not self._manifest.exists():
-                self._start(settings)
+            with self._lock.held():
+                if manifest.load(self._folder) is None:
+                    self._journal.clear()
+                    self._new_generation(settings).publish()
+
+    @contextmanager
+    def exclusive(self, entries: Sequence[Entry] = ()) -> Iterator[Sequence[Entry]]:
+        """Writers take turns here, so no other writer's entries are ever in flight."""
+        with self._failures():
+            self._manifest()
+        with self._lock.held():
+            yield ()
 
     def write(self, batches: Iterable[Sequence[Entry]], on_error: OnError) -> None:
         failures = []
@@ -82,26 +85,35 @@ class EmbeddedEngine:
             except (OSError, ValueError) as error:
                 failures.append(error)
 
-        with self._locked():
-            self.refresh()
-            self._postings(self._current())  # new numbers must follow the lost ones
-            self._store(until_failure())
+        with self.exclusive(), self._failures():
+            self._require_same_settings()
+            self._commit_journal()
+            with (
+                self._writer() as writer,
+                nullcontext() if self._unpublished else writer.committing_as_it_goes(),
+            ):
+                for batch in until_failure():
+                    writer.add(batch)
         if failures:
             raise failures[0]
 
+    def admit_all(self, entries: Sequence[Entry], on_error: OnError) -> None:
+        with self.exclusive(), self._failures():
+            self._require_same_settings()
+            waiting = len(self._writable_view().pending) + len(entries)
+            size = self._journal.size + sum(len(entry.document.text) for entry in entries)
+            if waiting > _JOURNAL_ENTRIES or size > _JOURNAL_BYTES:
+                self.write([entries], on_error)
+            elif entries:
+                self._has_journalled = True
+                self._journal.append(entries)
+
     def admit(self, entry: Entry, digest: str) -> str | None:
-        with self._locked():
-            waiting = self._journal.read()
-            latest = {each.document.id: each.fields["digest"] for each in waiting}
-            committed = self._current().segments
-            stored = committed.find(committed.any_of("digest", [digest]), 8)
-            holders = {each.document.id: digest for each in stored} | latest
-            for name, held in holders.items():
-                if held == digest and name != entry.document.id:
+        with self.exclusive(), self._failures():
+            for name in self._view().with_digest(digest):
+                if name != entry.document.id:
                     return name
-            self._journal.append(Entry(entry.document, {**entry.fields, "digest": digest}))
-            if len(waiting) + 1 >= MOST_ADMITTED:
-                self.refresh()
+            self.admit_all([Entry(entry.document, {**entry.fields, "digest": digest})], raise_error)
         return None
 
     def settle(self, digests: Mapping[str, str]) -> dict[str, str]:
@@ -109,193 +121,181 @@ class EmbeddedEngine:
         return {}
 
     def admitted(self) -> Sequence[Entry]:
-        with self._failures():
-            return self._journal.read()
+        """Searches read the journal too, so there is nothing that they do not see."""
+        return []
 
     def refresh(self) -> None:
-        if self._journal.path.exists():
-            with self._locked():
-                self._store([self._journal.read()])
-                self._journal.clear()
+        pass
 
     def search(self, lookups: Sequence[Lookup]) -> list[list[Entry]]:
-        def hits(lookup: Lookup) -> list[Entry]:
-            if lookup.field not in KEY_FIELDS:
-                return view.segments.ranked(lookup)
-            numbers = self._postings(view).holders(lookup.field, lookup.tokens, lookup.least)
-            return view.segments.first_of(numbers, lookup.scope, lookup.size)
-
         with self._failures():
-            view = self._current()
-            return list(map(hits, lookups))
+            view = self._view()
+            view.require_intact()
+            return list(map(view.search, lookups))
 
     def get(self, ids: Sequence[str]) -> list[Entry]:
-        self.refresh()
         with self._failures():
-            committed = self._current().segments
-            return committed.find(committed.any_of("id", list(ids)), len(ids))
+            return self._view().get(ids)
 
     def scan(self, scope: Scope) -> Iterator[Entry]:
+        """Of a damaged index, all that survives can still be scanned, though not by a filter."""
         with self._failures():
-            yield from self._current().segments.scan(scope)
+            view = self._view()
+            if scope != Scope() or (view.commit.has_documents and not view.journal.damaged):
+                yield from view.scan(scope)
+                return
+            from esdup.engines.embedded.salvage import survivors
+
+            try:
+                yield from survivors(view)
+            except DocumentsLostError:
+                self._has_lost = True
+                raise
 
     def count(self, scope: Scope) -> int:
         with self._failures():
-            committed = self._current().segments
-            return committed.count(committed.within(scope))
+            return self._view().count(scope)
 
     def delete(self, ids: Iterable[str]) -> int:
-        with self._locked():
-            self.refresh()
-            committed = self._current().segments
-            doomed = committed.any_of("id", list(ids))
-            with self._writers() as (writer, _):
-                writer.delete_documents_by_query(doomed)
-            return committed.count(doomed)
+        with self.exclusive(), self._failures():
+            self._commit_journal()
+            doomed = list(ids)
+            if count := self._view().commit.segments.count_ids(doomed):
+                with self._writer() as writer:
+                    writer.delete(doomed)
+            return count
 
     @contextmanager
     def rebuild(self, settings: Mapping[str, Any]) -> Iterator[Self]:
-        with self._locked():
-            self.refresh()
+        with self.exclusive(), self._failures():
+            old, self._commit, self._has_lost = self._manifest(), None, False
+            checksums.forget_checks(old.generation)
             fresh = type(self)(self._folder.parent, self._name)
-            fresh._manifest, fresh._thread = self._folder / "rebuilding.json", self._thread
             try:
-                fresh._start(settings)
+                fresh._lock, fresh._unpublished = (
+                    self._lock,
+                    replace(
+                        self._new_generation(settings),
+                        rebuilds=old.rebuilds + 1,
+                        absorbed_journal=self._journal.read().heading,
+                    ),
+                )
                 yield fresh
-                fresh._manifest.replace(self._manifest)
+                if self._has_lost:
+                    self._keep(old.generation)
+                fresh._unpublished.publish()
+                self._caller.settings = None
+                self._journal.clear()
             finally:
-                fresh._manifest.unlink(missing_ok=True)
-                for folder in self._folder.iterdir():
-                    if _GENERATION.fullmatch(folder.name) and folder != self._current().folder:
-                        shutil.rmtree(folder, ignore_errors=True)
+                self._commit = fresh._commit = None
+                self._remove_old_generations()
 
     def describe(self) -> dict[str, Any]:
         with self._failures():
-            size = sum(file.stat().st_size for file in self._current().folder.iterdir())
+            view = self._view()
+            view.require_intact()
+        size = view.commit.size + (self._journal.size if view.pending else 0)
         return {"engine": "embedded", "location": str(self._folder), "bytes": size}
 
     def close(self) -> None:
-        self.refresh()
-        self._view = None
+        """What is in the journal is safe already, so it is left there if another writer is busy."""
+        if self._has_journalled:
+            self._has_journalled = False
+            with suppress(EsdupError), self._lock.held(wait=False), self._failures():
+                self._commit_journal()
+        self._commit = None
 
-    def _start(self, settings: Mapping[str, Any]) -> None:
-        folder = self._folder / f"segments-{os.urandom(6).hex()}"
-        folder.mkdir()
-        segments.create(str(folder))
-        manifest = {"segments": folder.name, "settings": settings}
-        put(self._manifest, [orjson.dumps(manifest, option=orjson.OPT_INDENT_2)])
+    def _manifest(self) -> Manifest:
+        if self._unpublished:
+            return self._unpublished
+        now, loaded = stamp(self._manifest_path), self._loaded
+        if loaded is None or not now or loaded[0] != now:
+            found = manifest.load(self._folder)
+            if found is None:
+                raise IndexMissingError(f"there is no index {self._name!r} in {self._folder.parent}")
+            loaded = self._loaded = now, found
+        return loaded[1]
 
-    def _current(self) -> _View:
-        """The last commit, by any process."""
-        try:
-            manifest, view = stamp(str(self._manifest)), self._view
-        except FileNotFoundError:
-            raise IndexMissingError(f"there is no index {self._name!r} in {self._folder.parent}") from None
-        if view is not None and view.manifest == manifest:
-            settings, folder, store = view.settings, view.folder, view.store
-        else:
-            stored = orjson.loads(self._manifest.read_bytes())
-            if not isinstance(stored, dict) or not _GENERATION.fullmatch(str(stored.get("segments"))):
-                raise IndexMismatchError(f"{self._folder} is not an esdup index")
-            settings, folder = stored["settings"], self._folder / stored["segments"]
-            store = None
-        commit = stamp(f"{folder}/meta.json")
-        if view is not None and (view.manifest, view.commit) == (manifest, commit):
-            return view
-        if store is None or not os.access(folder, os.W_OK):
-            store = _open(folder)
-        # Postings are published before their commit and purged after it, so these two agree.
-        committed = Segments(store)
-        postings = Postings.covering(folder, committed.documents)
-        view = _View(manifest, commit, settings, folder, store, committed, postings)
-        if commit != stamp(f"{folder}/meta.json"):
-            return self._current()
-        self._view = view
+    def _view(self) -> View:
+        """All that any process had written before this call."""
+        while True:
+            # A writer commits the journal before it clears it, so in this order no entry is missed.
+            journal, current, commit = self._journal.read(), self._manifest(), self._commit
+            if commit is None or commit.generation != current.generation or not commit.is_current():
+                commit = self._commit = Commit.latest(current.generation)
+                if self._manifest().generation != current.generation:
+                    continue  # a rebuild switched over, and may have removed these files
+            if self._unpublished or (journal.heading and journal.heading == current.absorbed_journal):
+                journal = Contents(journal.heading, Pending())
+            return View(current, commit, journal)
+
+    def _writable_view(self) -> View:
+        view = self._view()
+        view.require_intact()
+        if (
+            view.journal.heading
+            and view.journal.heading == view.manifest.absorbed_journal
+            and not self._unpublished
+        ):
+            self._journal.clear()
+            return self._view()
         return view
 
-    def _postings(self, view: _View) -> Postings:
-        if view.postings is None:
-            raise EngineError(f"the index in {self._folder} has lost keys; `esdup reindex` restores them")
-        return view.postings
+    def _require_same_settings(self) -> None:
+        """A writer that waited for a rebuild may bring entries made with the settings that it replaced."""
+        known, self._caller.settings = getattr(self._caller, "settings", None), self._manifest().settings
+        if known is not None and known != self._caller.settings:
+            raise IndexMismatchError(
+                f"index {self._name!r} was rebuilt meanwhile with other settings; add the records again"
+            )
 
-    def _store(self, batches: Iterable[Sequence[Entry]]) -> None:
-        # A delete costs time in every segment, so one is sent only for an id that may be there.
-        committed, seen = self._current().segments, set()
-        with self._writers() as (writer, draft):
-            for batch in batches:
-                for entry, number in zip(batch, draft.add(batch), strict=True):
-                    name = entry.document.id
-                    if hash(name) in seen or committed.may_have(name):
-                        writer.delete_documents_by_term("id", name)
-                    seen.add(hash(name))
-                    writer.add_document(segments.to_stored(entry, number))
+    def _commit_journal(self) -> None:
+        if entries := self._writable_view().pending.entries():
+            with self._writer() as writer:
+                writer.add(entries)
+            self._journal.clear()
 
     @contextmanager
-    def _writers(self) -> Iterator[tuple[tantivy.IndexWriter, Draft]]:
-        """Commits what they were given, even if the block fails."""
-        view = self._current()
-        if not os.access(view.folder, os.W_OK):
-            raise EngineError(f"{view.folder} is read-only")
-        writer, draft = view.store.writer(_WRITER_MEMORY, 1), Draft(view.folder)
+    def _writer(self) -> Iterator[Writer]:
+        """Commits what it was given, even if the block fails."""
+        writer = Writer(self._view().commit)
         try:
-            yield writer, draft
+            yield writer
         finally:
-            try:
-                draft.publish()
-                writer.commit()
-            except BaseException:
-                with suppress(ValueError):  # this frees tantivy's lock, and would hide the cause
-                    writer.wait_merging_threads()
-                raise
-            writer.wait_merging_threads()
-        self._view = view._replace(commit=())
-        view = self._current()
+            writer.close()
+        commit = self._view().commit
         with suppress(OSError, ValueError):  # without space to merge in, searches are only slower
-            if view.postings:
-                view.postings.tidy(view.segments.documents, view.segments.numbers_from)
-        self._view = view._replace(commit=())
+            commit.postings.tidy(commit.segments.documents, commit.segments.numbers_from)
+        self._view()  # checks the new files, so that the next reader need not
 
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        """A thread that holds the lock may take it again."""
-        import portalocker
+    def _new_generation(self, settings: Mapping[str, Any]) -> Manifest:
+        generation = manifest.new_generation(self._folder)
+        segments.create(generation)
+        return Manifest(generation, dict(settings))
 
-        with self._failures(), ExitStack() as held:
-            if not getattr(self._thread, "holds_lock", False):
-                if not self._folder.is_dir():
-                    self._current()
-                try:
-                    held.enter_context(portalocker.Lock(self._lock, "ab", self._timeout, _LOCK_POLL_SECONDS))
-                except portalocker.AlreadyLocked:
-                    raise EngineError(
-                        f"another process is still writing to {self._folder} after {self._timeout:g} seconds"
-                    ) from None
-                except portalocker.LockException as error:
-                    raise EngineError(f"cannot lock {self._lock}: {error.strerror}") from None
-                held.callback(setattr, self._thread, "holds_lock", False)
-                self._thread.holds_lock = True
-            yield
+    def _keep(self, generation: Path) -> None:
+        generation.mkdir(exist_ok=True)
+        (generation / _KEEP).write_text(
+            "esdup no longer uses this folder. Delete it when nothing is missed.\n"
+        )
+        with suppress(FileNotFoundError):
+            shutil.copy(self._journal.path, generation)
+
+    def _remove_old_generations(self) -> None:
+        """Windows keeps the files that a reader has open, so the next rebuild removes those."""
+        current = self._manifest().generation
+        for generation in manifest.generations(self._folder):
+            if generation != current and not (generation / _KEEP).exists():
+                shutil.rmtree(generation, ignore_errors=True)
 
     @contextmanager
     def _failures(self) -> Iterator[None]:
-        """tantivy reports every failure as a ValueError."""
+        """tantivy reports a failure as a ValueError, or else it panics."""
         try:
             yield
-        except EsdupError:
-            raise
-        except (OSError, ValueError) as error:
+        except BaseException as error:
+            if isinstance(error, EsdupError) or not (
+                isinstance(error, OSError | ValueError) or segments.is_panic(error)
+            ):
+                raise
             raise EngineError(f"the index in {self._folder} failed: {error}") from error
-
-
-def _open(folder: Path) -> tantivy.Index:
-    """tantivy writes a lock file even to read, so a read-only folder is opened through links to its files."""
-    if not os.access(folder, os.W_OK):
-        links = Path(tempfile.mkdtemp())
-        atexit.register(shutil.rmtree, links, ignore_errors=True)
-        for file in folder.iterdir():
-            if file.suffix != ".lock":
-                (links / file.name).symlink_to(file)
-        folder = links
-    store = tantivy.Index.open(str(folder))
-    store.config_reader("manual")
-    return store

@@ -1,6 +1,13 @@
 """Entries and lookups in tantivy's terms."""
 
+import atexit
+import os
+import shutil
+import tempfile
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
@@ -9,14 +16,51 @@ from tantivy import Occur, Query
 
 from esdup.documents import Document
 from esdup.engines.base import RANKED_FIELDS, RETURNED_FIELDS, Entry, Lookup, Scope
+from esdup.engines.embedded.checksums import seal, unseal
+from esdup.engines.embedded.files import patiently, read
 from esdup.text.hashing import Places
+
+LIST = "meta.json"
+"""tantivy's list of the segments in its last commit."""
 
 _TOKEN_FIELDS = ("tags", *RANKED_FIELDS, "digest")
 _FEW_TERMS = 64
 """A set of terms is compiled to an automaton, which pays only for more than this."""
 
+_REMEMBERED_IDS = 4096
 
-def create(folder: str) -> None:
+
+class Segment(NamedTuple):
+    name: str
+    size: int | None
+    """How many documents it was written with, if that is known."""
+    deletions: str | None
+    """The file that says which of them are deleted."""
+
+    @property
+    def files(self) -> list[str]:
+        parts = [f"{self.name}.{part}" for part in ("store", "term", "idx", "pos", "fast", "fieldnorm")]
+        return [*parts, self.deletions] if self.deletions else parts
+
+
+def listed(folder: Path) -> list[Segment]:
+    """Raises ValueError if the list is damaged."""
+    found = []
+    try:
+        for segment in orjson.loads(read(folder / LIST))["segments"]:
+            name, deletes = segment["segment_id"].replace("-", ""), segment["deletes"]
+            found.append(Segment(name, segment["max_doc"], deletes and f"{name}.{deletes['opstamp']}.del"))
+    except (LookupError, TypeError, AttributeError) as error:
+        raise ValueError(f"{LIST} lacks {error}") from None
+    return found
+
+
+def is_panic(error: BaseException) -> bool:
+    """Rust's panics are no `Exception`, and their class cannot be imported."""
+    return type(error).__name__ == "PanicException"
+
+
+def create(folder: Path) -> tantivy.Index:
     builder = tantivy.SchemaBuilder()
     builder.add_text_field("id", tokenizer_name="raw", index_option="basic")
     for name in _TOKEN_FIELDS:
@@ -24,7 +68,13 @@ def create(folder: str) -> None:
     builder.add_integer_field("number", indexed=True, fast=True)
     builder.add_integer_field("dates", fast=True)
     builder.add_bytes_field("stored", stored=True)
-    tantivy.Index(builder.build(), folder)
+    index = tantivy.Index(builder.build(), str(folder))
+    index.config_reader("manual")
+    return index
+
+
+def stored_document(document: Document) -> dict[str, Any]:
+    return {"id": document.id, "text": document.text, "title": document.title, "meta": document.meta}
 
 
 def to_stored(entry: Entry, number: int) -> tantivy.Document:
@@ -37,78 +87,108 @@ def to_stored(entry: Entry, number: int) -> tantivy.Document:
             stored.add_text(name, fields[name])
     for key in fields.get("dates", ()):
         stored.add_integer("dates", key)
-    stored.add_bytes(
-        "stored", orjson.dumps([document, {n: fields[n] for n in RETURNED_FIELDS if n in fields}])
-    )
+    returned = {name: fields[name] for name in RETURNED_FIELDS if name in fields}
+    stored.add_bytes("stored", seal(orjson.dumps([stored_document(document), returned, number])))
     return stored
 
 
+def load(searcher: tantivy.Searcher, address: tantivy.DocAddress) -> tuple[Entry, int]:
+    """An entry and its number. Format 2 stored neither that nor a checksum, and gets a number below zero."""
+    document, fields, *number = orjson.loads(unseal(searcher.doc(address)["stored"][0]))
+    return Entry(Document(**document), fields), number[0] if number else address.doc - 2**32
+
+
 class Segments:
-    """The documents of one commit."""
+    """The documents of the last commit in a folder."""
 
-    def __init__(self, store: tantivy.Index) -> None:
-        store.reload()
-        self._schema, self._searcher = store.schema, store.searcher()
-        self.documents = self._searcher.num_docs
+    def __init__(self, folder: Path) -> None:
+        self.index = patiently(lambda: tantivy.Index.open(str(_writable(folder))))
+        patiently(lambda: self.index.config_reader("manual"))
+        searcher = self._searcher = self.index.searcher()
+        self._schema, self.documents = self.index.schema, searcher.num_docs
+        self._may_have = lru_cache(_REMEMBERED_IDS)(lambda name: searcher.doc_freq("id", name) > 0)
 
-    def may_have(self, name: str) -> bool:
-        return self._searcher.doc_freq("id", name) > 0
+    def holders(self, field: str, token: str) -> int:
+        """How many documents hold a token. Deleted ones may still count."""
+        return self._searcher.doc_freq(field, token)
+
+    def among(self, ids: Sequence[str]) -> list[str]:
+        """Those of the ids that may exist. It is quick when asked the same again."""
+        return list(filter(self._may_have, ids))
 
     def any_of(self, field: str, tokens: Sequence[str | int]) -> Query:
         if 0 < len(tokens) <= _FEW_TERMS:
             return Query.boolean_query(self._terms(field, tokens))
         return Query.term_set_query(self._schema, field, tokens)
 
-    def within(self, scope: Scope) -> Query:
-        return self._narrowed(Query.all_query(), scope)
+    def count(self, scope: Scope) -> int:
+        return self.documents if scope == Scope() else self._count(self._within(scope))
 
-    def count(self, query: Query) -> int:
-        count: int = self._searcher.search(query, 1).count  # type: ignore[attr-defined]
-        return count
+    def count_ids(self, ids: Sequence[str]) -> int:
+        return self._count(self.any_of("id", ids))
 
-    def find(self, query: Query, size: int) -> list[Entry]:
-        return list(map(self._load, self._addresses(query, size)))
+    def get(self, ids: Sequence[str]) -> list[Entry]:
+        ids = [name for name in ids if self.holders("id", name)]
+        return list(map(self._load, self._addresses(self.any_of("id", ids), len(ids)))) if ids else []
 
     def scan(self, scope: Scope) -> Iterator[Entry]:
-        addresses = self._addresses(self.within(scope), self.documents)
+        addresses = self._addresses(self._within(scope), self.documents)
         return map(self._load, sorted(addresses, key=lambda each: each.segment_ord << 32 | each.doc))
 
-    def ranked(self, lookup: Lookup) -> list[Entry]:
+    def ranked(self, lookup: Lookup, scope: Scope) -> list[tuple[float, Entry]]:
+        """The best hits with their BM25 scores."""
         field, least = lookup.field, lookup.least
         terms = self._terms(field, lookup.tokens.split())
         conditions = [_required(self.any_of(field, tokens.split())) for tokens in lookup.required]
         if lookup.forbidden:
             conditions.append((Occur.MustNot, self.any_of(field, lookup.forbidden.split())))
         query = Query.boolean_query(terms, least if least > 1 else None)
-        return self.find(self._narrowed(query, lookup.scope, *conditions), lookup.size)
+        hits = self._searcher.search(
+            self._narrowed(query, scope, *conditions), max(1, lookup.size), count=False
+        ).hits
+        return [(score, self._load(address)) for score, address in hits]
 
-    def first_of(self, numbers: Places, scope: Scope, size: int) -> list[Entry]:
-        """The first `size` of these documents that still exist and are in scope."""
-        addresses = self._addresses_of(numbers[:size], scope)
-        rest, step = numbers[size:], 4 * size
+    def first_of(self, numbers: Places, scores: Places, scope: Scope, size: int) -> list[tuple[float, Entry]]:
+        """The first `size` of these documents that still exist and are in scope, each with its score."""
+        found = self._located(numbers[:size], scores[:size], scope)
+        numbers, scores, step = numbers[size:], scores[size:], 4 * size
         # Many holders of a footer may lie outside a small scope, which is then quicker to list.
-        if len(addresses) < size and len(rest) > step and self.count(self.within(scope)) < len(rest):
-            rest = rest[np.isin(rest, self._numbers(self.within(scope)))]
-        while len(addresses) < size and len(rest):
-            addresses += self._addresses_of(rest[:step], scope)
-            rest, step = rest[step:], 4 * step
-        return list(map(self._load, addresses[:size]))
+        if len(found) < size and len(numbers) > step and self.count(scope) < len(numbers):
+            is_within = np.isin(numbers, self._numbers(self._within(scope)))
+            numbers, scores = numbers[is_within], scores[is_within]
+        while len(found) < size and len(numbers):
+            found += self._located(numbers[:step], scores[:step], scope)
+            numbers, scores, step = numbers[step:], scores[step:], 4 * step
+        return [(score, self._load(address)) for score, address in found[:size]]
 
     def numbers_from(self, first: int) -> Places:
         return self._numbers(
             Query.range_query(self._schema, "number", tantivy.FieldType.Integer, first, 2**62)
         )
 
+    def _within(self, scope: Scope) -> Query:
+        return self._narrowed(Query.all_query(), scope)
+
+    def _count(self, query: Query) -> int:
+        count: int = self._searcher.search(query, 1).count  # type: ignore[attr-defined]
+        return count
+
     def _numbers(self, query: Query) -> Places:
-        found = self._addresses(query, self.count(query))
+        found = self._addresses(query, self._count(query))
         return np.array(self._searcher.fast_field_values("number", found), np.intp)
 
-    def _addresses_of(self, numbers: Places, scope: Scope) -> list[tantivy.DocAddress]:
+    def _located(
+        self, numbers: Places, scores: Places, scope: Scope
+    ) -> list[tuple[float, tantivy.DocAddress]]:
         if not (wanted := numbers.tolist()):
             return []
         found = self._addresses(self._narrowed(self.any_of("number", wanted), scope), len(wanted))
         by_number = dict(zip(self._searcher.fast_field_values("number", found), found, strict=True))
-        return [by_number[each] for each in wanted if each in by_number]
+        return [
+            (score, by_number[each])
+            for each, score in zip(wanted, scores.tolist(), strict=True)
+            if each in by_number
+        ]
 
     def _terms(self, field: str, tokens: Sequence[str | int]) -> list[tuple[Occur, Query]]:
         return [(Occur.Should, Query.term_query(self._schema, field, token, "basic")) for token in tokens]
@@ -117,8 +197,7 @@ class Segments:
         return [address for _, address in self._searcher.search(query, max(1, size), count=False).hits]
 
     def _load(self, address: tantivy.DocAddress) -> Entry:
-        document, fields = orjson.loads(self._searcher.doc(address)["stored"][0])
-        return Entry(Document(**document), fields)
+        return load(self._searcher, address)[0]
 
     def _narrowed(self, query: Query, scope: Scope, *others: tuple[Occur, Query]) -> Query:
         conditions = [*others, *(_required(self.any_of("tags", tokens.split())) for tokens in scope.tags)]
@@ -129,6 +208,18 @@ class Segments:
         if scope.exclude:
             conditions.append((Occur.MustNot, self.any_of("id", scope.exclude)))
         return Query.boolean_query([(Occur.Must, query), *conditions]) if conditions else query
+
+
+def _writable(folder: Path) -> Path:
+    """tantivy writes a lock file even to read, so a read-only folder is opened through links to its files."""
+    if os.access(folder, os.W_OK) or not folder.is_dir():
+        return folder
+    links = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, links, ignore_errors=True)
+    for file in folder.iterdir():
+        if file.suffix != ".lock":
+            (links / file.name).symlink_to(file)
+    return links
 
 
 def _required(query: Query) -> tuple[Occur, Query]:

@@ -1,0 +1,133 @@
+"""The journal's entries, searched in memory, so that a query need not wait for them to be committed."""
+
+import math
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from itertools import chain
+
+from esdup.engines.base import KEY_FIELDS, RETURNED_FIELDS, Entry, Lookup, Scope
+
+_BM25_K1, _BM25_B = 1.2, 0.75
+
+
+class _Field:
+    """Which entries hold each token of one field. Entries are known by their positions in the journal."""
+
+    def __init__(self) -> None:
+        self.holders: defaultdict[str, list[int]] = defaultdict(list)
+        self.lengths: list[int] = []
+
+    def add(self, tokens: str) -> None:
+        distinct, position, holders = set(tokens.split()), len(self.lengths), self.holders
+        for token in distinct:
+            holders[token].append(position)
+        self.lengths.append(len(distinct))
+
+    def counts(self, tokens: str) -> Counter[int]:
+        """How many of these tokens each entry holds."""
+        return Counter(chain.from_iterable(map(self.holders.__getitem__, self.known(tokens))))
+
+    def known(self, tokens: str) -> set[str]:
+        return self.holders.keys() & tokens.split()
+
+
+class Pending:
+    """Of two entries with one id, the later counts. Safe to share between threads."""
+
+    def __init__(self) -> None:
+        self._entries: list[Entry] = []
+        self._latest: dict[str, int] = {}
+        self._fields: defaultdict[str, _Field] = defaultdict(_Field)
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def add(self, entry: Entry) -> None:
+        with self._lock:
+            self._latest[entry.document.id] = len(self._entries)
+            self._entries.append(entry)
+
+    def ids(self) -> list[str]:
+        with self._lock:
+            return list(self._latest)
+
+    def get(self, id: str) -> Entry | None:
+        with self._lock:
+            return self._entries[self._latest[id]] if id in self._latest else None
+
+    def entries(self, scope: Scope | None = None) -> list[Entry]:
+        """Oldest first, with all of their fields."""
+        with self._lock:
+            found = map(self._entries.__getitem__, sorted(self._latest.values()))
+            return [entry for entry in found if scope is None or _is_within(entry, scope)]
+
+    def search(
+        self, lookup: Lookup, committed: int = 0, committed_holders: Callable[[str], int] = lambda _token: 0
+    ) -> list[tuple[float, Entry]]:
+        """The best hits with their scores.
+
+        BM25 needs the number of `committed` documents, and how many of them hold a given token.
+        """
+        with self._lock:
+            field = self._indexed(lookup.field)
+            hits = {
+                place: count for place, count in field.counts(lookup.tokens).items() if count >= lookup.least
+            }
+            for tokens in lookup.required:
+                holders = field.counts(tokens)
+                hits = {place: count for place, count in hits.items() if place in holders}
+            forbidden = field.counts(lookup.forbidden) if hits and lookup.forbidden else ()
+            scores: dict[int, float] = {
+                place: count
+                for place, count in hits.items()
+                if place not in forbidden
+                and self._latest[self._entries[place].document.id] == place
+                and _is_within(self._entries[place], lookup.scope)
+            }
+            if scores and lookup.field not in KEY_FIELDS:
+                scores = _bm25(field, lookup.tokens, list(scores), committed, committed_holders)
+            best = sorted(scores, key=lambda place: (-scores[place], place))[: lookup.size]
+            return [(scores[place], as_found(self._entries[place])) for place in best]
+
+    def _indexed(self, name: str) -> _Field:
+        """A field is indexed only once it is searched."""
+        field = self._fields[name]
+        for entry in self._entries[len(field.lengths) :]:
+            field.add(entry.fields.get(name, ""))
+        return field
+
+
+def as_found(entry: Entry) -> Entry:
+    """The entry as it will be returned once it is committed."""
+    return Entry(
+        entry.document, {name: entry.fields[name] for name in RETURNED_FIELDS if name in entry.fields}
+    )
+
+
+def _is_within(entry: Entry, scope: Scope) -> bool:
+    fields = entry.fields
+    return (
+        entry.document.id not in scope.exclude
+        and not any(set(tokens.split()).isdisjoint(fields.get("tags", "").split()) for tokens in scope.tags)
+        and all(any(low <= date <= high for date in fields.get("dates", ())) for low, high in scope.ranges)
+    )
+
+
+def _bm25(
+    field: _Field, tokens: str, places: list[int], committed: int, committed_holders: Callable[[str], int]
+) -> dict[int, float]:
+    total, sums = committed + len(field.lengths), dict.fromkeys(places, 0.0)
+    for token in sorted(field.known(tokens)):
+        holders = field.holders[token]
+        if scored := sums.keys() & holders:
+            frequency = min(total, len(holders) + committed_holders(token))
+            idf = math.log(1 + (total - frequency + 0.5) / (frequency + 0.5))
+            for place in scored:
+                sums[place] += idf
+    mean = sum(field.lengths) / len(field.lengths)
+    return {
+        place: idfs * (_BM25_K1 + 1) / (1 + _BM25_K1 * (1 - _BM25_B + _BM25_B * field.lengths[place] / mean))
+        for place, idfs in sums.items()
+    }

@@ -1,0 +1,69 @@
+"""What a reader sees: the last commit, with the journal's entries laid over it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from operator import itemgetter
+
+from esdup.engines.base import KEY_FIELDS, Entry, Lookup, Scope
+from esdup.engines.embedded.commit import Commit, damage_in
+from esdup.engines.embedded.journal import Contents
+from esdup.engines.embedded.manifest import Manifest
+from esdup.engines.embedded.pending import Pending, as_found
+
+_DIGEST_HOLDERS = 8
+
+
+@dataclass(frozen=True)
+class View:
+    manifest: Manifest
+    commit: Commit
+    journal: Contents
+
+    @property
+    def pending(self) -> Pending:
+        if self.journal.damaged:
+            lines = [f"line {line.number} of journal.jsonl" for line in self.journal.damaged]
+            raise damage_in(self.manifest.generation.parent, lines)
+        return self.journal.pending
+
+    def require_intact(self) -> None:
+        _ = self.commit.postings, self.pending
+
+    def search(self, lookup: Lookup) -> list[Entry]:
+        segments, pending, scope = self.commit.segments, self.pending, self._committed(lookup.scope)
+        if lookup.field in KEY_FIELDS:
+            numbers, counts = self.commit.postings.holders(lookup.field, lookup.tokens, lookup.least)
+            hits = segments.first_of(numbers, counts, scope, lookup.size)
+        else:
+            hits = segments.ranked(lookup, scope)
+        if pending:
+            hits += pending.search(lookup, segments.documents, partial(segments.holders, lookup.field))
+            hits.sort(key=itemgetter(0), reverse=True)
+            # The two sides' BM25 scores rest on different statistics, so neither may crowd the other out.
+            if lookup.field in KEY_FIELDS:
+                del hits[lookup.size :]
+        return [entry for _, entry in hits]
+
+    def with_digest(self, digest: str) -> list[str]:
+        """The ids that were admitted with this digest, and still have that text."""
+        lookup = Lookup("digest", digest, _DIGEST_HOLDERS)
+        return [entry.document.id for entry in self.search(lookup)]
+
+    def get(self, ids: Sequence[str]) -> list[Entry]:
+        waiting = {name: self.pending.get(name) for name in ids}
+        others = [name for name, entry in waiting.items() if entry is None]
+        return [*map(as_found, filter(None, waiting.values())), *self.commit.segments.get(others)]
+
+    def scan(self, scope: Scope) -> Iterator[Entry]:
+        waiting = map(as_found, self.pending.entries(scope))
+        return chain(self.commit.segments.scan(self._committed(scope)), waiting)
+
+    def count(self, scope: Scope) -> int:
+        return self.commit.segments.count(self._committed(scope)) + len(self.pending.entries(scope))
+
+    def _committed(self, scope: Scope) -> Scope:
+        """The scope, less the committed documents that the journal replaces."""
+        replaced = self.commit.segments.among(self.pending.ids())
+        return replace(scope, exclude=(*scope.exclude, *replaced)) if replaced else scope
