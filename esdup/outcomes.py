@@ -46,7 +46,7 @@ class Member:
     differences: Sequence[tuple[str, str]] = ()
     """What dropping it loses: each `Difference` as (its words, the kept record's)."""
     conflict: str | None = None
-    """For a question that is kept only because it has another answer key, the group that it conflicts with."""
+    """For a question that is kept only because its answer key differs, the group that it conflicts with."""
 
     @property
     def id(self) -> str:

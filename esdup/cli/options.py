@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 import esdup
+from esdup.cli.reading_options import reading_options as reading_options
 
 Command = Callable[..., Any]
 
@@ -40,9 +41,13 @@ def _bundle(
     return decorate
 
 
-def _opener(index: str, insecure: bool, **place: Any) -> Callable[..., "esdup.Index"]:
-    def open_index(name: str = index, **settings: Any) -> "esdup.Index":
-        opened = esdup.Index(name, processes=PROCESSES, verify_certs=not insecure, **place, **settings)
+def _index_arguments(index: str, insecure: bool, **place: Any) -> dict[str, Any]:
+    return {"name": index, "verify_certs": not insecure, **place}
+
+
+def _opener(**place: Any) -> Callable[..., "esdup.Index"]:
+    def open_index(name: str = place["index"], **settings: Any) -> "esdup.Index":
+        opened = esdup.Index(processes=PROCESSES, **(_index_arguments(**place) | {"name": name}), **settings)
         return click.get_current_context().with_resource(opened)
 
     return open_index
@@ -61,39 +66,25 @@ def _from_environment(name: str, help: str, **settings: Any) -> tuple[str, dict[
 
 Opener = Callable[..., "esdup.Index"]
 
-index_options = _bundle(
-    "open_index",
-    _opener,
-    dict(
-        [
-            _from_environment("index", "The index's name, or an alias.", default="esdup", metavar="NAME"),
-            _from_environment("data", "The embedded store's folder.", default=".esdup", metavar="DIR"),
-            _from_environment("url", "Use this server; commas separate several hosts.", metavar="URL"),
-            _from_environment("cloud-id", "Use this Elastic Cloud deployment.", metavar="ID"),
-            _from_environment("api-key", "The server's API key.", metavar="KEY"),
-            _from_environment("user", "The user name on the server."),
-            _from_environment("password", "That user's password."),
-            _from_environment("ca-certs", "Trust this private CA.", metavar="FILE"),
-            _from_environment("fingerprint", "Trust the certificate with this SHA-256.", metavar="HEX"),
-            _from_environment("insecure", "Do not verify the certificate.", is_flag=True),
-            _from_environment(
-                "timeout", "How long to wait for a server or a writer.", default=60.0, metavar="SECONDS"
-            ),
-        ]
-    ),
+_INDEX_OPTIONS = dict(
+    [
+        _from_environment("index", "The index's name, or an alias.", default="esdup", metavar="NAME"),
+        _from_environment("data", "The embedded store's folder.", default=".esdup", metavar="DIR"),
+        _from_environment("url", "Use this server; commas separate several hosts.", metavar="URL"),
+        _from_environment("cloud-id", "Use this Elastic Cloud deployment.", metavar="ID"),
+        _from_environment("api-key", "The server's API key.", metavar="KEY"),
+        _from_environment("user", "The user name on the server."),
+        _from_environment("password", "That user's password."),
+        _from_environment("ca-certs", "Trust this private CA.", metavar="FILE"),
+        _from_environment("fingerprint", "Trust the certificate with this SHA-256.", metavar="HEX"),
+        _from_environment("insecure", "Do not verify the certificate.", is_flag=True),
+        _from_environment(
+            "timeout", "How long to wait for a server or a writer.", default=60.0, metavar="SECONDS"
+        ),
+    ]
 )
-
-reading_options = _bundle(
-    "reading",
-    lambda **values: esdup.ReadOptions(**values),
-    {
-        "--id-field": {"metavar": "NAME", "help": "The column with each record's id."},
-        "--text-field": {"metavar": "NAME", "help": "The column with the text."},
-        "--title-field": {"metavar": "NAME", "help": "The column with the title."},
-        "--lines": {"is_flag": True, "help": "Take each line of a text file as one record."},
-        "--encoding": {"metavar": "NAME", "help": "The files' encoding, where detection fails."},
-    },
-)
+index_options = _bundle("open_index", _opener, _INDEX_OPTIONS)
+index_arguments = _bundle("index_arguments", _index_arguments, _INDEX_OPTIONS)
 
 settings_options = _bundle(
     "settings",

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esdup.duplicates.policy import Policy
-from esdup.duplicates.sketches import BANDS, ENDING, OPENING, SKETCH, Table, jaccard
+from esdup.duplicates.sketches import ENDING, FIGURES, OPENING, SKETCH, Table, jaccard
 from esdup.text.hashing import Places, is_new, ranges, stretches
 
 PAIRED = 8
@@ -28,21 +28,34 @@ COMMON = 4
 """How many different records must hold a stretch for it to be common text."""
 
 _CLOSEST, _EARLIEST = 5, 2
-"""A record is judged against this many of its closest candidates, and of its earliest, which are likely kept."""
+"""A record is judged against so many of its closest candidates, and of its earliest, which may be kept."""
 
 _LEAST_JACCARD = 0.2
-_LEAST_SHARED, _LEAST_SHARED_BLANKS, _LEAST_SHARED_BY_MEASURE = 0.55, 0.75, 0.45
+_LEAST_SHARED, _LEAST_SHARED_BLANKS, _LEAST_SHARED_BY_MEASURE = 0.55, 0.7, 0.45
 """The share of the smaller text's shingles that the other must have. Less finds heavier edits, and has more
 strangers judged. Records on one template often have some of their blanks in common."""
+
+_ALL_BUT_SAME, _MANY_SHINGLES = 0.9, 24
+"""Blanks with other figures make a candidate only if they share this much of at least this many shingles.
+The figures may then be a question's number or a counter."""
 
 _CROWDED = 0.2
 """The Jaccard similarity to a large bucket's first two members from which a record is one of a crowd."""
 
-_ABOVE_CROWD = 0.25
+_ABOVE_CROWD, _ABOVE_CROWD_WITH_OTHER_FIGURES = 0.25, 0.55
 """A pair does not wait if it is this much more similar than its later record is to the crowd."""
 
-BAND_ROW = np.dtype([("key", np.uint64), *((name, SKETCH[name]) for name in ("number", "signature", "size"))])
-PAIR = np.dtype([("later", np.int64), ("earlier", np.int64), ("jaccard", np.float32), ("waits", np.bool_)])
+_FROM_SKETCH = ("number", "signature", "size", "figures")
+BAND_ROW = np.dtype([("key", np.uint64), *((name, SKETCH[name]) for name in _FROM_SKETCH)])
+PAIR = np.dtype(
+    [
+        ("later", np.int64),
+        ("earlier", np.int64),
+        ("jaccard", np.float32),
+        ("has_same_figures", np.bool_),
+        ("waits", np.bool_),
+    ]
+)
 HOLDERS = np.dtype(
     [
         ("number", np.int64),
@@ -65,7 +78,7 @@ def band_rows(sketches: Table, bands: range) -> Table:
     """A BAND_ROW for each sketch in each of these bands: `all_bands`, at once or in parts."""
     rows = np.empty((len(bands), len(sketches)), BAND_ROW)
     rows["key"] = band_keys(sketches, bands).T
-    for name in ("number", "signature", "size"):
+    for name in _FROM_SKETCH:
         rows[name] = sketches[name]
     return rows.ravel()
 
@@ -76,7 +89,7 @@ def band_keys(sketches: Table, bands: range) -> NDArray[np.uint64]:
 
 
 def all_bands(*, of_blanks: bool = False) -> range:
-    return range(BANDS if of_blanks else ENDING + 1)
+    return range((FIGURES if of_blanks else ENDING) + 1)
 
 
 def bucket(rows: Table, policy: Policy, *, of_blanks: bool = False) -> Candidates:
@@ -91,21 +104,29 @@ def bucket(rows: Table, policy: Policy, *, of_blanks: bool = False) -> Candidate
     later, earlier, similarity = (each[similarity >= _LEAST_JACCARD] for each in (later, earlier, similarity))
     ours, theirs = rows["size"][later], rows["size"][earlier]
     shared = similarity / (1 + similarity) * (ours + theirs) / np.minimum(ours, theirs)
-    least = (
-        _LEAST_SHARED_BLANKS if of_blanks else _LEAST_SHARED_BY_MEASURE if policy.measure else _LEAST_SHARED
-    )
-    pairs = make_pairs(rows["number"][later], rows["number"][earlier], similarity)[shared >= least]
-    return Candidates(_distinct(pairs), best_holders(_holders(rows, starts, counts)))
+    has_same_figures = rows["figures"][later] == rows["figures"][earlier]
+    if of_blanks:
+        is_all_but_same = (shared >= _ALL_BUT_SAME) & (np.minimum(ours, theirs) >= _MANY_SHINGLES)
+        is_close = np.where(has_same_figures, shared >= _LEAST_SHARED_BLANKS, is_all_but_same)
+    else:
+        is_close = shared >= (_LEAST_SHARED_BY_MEASURE if policy.measure else _LEAST_SHARED)
+    pairs = make_pairs(rows["number"][later], rows["number"][earlier], similarity)
+    pairs["has_same_figures"] = has_same_figures
+    pairs["waits"] = not of_blanks  # `shortlist` lets most of these go ahead
+    return Candidates(_distinct(pairs[is_close]), best_holders(_holders(rows, starts, counts)))
 
 
 def shortlist(pairs: Table, holders: Table, policy: Policy) -> Candidates:
-    """Takes all that `bucket` gave for some records: pairs by their `later`, and holders by their `number`."""
+    """Takes all that `bucket` gave for some records: pairs by `later`, and holders by `number`."""
     pairs, holders = _distinct(pairs), best_holders(holders)
     deep = holders[(holders["place"] == CROWD) & ~holders["is_paired"]]
+    is_like_crowd = np.zeros(len(pairs), np.bool_)
     if len(deep):
         crowd = deep["number"].searchsorted(pairs["later"]).clip(max=len(deep) - 1)
         is_deep = deep["number"][crowd] == pairs["later"]
-        pairs["waits"] = is_deep & (pairs["jaccard"] < deep["jaccard"][crowd] + _ABOVE_CROWD)
+        margin = np.where(pairs["has_same_figures"], _ABOVE_CROWD, _ABOVE_CROWD_WITH_OTHER_FIGURES)
+        is_like_crowd = is_deep & (pairs["jaccard"] < deep["jaccard"][crowd] + margin)
+    pairs["waits"] &= is_like_crowd
     by_closeness = np.lexsort((-pairs["jaccard"], pairs["later"]))
     starts, counts = stretches(pairs["later"])
     places = np.arange(len(pairs)) - starts.repeat(counts)
@@ -179,7 +200,7 @@ def _holders(rows: Table, starts: Places, counts: Places) -> Table:
 
 
 def _distinct(pairs: Table) -> Table:
-    """Each pair once, in order of its later and earlier record. Two sketches of a pair may give two figures."""
+    """Each pair once, at its closest, in order of its later and its earlier record."""
     pairs = pairs[pairs["later"] != pairs["earlier"]]
     pairs = pairs.take(np.lexsort((-pairs["jaccard"], pairs["earlier"], pairs["later"])))
     return pairs[is_new(pairs["later"]) | is_new(pairs["earlier"])]

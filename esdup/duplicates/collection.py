@@ -7,10 +7,11 @@ import numpy as np
 
 from esdup.corpus.frames import Records, records_in
 from esdup.documents import Document, TextField, as_documents
+from esdup.duplicates.batches import Evidence
 from esdup.duplicates.describing import RECORD, Described, describe, positions_of
 from esdup.duplicates.grouping import Grouping
 from esdup.duplicates.policy import DuplicateOptions, Keep, Policy
-from esdup.duplicates.sketches import SKETCH
+from esdup.duplicates.sketches import SKETCH, Table
 from esdup.outcomes import Member
 from esdup.pipelines import ahead, document_batches
 from esdup.results import Relation
@@ -56,15 +57,22 @@ def dedupe(records: Records, **options: Unpack[DedupeOptions]) -> "Members":
         on_progress=on_progress,
     )
     grouping.run(described)
-    return Members(spool, grouping, policy)
+    return Members(spool, spool.id_hashes, grouping.choices, grouping.evidence, policy)
 
 
 class Members(Sequence[Member]):
     """Each record's place, in input order. The records wait in a temporary file and are read on demand."""
 
-    def __init__(self, documents: DocumentSpool, grouping: Grouping, policy: Policy) -> None:
-        self._documents, self._grouping = documents, grouping
-        choices = grouping.choices
+    def __init__(
+        self,
+        documents: Sequence[Document] | DocumentSpool,
+        id_hashes: Sequence[int] | Places,
+        choices: Table,
+        evidence: Callable[[int], Evidence],
+        policy: Policy,
+    ) -> None:
+        """`documents` and `id_hashes` go by position, and `evidence` takes a row of `choices`."""
+        self._documents, self._evidence = documents, evidence
         ours, theirs = (positions_of(choices[name], policy) for name in ("number", "original"))
         self._choices = np.full(len(documents), -1)
         self._choices[ours] = np.arange(len(choices))
@@ -72,7 +80,7 @@ class Members(Sequence[Member]):
         self._leaders = np.arange(len(documents))
         self._leaders[ours[is_dropped]] = theirs[is_dropped]
         self._sizes = np.bincount(self._leaders, minlength=len(documents))
-        kept, id_hashes = self._sizes.nonzero()[0], np.asarray(documents.id_hashes)
+        kept, id_hashes = self._sizes.nonzero()[0], np.asarray(id_hashes)
         kept = kept[id_hashes[kept].argsort(kind="stable")]
         self._namesakes = set(kept[~is_new(id_hashes[kept])].tolist())
         self.dropped = int(is_dropped.sum())
@@ -112,7 +120,7 @@ class Members(Sequence[Member]):
             return Member(
                 document, self._group(number, document), True, size, Relation.EXACT, 1.0, conflict=group
             )
-        return Member(document, group, False, size, *self._grouping.evidence(row))
+        return Member(document, group, False, size, *self._evidence(row))
 
     def _group(self, number: int, leader: Document) -> str:
         return f"{leader.id}#{number + 1}" if number in self._namesakes else leader.id

@@ -11,7 +11,7 @@ from xxhash import xxh3_64_intdigest, xxh3_128_digest
 from esdup.differences.identity import identity
 from esdup.documents import Document
 from esdup.duplicates.policy import Policy
-from esdup.duplicates.sketches import Table, shingles, sketch
+from esdup.duplicates.sketches import FIGURES, Table, shingles, sketch
 from esdup.errors import InputError
 from esdup.matching.boilerplate import Ignored
 from esdup.matching.query import Query
@@ -55,7 +55,7 @@ def describe(
     digests = b"".join(_digest(*each, policy) for each in zip(documents, texts, strict=True))
     records["digest"] = np.frombuffer(digests, "<u8").reshape(-1, 2)
     texts = without_ignored(texts, policy)
-    return Described(records, sketch(shingles(texts), texts, numbers, _salts(documents, policy)))
+    return Described(records, sketch(shingles(texts), numbers, _salts(documents, policy), texts))
 
 
 def positions_of(numbers: Numbers, policy: Policy) -> Numbers:
@@ -79,7 +79,7 @@ def has_text(records: Table) -> Table:
 
 
 def sketch_blanks(crowds: Table, documents: Mapping[int, Document], policy: Policy) -> Table:
-    """Sketch what records have beside their crowd's template: the filled-in blanks, or the text above a footer.
+    """Sketch what records have beside their crowd's template: the blanks, or the text above a footer.
 
     Takes any of the crowded HOLDERS rows, and the documents of their `number` and their `first`.
     """
@@ -101,7 +101,7 @@ def sketch_blanks(crowds: Table, documents: Mapping[int, Document], policy: Poli
     is_own = ~_is_among(ours.hashes + own_salts[ours.owners][ours.sketches], template)
     blanks = ours._replace(hashes=ours.hashes[is_own], sketches=ours.sketches[is_own])
     salts = _salts([documents[number] for number in numbers], policy)
-    return sketch(blanks, [text_of[n] for n in numbers], np.array(numbers, np.int64), salts)
+    return sketch(blanks, np.array(numbers, np.int64), salts, [text_of[n] for n in numbers], of_blanks=True)
 
 
 @lru_cache(maxsize=8)

@@ -27,7 +27,7 @@ from esdup.text.words import vocabulary
 
 MATCH = np.dtype([("later", np.int64), ("earlier", np.int64), ("score", np.float64), ("is_exact", np.bool_)])
 
-_PROVEN_COPIES = 2
+PROVEN_COPIES = 2
 """Pairs that wait are judged once their earlier record has this many copies."""
 
 
@@ -49,7 +49,7 @@ def second_round(pairs: Table, matches: Table) -> Table:
     A record whose first duplicate has a duplicate itself may need another, since that one may not be kept.
     """
     originals, copies = np.unique(matches["earlier"], return_counts=True)
-    is_due = pairs["waits"] & np.isin(pairs["earlier"], originals[copies >= _PROVEN_COPIES])
+    is_due = pairs["waits"] & np.isin(pairs["earlier"], originals[copies >= PROVEN_COPIES])
     unsure = matches[np.isin(matches["earlier"], matches["later"])]
     is_due |= ~pairs["waits"] & np.isin(pairs["later"], unsure["later"])
     return unmatched(pairs[is_due], matches)
@@ -69,7 +69,7 @@ def in_order(pairs: Table) -> Table:
 
 
 def numbers_in(pairs: Table) -> Places:
-    """The records whose HOLDERS rows `judge` needs. It needs their documents, and those of the rows' `first`."""
+    """`judge` needs these records' documents and HOLDERS rows, and the documents of those rows' `first`."""
     return np.union1d(pairs["later"], pairs["earlier"])
 
 

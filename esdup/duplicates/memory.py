@@ -12,7 +12,7 @@ from esdup.text.hashing import Hashes, Places, ranges
 
 
 class Memory:
-    """Gives back the first few members of each bucket that a batch falls in, which are all that `bucket` uses."""
+    """Gives back the first few members of each bucket that a batch falls in. `bucket` uses no others."""
 
     def __init__(self, policy: Policy) -> None:
         self._within = policy.within

@@ -1,4 +1,4 @@
-"""More candidates for a plain measure. Sketches miss many short pairs at a low threshold, and a rule must not."""
+"""More candidates for a plain measure, since sketches miss many short pairs at a low threshold."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

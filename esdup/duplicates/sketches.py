@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
 
 from esdup.fingerprints.grams import SHORT, grams
 from esdup.text.hashing import ODD, Hashes, Places, eights, mix, owners_of, starts_of
@@ -21,12 +22,16 @@ BINS = BANDS * _BINS_IN_BAND
 OPENING, ENDING = BANDS, BANDS + 1
 """After its bands, a sketch has a key for each end of its text, which the holders of one footer share."""
 
+FIGURES = BANDS
+"""A sketch of blanks has a key for its text's digits there instead."""
+
 SKETCH = np.dtype(
     [
         ("number", np.int64),
         ("keys", np.uint32, ENDING + 1),
         ("signature", np.uint64, BINS // 16),  # four bits of each bin
         ("size", np.uint32),  # how many shingles the text has
+        ("figures", np.uint32),  # a hash of its digits
     ]
 )
 
@@ -35,6 +40,8 @@ SKETCH = np.dtype(
 _BY_GRAMS, _BY_PIECES = SHORT * 5 // 4, SHORT * 7 // 8
 
 _END_WEIGHT = 24
+_DIGITS = b"0123456789"
+_NO_DIGITS = bytes(range(256)).translate(None, _DIGITS)
 _EMPTY = np.uint64(2**64 - 1)
 _NIBBLES = np.uint64(0x1111_1111_1111_1111)
 
@@ -65,21 +72,32 @@ def shingles(texts: Sequence[Text]) -> Shingles:
     )
 
 
-def sketch(found: Shingles, texts: Sequence[Text], numbers: Places, salts: Hashes) -> Table:
+def sketch(
+    found: Shingles, numbers: Places, salts: Hashes, texts: Sequence[Text], *, of_blanks: bool = False
+) -> Table:
     """A SKETCH table. `numbers` and `salts` go with `texts`; texts with different salts share no key."""
     count, salts = len(found.owners), salts[found.owners, None]
-    bins = mix(_lowest(found.hashes, found.sketches, count) + salts)
+    figures = mix(_figures(texts)[found.owners] + salts[:, 0])
+    hashes, sketches = found.hashes, found.sketches
+    if of_blanks:  # the digits are one more shingle, since a sample of pieces may miss a short blank
+        hashes, sketches = np.concatenate([hashes, figures]), np.concatenate([sketches, np.arange(count)])
+    bins = mix(_lowest(hashes, sketches, count) + salts)
     # A band takes bins far apart, since an empty bin has its neighbour's value.
     first, second, third = bins.reshape(count, _BINS_IN_BAND, BANDS).transpose(1, 0, 2)
-    ends = _ends(texts)[found.owners] + salts
-    ends[: found.short] += 1  # the two sorts of sketch cannot be compared, so they must not meet
     made = np.zeros(count, SKETCH)
     made["number"] = numbers[found.owners]
-    made["keys"] = mix(np.hstack([(first * ODD + second) * ODD + third, ends]))
+    made["keys"][:, :BANDS] = mix((first * ODD + second) * ODD + third)
+    made["figures"] = figures
+    if of_blanks:
+        made["keys"][:, FIGURES] = figures
+    else:
+        ends = _ends(texts)[found.owners] + salts
+        ends[: found.short] += 1  # the two sorts of sketch cannot be compared, so they must not meet
+        made["keys"][:, BANDS:] = mix(ends)
     nibbles = bins.astype(np.uint8) & 15
     made["signature"] = (nibbles[:, ::2] | nibbles[:, 1::2] << 4).view("<u8")
-    made["size"] = np.bincount(found.sketches, minlength=count)
-    return made[made["size"] > 0]
+    made["size"] = np.bincount(sketches, minlength=count)
+    return made
 
 
 def jaccard(ours: Hashes, theirs: Hashes) -> NDArray[np.float32]:
@@ -104,11 +122,15 @@ def _pieces(texts: Sequence[Text]) -> tuple[Hashes, Places]:
     return mix(hashes[places]), owners_of(places.searchsorted(starts))
 
 
+def _figures(texts: Sequence[Text]) -> Hashes:
+    return np.array([xxh3_64_intdigest(text.stream.translate(None, _NO_DIGITS)) for text in texts], np.uint64)
+
+
 def _ends(texts: Sequence[Text]) -> Hashes:
-    """A hash of each text's opening and one of its ending. Digits are left out, as dates and counters vary."""
+    """A hash of each text's opening and one of its ending, without digits, since dates and counters vary."""
     ends = b"".join(
-        text.stream[: 2 * _END_WEIGHT].translate(None, b"0123456789")[:_END_WEIGHT].ljust(_END_WEIGHT)
-        + text.stream[-2 * _END_WEIGHT :].translate(None, b"0123456789")[-_END_WEIGHT:].ljust(_END_WEIGHT)
+        text.stream[: 2 * _END_WEIGHT].translate(None, _DIGITS)[:_END_WEIGHT].ljust(_END_WEIGHT)
+        + text.stream[-2 * _END_WEIGHT :].translate(None, _DIGITS)[-_END_WEIGHT:].ljust(_END_WEIGHT)
         for text in texts
     )
     first, second, third = np.frombuffer(ends, "<u8").reshape(-1, 2, 3).transpose(2, 0, 1)
