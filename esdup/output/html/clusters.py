@@ -18,7 +18,7 @@ _LINES_PER_ESSAY = 8
 _LABEL = 20
 """The most letters in a label. A Chinese character is as wide as two."""
 
-_LETTER_WIDTH, _GAP, _LEAST_RADIUS, _SPACING = 7.5, 16, 48, 24
+_LETTER_WIDTH, _GAP, _LEAST_RADIUS, _SPACING = 7.5, 16, 72, 24
 _LEVEL_LABELS = 10
 """Around a ring of more essays, labels point outward like spokes, so that they do not collide."""
 

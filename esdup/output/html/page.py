@@ -110,7 +110,7 @@ def _score(score: float) -> str:
 
 def _with_code(label: str) -> Markup:
     """What a label has between backticks is set as code."""
-    return Markup(re.sub("`(.*?)`", r"<code>\1</code>", escape(label)))
+    return Markup(re.sub("`(.*?)`", r"<code>\1</code>", str(escape(label))))
 
 
 def _digest(text: str) -> str:

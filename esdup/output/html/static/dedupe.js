@@ -8,9 +8,10 @@ let [groups, wanted] = [leastAlikeFirst, PAGE];
 function showGroups(count) {
   wanted = count;
   const found = groups.filter((group) => !group.hidden);
-  found.forEach((group, number) => group.classList.toggle("reached", number < wanted));
+  const reached = new Set(found.slice(0, wanted));
+  for (const group of groups) group.classList.toggle("reached", reached.has(group));
   document.getElementById("more").hidden = found.length <= wanted;
-  const figures = [Math.min(wanted, found.length), found.length].map((figure) => figure.toLocaleString("en"));
+  const figures = [reached.size, found.length].map((figure) => figure.toLocaleString("en"));
   say(document.getElementById("count"), ...figures);
 }
 
