@@ -82,7 +82,8 @@ def test_every_badge_opens_its_own_source_in_a_colour_of_its_own(open_page):
     assert len(opened) > 8
     assert opened == [[number, [f"{number} source-{number}"]] for number, _ in opened]
     colours = page.run(
-        "return [...document.querySelectorAll('.sources .number')].map((n) => getComputedStyle(n).backgroundColor)"
+        """return [...document.querySelectorAll(".sources .number")]
+            .map((badge) => getComputedStyle(badge).backgroundColor)"""
     )
     assert len(set(colours)) == 30
 

@@ -225,12 +225,10 @@ def check_class(
     else:
         show(terminal.class_lines(checked))
     if html:
-        write_text(html, pages.class_report(checked, language=language, unread=_unread(intake)))
+        write_text(html, pages.class_report(checked, language=language, unread=intake.unread))
     if output:
         output = intake.destination(output)
-        tables.write_table(
-            output, overview.essay_rows(checked, unread=_unread(intake)), overview.ESSAY_COLUMNS
-        )
+        tables.write_table(output, overview.essay_rows(checked, unread=intake.unread), overview.ESSAY_COLUMNS)
         tables.write_table(labelled(output, "pairs"), overview.pair_rows(checked), overview.PAIR_COLUMNS)
     summary = (
         f"{counted(len(checked.results), 'essay')}, {counted(len(checked.pairs), 'pair')} with shared text"
@@ -283,13 +281,9 @@ def _say_what_is_not_searched(result: Result) -> None:
         )
 
 
-def _unread(intake: Intake) -> list[str]:
-    return list(getattr(intake, "unread", intake.refusals))
-
-
 def _report(results: list[Result], path: Path | None, language: str | None, intake: Intake) -> None:
     """A run that could read nothing leaves an earlier report as it is."""
     if path and (results or not intake.refused):
         from esdup.output.html import query_report
 
-        write_text(path, query_report(results, language=language, unread=_unread(intake)))
+        write_text(path, query_report(results, language=language, unread=intake.unread))
