@@ -31,6 +31,7 @@ from esdup.results import (
 if TYPE_CHECKING:
     from esdup import measures
     from esdup.aio import AsyncIndex
+    from esdup.classes import ClassResult, check_class
     from esdup.grouping.collection import dedupe
     from esdup.grouping.hits import fold_hits
     from esdup.index import Index
@@ -38,31 +39,38 @@ if TYPE_CHECKING:
     from esdup.learning import learn
     from esdup.matching.pairs import compare, compare_documents
     from esdup.matching.topics import phrases
+    from esdup.output.html import class_report, dedupe_report, query_report
     from esdup.reading import ReadOptions, read
 
 __version__ = "0.2.0"
 
 __all__ = [
-    "Added", "AsyncIndex", "Difference", "Disguise", "Document", "EngineError", "EsdupError", "Hit", "Index",
-    "IndexMismatchError", "IndexMissingError", "InputError", "Kind", "Match", "Member", "Outcome", "Passage",
-    "ReadOptions", "Reason", "Relation", "Result", "Section", "SetAside", "Trick", "UnlistedSource", "UsageError",
-    "compare", "compare_documents", "dedupe", "fields", "fold_hits", "learn", "mapping", "measures",
-    "phrases", "read", "with_fields",
+    "Added", "AsyncIndex", "ClassResult", "Difference", "Disguise", "Document", "EngineError", "EsdupError",
+    "Hit", "Index", "IndexMismatchError", "IndexMissingError", "InputError", "Kind", "Match", "Member",
+    "Outcome", "Passage", "ReadOptions", "Reason", "Relation", "Result", "Section", "SetAside", "Trick",
+    "UnlistedSource", "UsageError", "check_class", "class_report", "compare", "compare_documents", "dedupe",
+    "dedupe_report", "fields", "fold_hits", "learn", "mapping", "measures", "phrases", "query_report", "read",
+    "with_fields",
 ]  # fmt: skip
 
 # Imported on first use, so that a command loads only what it needs.
 _HOMES = {
     "AsyncIndex": "aio",
+    "ClassResult": "classes",
     "Index": "index",
     "ReadOptions": "reading",
+    "check_class": "classes",
+    "class_report": "output.html",
     "compare": "matching.pairs",
     "compare_documents": "matching.pairs",
     "dedupe": "grouping.collection",
+    "dedupe_report": "output.html",
     "fields": "indexing.own_documents",
     "fold_hits": "grouping.hits",
     "learn": "learning",
     "mapping": "indexing.own_documents",
     "phrases": "matching.topics",
+    "query_report": "output.html",
     "read": "reading",
     "with_fields": "indexing.own_documents",
 }

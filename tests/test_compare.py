@@ -37,15 +37,15 @@ def test_cases(case):
     ("a", "b", "differences"),
     [
         ("特别企划：逆转之态 欧冠小百科", "特别企划：逆转之态 欧文小百科", [("欧冠", "欧文")]),
-        ("本市明天最低气温-5度", "本市明天最低气温5度", [("-", "")]),
+        ("本市明天最低气温-5度", "本市明天最低气温5度", [("-5", "5")]),
         ("山河纪行第三集高清完整版", "山河纪行第四集高清完整版", [("第三集", "第四集")]),
         ("山河纪行第二十七集高清版", "山河纪行第十七集高清版", [("第二十七集", "第十七集")]),
         ("如何评价纪录片《山河纪行》第二期？", "如何评价纪录片《山河纪行》？", [("第二期", "")]),
         ("今年有哪些键盘值得入手", "今年有哪些值得入手的风扇", [("键盘", ""), ("", "的风扇")]),
-        ("父爱到底是什么", "爱到底是什么", [("父", "")]),
-        ("计算2³+5的值是多少", "计算23+5的值是多少", [("2^3", "23")]),
-        ("求|x-1|=3的所有实数解", "求x-1=3的所有实数解", [("|", "")]),
-        ("函数在区间[0,1]上的最大值", "函数在区间(0,1)上的最大值", [("[", "("), ("]", ")")]),
+        ("父爱到底是什么", "爱到底是什么", [("父爱", "爱")]),
+        ("计算2³+5的值是多少", "计算23+5的值是多少", [("2^3+5", "23+5")]),
+        ("求|x-1|=3的所有实数解", "求x-1=3的所有实数解", [("|x-1|=3", "x-1=3")]),
+        ("函数在区间[0,1]上的最大值", "函数在区间(0,1)上的最大值", [("[0,1]", "(0,1)")]),
         ("Council votes for the new stadium", "Council votes against the new stadium", [("for", "against")]),
         ("市长因涉嫌严重违纪被调查", "副市长因涉嫌严重违纪被调查", [("", "副")]),
         (
@@ -86,13 +86,8 @@ def test_variants_list_their_differences(a, b, differences):
             QUESTION.format(12, 8) + "（编辑：刘芳） 阅读 27",
         ),
         ("孩子们高兴地跑进了新教室", "孩子们高兴的跑进了新教室"),
-        ("周末要不要去爬山看日出", "周末要去爬山看日出吗"),
         ("Library extends weekend opening hours", "The library extends its weekend opening hours"),
         ("Library extends weekend opening hours", "Libary extended weekend opening hours"),
-        (
-            LETTER.format("Sir", 4),
-            LETTER.format("Sir", 4).replace("look the parcel over", "check the parcel"),
-        ),
     ],
 )
 def test_edits_that_leave_a_copy(a, b):
@@ -103,9 +98,9 @@ def test_characters_that_both_scripts_have():
     assert esdup.compare("他笑著說已經瞭解批覆的內容", "他笑着说已经了解批复的内容").relation == "exact"
 
 
-def test_a_long_article_with_one_corrected_figure_is_a_copy(prose):
+def test_a_long_article_with_one_corrected_figure_is_a_variant(prose):
     start, end = prose.text(15), prose.text(15)
-    assert esdup.compare(f"{start} 120 {end}", f"{start} 210 {end}").relation == "near"
+    assert esdup.compare(f"{start} 120 {end}", f"{start} 210 {end}").relation == "variant"
 
 
 def test_reports_with_other_figures_are_no_copies(prose):
@@ -116,10 +111,12 @@ def test_reports_with_other_figures_are_no_copies(prose):
 
 
 @pytest.mark.parametrize("change", ["edited", "misread", "shuffled"])
-def test_a_changed_text_is_near_and_a_changed_passage_is_one_tight_passage(prose, change):
+def test_a_text_with_unknown_words_changed_is_a_variant_and_a_changed_passage_is_one_tight_passage(
+    prose, change
+):
     original = prose.text(8)
     changed = getattr(prose, change)(original)
-    assert esdup.compare(changed, original).relation == "near"
+    assert esdup.compare(changed, original).relation == "variant"
     before, source_before = prose.text(10), prose.text(30)
     match = esdup.compare(before + changed + prose.text(10), source_before + original + prose.text(5))
     [passage] = match.passages
@@ -200,9 +197,10 @@ def test_a_question_with_other_figures_inside_a_paper():
     assert (match.relation, match.differences) == ("variant", [("14", "12")])
 
 
-def test_one_article_under_two_footers_is_a_copy(prose):
-    article = prose.text(12)
-    assert esdup.compare(article + prose.text(2), article + prose.text(2)).relation == "near"
+def test_two_endings_are_own_text_unless_they_are_ignored(prose):
+    article, endings = prose.text(12), [prose.text(2), prose.text(2)]
+    a, b = (prose.join(article, ending) for ending in endings)
+    assert {each.kind for each in esdup.compare(a, b).differences} == {"own_text"}
 
 
 @given(

@@ -1,0 +1,118 @@
+"""Find what surrounds a text's content and changes from one posting of it to the next."""
+
+import re
+from collections.abc import Sequence
+
+from rapidfuzz.distance import LCSseq
+
+from esdup.differences import lists
+from esdup.differences.edits import Edit
+from esdup.differences.genres import Genre
+from esdup.differences.spelling import Spelling
+from esdup.differences.tokens import TOKEN, Stretch, weight
+from esdup.results import Span
+
+_REACH = 100
+"""No credit or label is longer than this many characters."""
+
+_WEIGHT_PER_CUE = 150
+"""A notice has at least two different words about the site, and one for each this much of it."""
+
+_FRAME_LISTS = {
+    Genre.SHORT: ["labels"],
+    Genre.RULES: ["labels", "credits"],
+    Genre.ARTICLE: ["labels", "credits"],
+    Genre.NEWS: ["labels", "credits", "datelines"],
+}
+_OUTLET = re.compile(r"(?:[\w·]{1,10}[报网社台闻])?(?:记者)?")
+_BETWEEN_LABELS = re.compile(r"[\s:-]*")
+_ABBREVIATION = re.compile(r"[(<]([A-Z]{2,6}|(?<=<)[A-Z])(?:\.[A-Z]{1,2})?[)>]")
+
+
+def content_start(spelling: Spelling) -> int:
+    """Where the text starts after its leading labels, such as a question's number."""
+    folded, place = spelling.folded, 0
+    start = len(folded) - len(folded.lstrip())
+    while label := lists.pattern("leading_labels").match(folded, start):
+        # A figure before a comma or a full stop that Chinese prose uses is the subject, as in 110，我要报警.
+        if spelling.shown[label.end() - 1] in "，,。" or not TOKEN.search(folded, label.end()):
+            break
+        place = label.end()
+        gap = _BETWEEN_LABELS.match(folded, place)
+        start = (
+            gap.end() if gap and re.search("[a-z]", label[0]) else len(folded) - len(folded[place:].lstrip())
+        )
+        place = start
+    return place
+
+
+def without_frames(edit: Edit, genre: Genre) -> Edit:
+    """The edit less the credits, counters and labels at either end of each side."""
+    # Two dates in two datelines may be all that tells the reports of two days apart.
+    if genre is Genre.NEWS and all(any(key.isdigit() for key in side.keys) for side in edit):
+        genre = Genre.ARTICLE
+    is_outlet = genre is Genre.NEWS and all(_names_an_outlet(side) for side in edit if side)
+    if is_outlet or (not all(edit) and _is_abbreviation(edit.ours or edit.theirs)):
+        return Edit(*(Stretch(side.tokens, side.first, side.first) for side in edit))
+    return Edit(*(without_spans(side, frame_spans(side, genre)) for side in edit))
+
+
+def frame_spans(stretch: Stretch, genre: Genre) -> list[Span]:
+    """The labels, credits and datelines around the stretch."""
+    if not stretch:
+        return []
+    folded, (start, end) = stretch.spelling.folded, stretch.span
+    limit = min(len(folded), end + _REACH)
+    return [
+        found.span()
+        for name in _FRAME_LISTS[genre]
+        for found in lists.pattern(name).finditer(folded, max(0, start - _REACH), limit)
+        if found.end() < limit or limit == len(folded)
+    ]
+
+
+def without_spans(stretch: Stretch, spans: Sequence[Span]) -> Stretch:
+    """The stretch less the tokens at its ends that lie in these spans, and the brackets among those."""
+    if not spans:
+        return stretch
+    tokens = stretch.tokens
+    inside = {
+        number
+        for number in stretch.numbers
+        if any(start <= tokens.spans[number][0] and tokens.spans[number][1] <= end for start, end in spans)
+    }
+    if not inside:
+        return stretch
+    rest = [
+        number for number in stretch.numbers if number not in inside and tokens.keys[number] not in "()[]"
+    ]
+    if not rest:
+        return Stretch(tokens, stretch.first, stretch.first)
+    first = rest[0] if min(inside) < rest[0] else stretch.first
+    return Stretch(tokens, first, rest[-1] + 1 if max(inside) > rest[-1] else stretch.last)
+
+
+def is_notice(folded: str) -> bool:
+    """Whether it speaks of the site, as a disclaimer or a menu does."""
+    cues = lists.pattern("notice_words").findall(folded)
+    return len(set(cues)) > 1 and len(cues) * _WEIGHT_PER_CUE >= weight(folded)
+
+
+def _names_an_outlet(stretch: Stretch) -> bool:
+    """Whether it says whose reporter it was, as 本报 does before 记者."""
+    start, end = stretch.span
+    folded = stretch.spelling.folded
+    return "记者" in folded[end - 2 : end + 2] and _OUTLET.fullmatch(folded, start, end) is not None
+
+
+def _is_abbreviation(added: Stretch) -> bool:
+    """Whether it only shortens the name before it, as in "World Health Organization (WHO)"."""
+    start, end = added.span
+    found = _ABBREVIATION.fullmatch(added.spelling.cased, start, end)
+    if not found:
+        return False
+    letters, before = found[1].lower(), added.spelling.folded[max(0, start - 80) : start]
+    name = re.search(rf"\b{letters[0]}.*", before, re.S)
+    if len(letters) > 3 and re.search(r"[A-Z][a-z]+\s*$", added.spelling.cased[max(0, start - 30) : start]):
+        return True  # the initials may be those of the name in another language
+    return name is not None and (found[0][0] == "<" or LCSseq.similarity(letters, name[0]) == len(letters))

@@ -1,0 +1,40 @@
+"""Tell short texts, rules, articles and news apart. Each may differ from its copy in its own ways."""
+
+from enum import IntEnum
+
+from esdup.differences import lists
+from esdup.differences.spelling import Spelling
+
+_ARTICLE, _NEWS = 350, 220
+"""The least weight that two articles share (about 120 Chinese characters or 70 words), and two stories."""
+
+_END = 1000
+"""A dateline or a credit lies within this many characters of either end."""
+
+_WEIGHT_PER_RULE = 600
+"""A text with a "shall" or a numbered article for each this much of it lays down rules."""
+
+
+class Genre(IntEnum):
+    """From the one whose copies may differ least to the one whose copies may differ most."""
+
+    SHORT = 0
+    """A title, a message or a question. Every word counts."""
+    RULES = 1
+    """A law, a contract or a list of terms. An editor may touch a word, but every sentence counts."""
+    ARTICLE = 2
+    NEWS = 3
+    """Sites that repost news give it their own lead, ending and captions, and say "yesterday" for "today"."""
+
+
+def genre(ours: Spelling, theirs: Spelling, shared: int) -> Genre:
+    """`shared` is the weight of what the two texts have in common."""
+    if shared < _NEWS:
+        return Genre.SHORT
+    rules = len(lists.pattern("rules").findall(ours.folded))
+    if rules > 2 and rules * _WEIGHT_PER_RULE >= ours.original.weight:
+        return Genre.RULES if shared >= _ARTICLE else Genre.SHORT
+    ends = (end for each in (ours.folded, theirs.folded) for end in (each[:_END], each[-_END:]))
+    if any(map(lists.pattern("news_marks").search, ends)):
+        return Genre.NEWS
+    return Genre.ARTICLE if shared >= _ARTICLE else Genre.SHORT

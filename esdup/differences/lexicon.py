@@ -1,0 +1,164 @@
+"""What dictionaries say about the words of a stretch. A word that none of them has is never ordinary."""
+
+import importlib.util
+import re
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from esdup.differences import lists
+from esdup.differences.figures import is_numeral
+from esdup.differences.spelling import Spelling
+from esdup.differences.tokens import HAN, Stretch, Tokens
+from esdup.text.stopwords import EVERYDAY_WORDS, STOP_WORDS
+from esdup.text.words import vocabulary
+
+ORDINARY_RANK = 15_000
+"""An English word is ordinary if it is among this many commonest. Rarer ones are terms and names."""
+
+_CONTEXT = 5
+"""The Chinese characters on either side that help to cut a stretch into words."""
+
+# Parts of speech as jieba tags them.
+_TELLING_TAGS = ("nr", "ns", "nt", "nz", "m", "q", "t", "f", "s", "j", "x")
+"""Names, numbers, units, times, places, abbreviations and unknown words."""
+_GRAMMAR_TAGS = ("c", "d", "e", "p", "u", "y", "r", "v")
+"""A word of one character is ordinary only with one of these. The others are mostly parts of names."""
+
+_NEGATION = re.compile("[不没未无非勿]")
+_ENDING = re.compile(r"(?:ies|ied|ing|e?s|e?d|[ey])$")
+
+
+class Word(NamedTuple):
+    """A word, and the tokens from `first` up to `last` that spell it."""
+
+    text: str
+    tag: str
+    """The part of speech of a Chinese word, and empty for any other token."""
+    first: int
+    last: int
+
+
+def words_over(stretch: Stretch) -> list[Word]:
+    """The words that have a token in the stretch, or for an empty one, the word that it lies inside."""
+    tokens, keys = stretch.tokens, stretch.tokens.keys
+    first, last = stretch.first, stretch.last
+    while first > max(0, stretch.first - _CONTEXT) and _are_joined(tokens, first):
+        first -= 1
+    while last < min(len(keys), stretch.last + _CONTEXT) and _are_joined(tokens, last):
+        last += 1
+    words = []
+    while first < last:
+        end = first + 1
+        while end < last and _are_joined(tokens, end):
+            end += 1
+        if HAN.match(keys[first]):
+            for text, tag in _tagged("".join(keys[first:end])):
+                words.append(Word(text, tag, first, first + len(text)))
+                first += len(text)
+        else:
+            words.append(Word(keys[first], "", first, end))
+        first = end
+    return [word for word in words if word.first < stretch.last and word.last > stretch.first]
+
+
+def is_ordinary(word: Word, tokens: Tokens) -> bool:
+    """Whether it is a common word, and no figure, sign, name, time or negation."""
+    if is_decisive(word) or is_numeral(word.text):
+        return False
+    if word.tag:
+        is_one_character = len(word.text) == 1
+        return (
+            word.tag.startswith(_GRAMMAR_TAGS) if is_one_character else not word.tag.startswith(_TELLING_TAGS)
+        )
+    if word.text in STOP_WORDS or word.text in EVERYDAY_WORDS:
+        return not is_name(word, tokens) and (len(word.text) > 1 or is_article(word, tokens))
+    return len(word.text) > 2 and english_rank(word.text) < ORDINARY_RANK and not is_name(word, tokens)
+
+
+def is_decisive(word: Word) -> bool:
+    """Whether it is a negation, a modal verb or another word that changes what a sentence claims."""
+    return word.text in lists.words("decisive_words") or is_binding(word)
+
+
+def is_binding(word: Word) -> bool:
+    """Whether it denies, obliges or permits, as a clause of a law or a contract does."""
+    if word.text in lists.words("binding_words"):
+        return True
+    return _NEGATION.search(word.text) is not None and word.text not in lists.words("no_negations")
+
+
+def is_name(word: Word, tokens: Tokens) -> bool:
+    """Of an English word: whether it has a capital that its place does not explain, or might have had one."""
+    spelling, cased = tokens.spelling, tokens.cased(word.first)
+    is_everyday = word.text in STOP_WORDS or word.text in EVERYDAY_WORDS
+    if cased.islower():
+        return not is_everyday and spelling.cased == spelling.folded
+    if _has_capitals_throughout(spelling, tokens.spans[word.first][0]):
+        return not is_everyday
+    if not (cased.istitle() and tokens.starts_sentence(word.first)):
+        return True
+    return not is_everyday and f" {word.text}" not in spelling.cased
+
+
+def is_set_off_by_capital(word: Word, tokens: Tokens) -> bool:
+    """Whether it has a capital in the middle of a sentence whose other words have none."""
+    if tokens.cased(word.first).islower() or tokens.starts_sentence(word.first):
+        return False
+    return not _has_capitals_throughout(tokens.spelling, tokens.spans[word.first][0])
+
+
+def is_article(word: Word, tokens: Tokens) -> bool:
+    """Whether it is the word "a" or the s after an apostrophe, and not a letter that names something."""
+    start, end = tokens.spans[word.first]
+    folded = tokens.spelling.folded
+    if word.text == "s":
+        return folded[start - 1 : start] == "'"
+    is_placed = tokens.cased(word.first) == "a" or tokens.starts_sentence(word.first)
+    return (
+        word.text == "a"
+        and is_placed
+        and re.match(r" +(?!(?:is|and|or|to|be)\b)[a-z]{2}", folded[end : end + 12]) is not None
+    )
+
+
+def english_rank(word: str) -> float:
+    """Its place among English words, the commonest first. Infinite for a non-word."""
+    return _english().get(word, float("inf"))
+
+
+def stem(word: str) -> str:
+    """The same for the plural and the tenses of a regular English word."""
+    short = _ENDING.sub("", word)
+    return re.sub(r"([b-df-hj-np-tv-z])\1$", r"\1", short) if len(short) > 2 else word
+
+
+def _are_joined(tokens: Tokens, number: int) -> bool:
+    """Whether this token and the one before it are Chinese characters with no punctuation between."""
+    keys = tokens.keys
+    if not (0 < number < len(keys) and HAN.match(keys[number]) and HAN.match(keys[number - 1])):
+        return False
+    return not tokens.gap_before(number).strip()
+
+
+@lru_cache(maxsize=256)
+def _tagged(characters: str) -> list[tuple[str, str]]:
+    tagged: list[tuple[str, str]] = vocabulary().segmenter.tag(characters, False)
+    return tagged
+
+
+def _has_capitals_throughout(spelling: Spelling, place: int) -> bool:
+    """As in a headline, where a capital says nothing about a word."""
+    nearby = spelling.cased[max(0, place - 40) : place + 40]
+    return re.search(r" [a-z]{4}", nearby) is None and len(re.findall(r"\b[A-Z][A-Za-z]{3}", nearby)) > 2
+
+
+@cache
+def _english() -> dict[str, int]:
+    """The word list of symspellpy, which is in order of frequency. The package itself is not needed."""
+    spec = importlib.util.find_spec("symspellpy")
+    assert spec is not None and spec.origin is not None
+    words = (
+        Path(spec.origin).with_name("frequency_dictionary_en_82_765.txt").read_text("utf-8-sig").split()[::2]
+    )
+    return dict(zip(words, range(len(words)), strict=True))

@@ -1,0 +1,217 @@
+"""Classify the whole lines and sentences that one text has and the other lacks at that place."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from esdup.differences import frames, lexicon, lists
+from esdup.differences.difference import Kind
+from esdup.differences.figures import is_numeral
+from esdup.differences.genres import Genre
+from esdup.differences.spelling import Spelling
+from esdup.differences.tokens import ENDS_SENTENCE, HAN, TOKEN, Stretch, weight
+from esdup.lazy import lazy
+
+_SHORTEST_MOVED = 24
+"""A lighter sentence may be a value, such as "Yes", which means something else in another place."""
+
+_SHORTEST_RUN_IN, _LONGEST_HEADING, _LONGEST_CAPTION, _LONGEST_FOOTER = 12, 150, 360, 6000
+"""In weight, as is the constant above."""
+
+_EDGE, _NEWS_EDGE = 40, 150
+"""A header or footer has at most this many characters between it and its end of the text, and so has the
+lead or the ending of a news story."""
+
+_ECHOED, _ECHOED_BY_BOTH = 0.5, 0.75
+"""The share of a heading's words that the other text must have, and the share if that has its own heading."""
+
+
+class Added(NamedTuple):
+    """A line or a sentence that the other text lacks there."""
+
+    stretch: Stretch
+    kind: Kind
+    is_moved: bool = False
+    is_own: bool = False
+    """Whether it says something of its own. Two texts that each have such a sentence are no duplicates."""
+
+
+class Counterpart:
+    """The other text, in which an added sentence and its words are looked for."""
+
+    def __init__(self, spelling: Spelling) -> None:
+        self._spelling = spelling
+
+    def has(self, keys: list[str]) -> bool:
+        return _joined(keys) in self._joined
+
+    @lazy
+    def _joined(self) -> str:
+        return _joined(TOKEN.findall(self._spelling.folded))
+
+
+@dataclass(frozen=True)
+class Addition:
+    """Sentences of one text, in a place where the other has none or, with `is_replaced`, has its own."""
+
+    stretch: Stretch
+    other: Counterpart
+    genre: Genre
+    is_replaced: bool = False
+
+    def classified(self) -> Iterator[Added]:
+        """Each line or sentence in turn."""
+        tokens = self.stretch.tokens
+        is_footer = len(tokens.spelling.folded) - self.stretch.span[1] <= _EDGE
+        for line in _split(self.stretch, lambda number: "\n" in tokens.gap_before(number)):
+            sentences = _split(line, tokens.starts_sentence)
+            if len(sentences) > 1 and (
+                self._is_notice(line, sentences[0], sentences[-1]) or self._is_caption(line)
+            ):
+                yield Added(line, Kind.FRAME)
+                continue
+            for sentence in sentences:
+                rest = Stretch(tokens, sentence.first, self.stretch.last)
+                if is_footer and self._starts_footer(sentence, rest):
+                    yield Added(rest, Kind.FRAME)
+                    return
+                yield self._classified(sentence)
+
+    def is_run_in_caption(self) -> bool:
+        """Whether it is a caption or a heading that lacks its line break, as in scraped Chinese news."""
+        added, tokens = self.stretch, self.stretch.tokens
+        if not (
+            self.genre is Genre.NEWS and weight(added.joined) >= _SHORTEST_RUN_IN and HAN.search(added.joined)
+        ):
+            return False
+        if tokens.starts_sentence(added.first) and not tokens.gap_before(added.last).strip():
+            return self._is_caption(added) or self._is_heading(added)
+        return not self.is_replaced and self._is_caption(added)
+
+    def is_in_headline(self) -> bool:
+        """Whether it lies in the first lines of a news story, in one that is no sentence."""
+        folded, (start, end) = self.stretch.spelling.folded, self.stretch.span
+        line_start, line_end = folded.rfind("\n", 0, start) + 1, folded.find("\n", end, 2 * _NEWS_EDGE)
+        line = folded[line_start:line_end]
+        is_headline = line_end > 0 and weight(line) <= _LONGEST_HEADING and not re.search(r"\.(?!\d)", line)
+        return self.genre is Genre.NEWS and is_headline and HAN.search(line) is not None
+
+    def _classified(self, sentence: Stretch) -> Added:
+        if weight(sentence.joined) >= _SHORTEST_MOVED and self.other.has(sentence.keys):
+            return Added(sentence, Kind.WORDING, is_moved=True)
+        content = frames.without_spans(sentence, frames.frame_spans(sentence, self.genre))
+        if not content or self._is_notice(sentence) or self._is_caption(content) or self._is_heading(content):
+            return Added(sentence, Kind.FRAME)
+        words = content.folded + content.tokens.gap_before(content.last)
+        if self.genre <= Genre.RULES or lists.pattern("corrections").search(words):
+            return Added(sentence, Kind.FACT, is_own=True)
+        edge = min(max(_NEWS_EDGE, len(sentence.spelling.folded) // 10), 3 * _NEWS_EDGE)
+        if self.genre is Genre.NEWS and self._is_within(edge):
+            return Added(sentence, Kind.WORDING, is_own=self.is_replaced and words.rstrip().endswith("?"))
+        if self._states_a_fact(content) or (self._is_within(_EDGE) and asks_something(words)):
+            return Added(sentence, Kind.FACT, is_own=True)
+        is_caption = (
+            self.genre is Genre.NEWS and not self.is_replaced and weight(words) <= _LONGEST_HEADING // 2
+        )
+        return Added(sentence, Kind.WORDING, is_own=not is_caption)
+
+    def _is_within(self, characters: int) -> bool:
+        """Whether the addition lies that near to either end of its text."""
+        start, end = self.stretch.span
+        return min(start, len(self.stretch.spelling.folded) - end) <= characters
+
+    def _starts_footer(self, sentence: Stretch, rest: Stretch) -> bool:
+        if weight(rest.joined) > _LONGEST_FOOTER:
+            return False
+        return bool(lists.pattern("notice_openings").match(sentence.folded)) or self._is_notice(
+            rest, sentence
+        )
+
+    def _is_notice(self, lines: Stretch, *ends: Stretch) -> bool:
+        """A message may lie beside a notice, so the sentences at these ends must speak of the site too."""
+        if not (self._is_within(_EDGE) and frames.is_notice(lines.folded)):
+            return False
+        is_clause = self.genre is Genre.RULES and lists.pattern("rules").search(lines.folded)
+        return not is_clause and all(lists.pattern("notice_words").search(end.folded) for end in ends)
+
+    def _is_caption(self, line: Stretch) -> bool:
+        """A caption that ends as a sentence does must be short, since prose speaks of pictures too."""
+        is_sentence = "." in line.tokens.gap_before(line.last)
+        longest = _LONGEST_HEADING // 2 if is_sentence else _LONGEST_CAPTION
+        start, end = line.span
+        if self.genre is Genre.NEWS and re.search(
+            r"^.?\(.*\)$", line.spelling.folded[max(0, start - 1) : end + 1].strip()
+        ):
+            return not lists.pattern("corrections").search(line.folded)
+        is_short = self.genre >= Genre.ARTICLE and weight(line.joined) <= longest
+        return is_short and lists.pattern("captions").search(line.folded) is not None
+
+    def _is_heading(self, line: Stretch) -> bool:
+        """A heading is no sentence, and says again what the article says."""
+        ending = line.tokens.gap_before(line.last)
+        if self.genre is Genre.SHORT or weight(line.joined) > _LONGEST_HEADING or re.search("[.;,]", ending):
+            return False
+        is_last = not TOKEN.search(line.spelling.folded, line.span[1])
+        is_question = asks_something(line.folded + ending)
+        if self.is_replaced + is_last + is_question > 1:
+            return False
+        words = [word for word in lexicon.words_over(line) if word.text.isalnum()]
+        new = [word for word in words if self._is_new(word, line)]
+        if any(word.text[-1].isdigit() for word in new):
+            return False
+        if self.genre is Genre.NEWS and not self.is_replaced:
+            return not lists.pattern("corrections").search(line.folded)
+        if any(map(lexicon.is_binding, new)):
+            return False
+        return len(words) > 1 and len(new) <= (1 - (_ECHOED_BY_BOTH if self.is_replaced else _ECHOED)) * len(
+            words
+        )
+
+    def _states_a_fact(self, sentence: Stretch) -> bool:
+        """Whether it has a new figure or, outside news, denies, obliges or has a new name or term."""
+        for word in lexicon.words_over(sentence):
+            if word.text[-1].isdigit() and self._is_new(word, sentence):
+                return True
+            if self.genre is Genre.NEWS:
+                continue
+            is_small = not word.text.isalnum() or (
+                word.tag and len(word.text) == 1 and not is_numeral(word.text)
+            )
+            is_plain = is_small or lexicon.is_ordinary(word, sentence.tokens) or lexicon.is_decisive(word)
+            if lexicon.is_binding(word) or (not is_plain and self._is_new(word, sentence)):
+                return True
+        return False
+
+    def _is_new(self, word: lexicon.Word, stretch: Stretch) -> bool:
+        return not self.other.has(stretch.tokens.keys[word.first : word.last])
+
+
+def whole_sentences(stretch: Stretch) -> Stretch:
+    """The part of the stretch from its first to its last sentence break, which may be empty."""
+    tokens = stretch.tokens
+    breaks = [number for number in range(stretch.first, stretch.last + 1) if tokens.starts_sentence(number)]
+    return Stretch(tokens, breaks[0], breaks[-1]) if breaks else Stretch(tokens, stretch.last, stretch.last)
+
+
+def around(folded: str, start: int, end: int) -> tuple[int, int]:
+    """The span of the sentences that hold this one, with the mark that ends them."""
+    earliest = max(0, start - _LONGEST_CAPTION)
+    before = [found.end() for found in ENDS_SENTENCE.finditer(folded, earliest, start)]
+    after = ENDS_SENTENCE.search(folded, end)
+    return before[-1] if before else earliest, after.end() if after else len(folded)
+
+
+def asks_something(folded: str) -> bool:
+    return lists.pattern("requests").search(folded) is not None
+
+
+def _split(stretch: Stretch, starts_part: Callable[[int], bool]) -> list[Stretch]:
+    edges = [stretch.first, *filter(starts_part, stretch.numbers[1:]), stretch.last]
+    return [Stretch(stretch.tokens, *each) for each in pairwise(edges)] if stretch else []
+
+
+def _joined(keys: list[str]) -> str:
+    """With spaces around each token that is not Chinese, so that only whole words are found."""
+    return "".join(key if HAN.match(key) else f" {key} " for key in keys)

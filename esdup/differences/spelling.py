@@ -1,0 +1,166 @@
+"""A text in one plain spelling of its formulae, with its capitals kept and the way back to its offsets."""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from itertools import accumulate, pairwise
+
+from esdup.differences import latex
+from esdup.results import Span
+from esdup.text import markup
+from esdup.text.normalise import Text, normalise
+
+_RAISED, _LOWERED = "⁰¹²³⁴-⁾ⁿⁱˣ", "₀-₎ₐ-ₜᵢ"
+_GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}+\}){0,200}+\}){0,400}+\}"
+_MAY_HAVE_NOTATION = re.compile(
+    rf"[$\\{_RAISED}{_LOWERED}¼-¾⅐-⅞①-⑳]|[√^/_][({{]|<(?i:su[bp]|/?m[a-z]{{1,6}})\b"
+)
+_NOTATION = re.compile(
+    rf"""
+      \$\$ (?P<display>[^$]{{1,2000}}+) \$\$
+    | (?<!\\) \$ (?P<inline>(?:[^$\\]|\\.){{1,2000}}+) \$ (?!\d)
+    | \\\( (?P<round>(?:[^\\]|\\[^()]){{1,2000}}+) \\\)
+    | \\\[ (?P<square>(?:[^\\]|\\[^\[\]]){{1,2000}}+) \\\]
+    | (?P<bare> \\(?P<command>[A-Za-z]{{2,}}) (?:\[\w\])? (?:{_GROUP})*+ | [_^]{_GROUP} )
+    | <(?i:sup)> (?P<sup>[^<\[]{{1,40}}) </(?i:sup)> | (?P<raised>[{_RAISED}]++)
+    | <(?i:sub)> (?P<sub>[^<]{{1,40}}) </(?i:sub)> | (?P<lowered>[{_LOWERED}]++)
+    | (?P<fraction>[¼-¾⅐-⅞]) | (?P<circled>[①-⑳])
+    | (?P<operator>[√^/]) \( (?P<operand>-?(?:\d+(?:\.\d+)?|\w)) \)
+    | <(?P<mathml>/?m(?:frac|sqrt|root|su[bp]|subsup|row|n|over|under))\b[^<>]*+>
+    """,
+    re.X | re.S,
+)
+_PROSE_BETWEEN_PRICES = re.compile(r"\d[^\\^_{=]*?(?:[a-z]{3}|[\u3400-\u9fff])[^\\^_{=]*")
+_LINE_BREAK = re.compile(r"\n(?![a-z](?![.)]))")
+_CAPITALS = re.compile("[A-ZＡ-ＺÀ-ÞΑ-ΩА-Я]+")
+
+_EITHER_SCRIPT = (("著", "着"), ("覆", "复"), ("瞭", "了"), ("藉", "借"))
+"""Traditional forms in some words and simplified ones in others, so keys cannot fold them one by one."""
+
+
+def has_notation(raw: str) -> bool:
+    """A quick test that every text with a formula passes."""
+    return _MAY_HAVE_NOTATION.search(raw) is not None
+
+
+def with_capitals(text: Text) -> str:
+    """The folded text with its capitals put back, character for character."""
+    cased = text.folded
+    if not cased.isascii():
+        for traditional, simplified in _EITHER_SCRIPT:
+            cased = cased.replace(traditional, simplified)
+    if not _CAPITALS.search(text.shown):
+        return cased
+    return _restored(cased, text.shown)
+
+
+def _restored(folded: str, shown: str) -> str:
+    parts: list[str] = []
+    place = 0
+    for found in _CAPITALS.finditer(shown):
+        start, end = found.span()
+        capitals = folded[start:end].upper()
+        if len(capitals) == end - start:
+            parts += folded[place:start], capitals
+            place = end
+    return "".join([*parts, folded[place:]])
+
+
+def _with_line_breaks(cased: str, shown: str) -> str:
+    """Folding made spaces of them. One before a small letter only wraps a sentence, and stays a space."""
+    edges = [-1, *(found.start() for found in _LINE_BREAK.finditer(shown)), len(shown)]
+    return "\n".join(cased[start + 1 : end] for start, end in pairwise(edges))
+
+
+class Spelling:
+    """`folded`, `cased` and `shown` have the same length, and positions here are positions in them."""
+
+    def __init__(self, text: Text) -> None:
+        self.original = text
+        self._raw_edges, self._edges = [0, len(text.raw)], [0, len(text.raw)]
+        if has_notation(text.raw):
+            text = self._respelled(text)
+        self._text, self.shown, self.cased = text, text.shown, with_capitals(text)
+        if "\n" in text.shown:
+            self.cased = _with_line_breaks(self.cased, text.shown)
+        lower = self.cased.lower()
+        self.folded = lower if len(lower) == len(self.cased) else text.folded
+
+    def span_of_stream(self, start: int, end: int) -> Span:
+        """Where a span of the original's stream lies here."""
+        span = self.original.folded_span(start, end)
+        if self._text is self.original or span[0] >= span[1]:
+            return span
+        places = []
+        for place in self.original.offsets.raw_span(*span):
+            part = min(bisect_right(self._raw_edges, place), len(self._edges) - 1) - 1
+            place = min(self._edges[part] + place - self._raw_edges[part], self._edges[part + 1])
+            places.append(self._text.offsets.visible_position(place))
+        return places[0], places[1]
+
+    def raw_span(self, start: int, end: int) -> Span:
+        """The span of the user's string that holds this one. It takes in all of a formula that it touches."""
+        if not self.shown:
+            return 0, 0
+        if start < end:
+            start, end = self._text.offsets.raw_span(start, end)
+        else:
+            start = end = self._text.offsets.raw_span(start - 1, start)[1] if start else 0
+        if self._text is self.original:
+            return start, end
+        # The parts at odd places are formulae.
+        first = min(bisect_right(self._edges, start), len(self._edges) - 1) - 1
+        last = max(first, bisect_left(self._edges, end) - 1)
+        raw, edges = self._raw_edges, self._edges
+        if start == end and start == edges[first]:
+            return raw[first], raw[first]
+        return (
+            raw[first] + (0 if first % 2 else start - edges[first]),
+            raw[last + 1] - (0 if last % 2 else edges[last + 1] - end),
+        )
+
+    def quoted(self, raw_span: Span) -> str:
+        """A span of the user's string as a reader sees it, on one line."""
+        return " ".join(markup.visible(self.original.raw[slice(*raw_span)]).split())
+
+    def _respelled(self, text: Text) -> Text:
+        parts: list[str] = []
+        raw_edges, place = [0], 0
+        while found := _NOTATION.search(text.raw, place):
+            if (plain := _plainly(found)) is None:
+                place = found.start() + 1
+                continue
+            parts += text.raw[raw_edges[-1] : found.start()], plain
+            raw_edges += found.span()
+            place = found.end()
+        if not parts:
+            return text
+        parts.append(text.raw[raw_edges[-1] :])
+        self._raw_edges, self._edges = [*raw_edges, len(text.raw)], [0, *accumulate(map(len, parts))]
+        return normalise(["".join(parts)])[0]
+
+
+def _plainly(found: re.Match[str]) -> str | None:
+    """The plain spelling of one piece of notation, or None if it only looked like one."""
+    if formula := found["display"] or found["inline"] or found["round"] or found["square"]:
+        return None if _PROSE_BETWEEN_PRICES.fullmatch(formula) else _as_text(latex.spelled(formula))
+    if found["bare"]:
+        is_latex = not found["command"] or latex.is_known(found["command"])
+        return _as_text(latex.spelled(found["bare"])) if is_latex else None
+    if exponent := found["sup"] or found["raised"]:
+        return latex.raised(unicodedata.normalize("NFKC", exponent))
+    if index := found["sub"] or found["lowered"]:
+        return latex.lowered(unicodedata.normalize("NFKC", index))
+    if found["fraction"]:
+        return f" {unicodedata.normalize('NFKC', found['fraction'])} "
+    if found["circled"]:
+        return f"({unicodedata.normalize('NFKC', found['circled'])})"
+    if found["operator"]:
+        return f"{found['operator']}{found['operand']} "
+    tag = found["mathml"]
+    return " " if tag.endswith("mn") else "⟩" if tag[0] == "/" else f"⟨{tag}⟩⟨"
+
+
+def _as_text(formula: str) -> str:
+    """Keep `a<b` and a command such as `\\tilde` from being read as a tag or an escape afterwards."""
+    return f" {formula.replace('<', '< ').replace(chr(92), '∖')} "
