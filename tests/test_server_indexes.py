@@ -23,6 +23,7 @@ def test_the_component_template_is_the_mapping_for_users_indexes():
         *RANKED_FIELDS,
         "tags",
         "group",
+        "stamp",
         "dates",
     }
 

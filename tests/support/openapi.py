@@ -9,7 +9,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +82,7 @@ class Api:
             header, body = self._resolve(schema["items"])["oneOf"]
             parts = [((header, body)[number % 2], line) for number, line in enumerate(request.lines)]
         else:
-            parts = [(schema, json.loads(request.body))]
+            parts = [(schema, _with_nested_settings(json.loads(request.body)))]
         for part_schema, value in parts:
             kind = f"{self.name} {request.method} {route} {_shape(value)}"
             if kind not in _checked:
@@ -102,6 +102,8 @@ class Api:
         parts = [self._flat(self._resolve(part)) for part in schema.get("allOf", ())]
         parts.append({key: value for key, value in schema.items() if key != "allOf"})
         flat = {key: value for part in parts for key, value in part.items()}
+        if len(parts) > 2:
+            flat.pop("maxProperties", None)  # it counts the properties of one part alone
         if "properties" in flat:
             flat["properties"] = {
                 key: one for part in parts for key, one in part.get("properties", {}).items()
@@ -125,6 +127,15 @@ class Api:
             schema["properties"] = {name: self._strict(one) for name, one in schema["properties"].items()}
             schema.setdefault("additionalProperties", False)
         return schema
+
+
+def _with_nested_settings(body: Any) -> Any:
+    """Servers take a setting's name with dots as well, and the files know only the nested form."""
+    nested: dict[str, Any] = {}
+    for name, value in body.get("settings", {}).items():
+        *parents, last = name.split(".")
+        reduce(lambda parent, key: parent.setdefault(key, {}), parents, nested)[last] = value
+    return body | {"settings": nested} if nested else body
 
 
 def _shape(value: Any) -> str:

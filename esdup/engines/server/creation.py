@@ -126,7 +126,7 @@ def _inherited(given: Json, asked: Json) -> Iterator[str]:
     """What an index has, or would have, that is unwanted and was not asked for."""
     for alias in given.get("aliases", {}).keys() - asked.get("aliases", {}).keys():
         yield f"the alias {alias!r}"
-    for key, value in _flat(given.get("settings", {})):
+    for key, value in flat_settings(given.get("settings", {})):
         if _UNWANTED_SETTINGS.match(key) and value != "standard" and key not in asked.get("settings", {}):
             yield f"the setting {key}"
     theirs, ours = given.get("mappings", {}), asked.get("mappings", {})
@@ -135,9 +135,11 @@ def _inherited(given: Json, asked: Json) -> Iterator[str]:
         yield "mappings"
 
 
-def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flat_settings(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in settings.items():
-        yield from _flat(value, f"{prefix}{key}.") if isinstance(value, Mapping) else [(prefix + key, value)]
+        yield from (
+            flat_settings(value, f"{prefix}{key}.") if isinstance(value, Mapping) else [(prefix + key, value)]
+        )
 
 
 def _definitions(connection: Connection, name: str) -> Json:

@@ -29,6 +29,7 @@ class ServerEngine:
 
     def __init__(self, connection: Connection, name: str) -> None:
         self._index = RemoteIndex(connection, name)
+        self.name = name
         self.connection, self.location = connection, connection.location
         self._claims: RemoteIndex | None = None
         self._admitted: dict[str, Entry] = {}
@@ -44,6 +45,14 @@ class ServerEngine:
     def forget(self) -> None:
         """Read the settings afresh next time."""
         self._index.forget()
+
+    def first_name(self) -> str:
+        """What the side indexes are named after. For an index of esdup's, no alias or rebuild changes it."""
+        with suppress(IndexMissingError):
+            concrete, *others = self._index.mappings() or [self.name]
+            if not others and is_native(self._index.mappings().get(concrete, {})):
+                return rebuild.first_name(concrete)
+        return self.name
 
     def create(self, settings: Mapping[str, Any]) -> None:
         self._index.create({"mappings": index_mapping(settings)})
@@ -120,8 +129,10 @@ class ServerEngine:
                 hits = self._index.get(some)
                 hits += self._copies([name for name, hit in zip(names, hits, strict=True) if not hit], layout)
             else:
+                hits = self._index.get(some) if self._is_addressed_by_id() else []
                 # Only a search finds a document without knowing its index and its routing.
-                hits = list(self._scroll({"ids": {"values": some}}, layout))
+                if rest := set(some) - {hit["_id"] for hit in hits if hit}:
+                    hits += self._scroll({"ids": {"values": list(rest)}}, layout)
             found |= {entry.document.id: entry for entry in map(layout.entry, filter(None, hits))}
         return [found[name] for name in dict.fromkeys(ids) if name in found]
 
@@ -215,6 +226,10 @@ class ServerEngine:
         if others:
             raise UsageError(f"cannot {action} {name!r}: it is an alias of several indexes; name one of them")
         return concrete
+
+    def _is_addressed_by_id(self) -> bool:
+        mapping, *others = self._index.mappings().values()
+        return not others and not mapping.get("_routing", {}).get("required")
 
     def _pipeline(self, concrete: str, on_outcome: Callable[[str, Json], None]) -> Pipeline[str]:
         params = {} if concrete == self._index.name else {"require_alias": "true"}

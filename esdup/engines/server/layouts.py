@@ -16,7 +16,7 @@ _ID_BYTES = 512
 _DIGEST_PREFIX = "esdup-sha256-"
 
 
-def returned(fields: Any, names: Sequence[str] = (*RETURNED_FIELDS, "origin")) -> Json:
+def returned(fields: Any, names: Sequence[str] = (*RETURNED_FIELDS, "origin", "attached")) -> Json:
     """Those of `names` that an `esdup` object has."""
     if not isinstance(fields, dict):
         return {}

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import compress
 from typing import Any
 from urllib.parse import quote
 
@@ -36,6 +37,11 @@ def json_lines(*values: Any) -> bytes:
 def hits_of(reply: Json) -> list[Json]:
     hits: list[Json] = whole(reply).get("hits", {}).get("hits", [])
     return hits
+
+
+def _check_got(document: Json) -> None:
+    if "error" in document:
+        raise refusal(document.get("status", 0), document["error"])
 
 
 class RemoteIndex:
@@ -119,22 +125,34 @@ class RemoteIndex:
         def send(some: Sequence[str]) -> Any:
             return self.connection.send("POST", f"{self.path}/_mget", {"ids": some}).get("docs", [])
 
-        def check(document: Json) -> None:
-            if "error" in document:
-                raise refusal(document.get("status", 0), document["error"])
+        return [document if document["found"] else None for document in self._each(ids, send, _check_got)]
 
-        return [document if document["found"] else None for document in self._each(ids, send, check)]
+    def get_at(self, addresses: Sequence[Json], **params: str) -> tuple[list[Json], bytes]:
+        """Documents as they are now, given the index, id and routing of each; and the reply's own bytes."""
+
+        def attempt() -> tuple[list[Json], bytes]:
+            reply = self.connection.send("POST", f"{self.path}/_mget", {"docs": addresses}, **params)
+            for document in reply["docs"]:
+                _check_got(document)
+            return reply["docs"], reply.raw
+
+        return self.connection.retry(attempt)
 
     def bulk(
-        self, operations: Sequence[bytes], cancel: threading.Event | None = None, **params: str
+        self,
+        operations: Sequence[bytes],
+        cancel: threading.Event | None = None,
+        only_if: Callable[[Sequence[bytes]], Sequence[bool]] | None = None,
+        **params: str,
     ) -> list[Json]:
         """The outcome of each operation, for documents that must all differ.
 
         What concerns one document alone is left to the caller, as a `status` of 400, 404, 409 or 413.
+        `only_if` is asked just before each try, and an operation that it turns down counts as a conflict.
         """
         params = {"filter_path": f"error,{_BULK_REPLY}", **params}
 
-        def send(some: Sequence[bytes]) -> Any:
+        def send_all(some: Sequence[bytes]) -> list[Json]:
             try:
                 reply = self.connection.send("POST", f"{self.path}/_bulk", b"".join(some), **params)
             except ServerError as error:
@@ -142,6 +160,13 @@ class RemoteIndex:
                     return [{"status": 413, "error": None}]
                 raise
             return [outcome for item in reply.get("items", []) for outcome in item.values()]
+
+        def send(some: Sequence[bytes]) -> list[Json]:
+            if only_if is None:
+                return send_all(some)
+            wanted = list(compress(some, only_if(some)))
+            outcomes = dict(zip(wanted, send_all(wanted) if wanted else (), strict=True))
+            return [outcomes.get(operation, {"status": 409}) for operation in some]
 
         def check(outcome: Json) -> None:
             if "error" in outcome:

@@ -1,0 +1,151 @@
+"""Attaching beside: an index of esdup's holds a copy of each of the user's documents, which are only read.
+
+Each copy records the shard and the sequence number that it was read at.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import orjson
+
+from esdup.cluster.attachment import Attached, AttachOptions
+from esdup.cluster.checkpoints import Checkpoint
+from esdup.cluster.comparing import SEQ_NO, Comparison, of_shard
+from esdup.cluster.source import Shard, Survey, highest, highest_of, total_of
+from esdup.cluster.targets import Change, Fingerprinted, Target
+from esdup.documents import OnError
+from esdup.engines.base import Entry, Scope
+from esdup.engines.server import ServerEngine
+from esdup.engines.server.layouts import NATIVE, origin_of, unique_name
+from esdup.engines.server.remote import Json, RemoteIndex
+from esdup.engines.server.scroll import scroll
+from esdup.errors import InputError, UsageError
+from esdup.fingerprints.fields import digest
+from esdup.fingerprints.metadata import SOURCE, stamped, tag
+from esdup.settings import Settings
+
+
+class Beside(Target):
+    is_written_back = False
+
+    def __init__(
+        self, engine: ServerEngine, source: str, settings: Callable[[bool], Settings], options: AttachOptions
+    ) -> None:
+        super().__init__(engine, source, options)
+        self._copies, self._read_settings = RemoteIndex(engine.connection, engine.name), settings
+        self.source.shards()
+        recorded = self.progress_index().load().get(source)
+        self._choose_fields(recorded and recorded.layout)
+        self._exists = not self._is_dry or engine.settings() is not None
+        self.settings = settings(not self._is_dry) if self._exists else Settings()
+        definitions = self._copies.definitions() if self._exists else {}
+        if self.settings.layout or definitions.keys() & self.source.definitions.keys():
+            raise UsageError(
+                f"{engine.name!r} cannot hold the copies: it is an index of your own, or is itself behind "
+                f"{source!r}. Name another with --index"
+            )
+        self._made_with = orjson.dumps([source, self.layout])
+        self.basis = digest(
+            self._made_with, *(d["settings"]["index.uuid"].encode() for d in definitions.values())
+        )
+        self.listed = {}
+        self._tags: dict[Shard, str] = {}
+        self._current_tags: set[str] = set()
+        self._has_swept = False
+        self._compared: dict[Shard, object] = {}
+        self._retried: dict[Shard, set[int]] = {}
+        self._would_replace: set[str] = set()
+
+    def prepare(self, shards: Sequence[Shard]) -> None:
+        if self._exists:
+            self.settings = self._read_settings(False)
+        tags = {shard: digest(self._made_with, shard.key.encode()) for shard in shards}
+        self._has_swept &= tags == self._tags
+        self._tags, self._current_tags = tags, set(tags.values())
+
+    def outdated(self, shard: Shard, page: list[Json]) -> list[Json]:
+        if not self._exists:
+            return page
+        copied = Comparison(self.source, shard, self._copies, self._tags[shard]).copies(
+            {"terms": {SEQ_NO: [hit["_seq_no"] for hit in page]}}
+        )
+        return [hit for hit in page if hit["_seq_no"] not in copied]
+
+    def needs(self, change: Change) -> bool:
+        if self._is_dry:
+            name = unique_name(change.document.id, origin_of(change.hit), self.source.name)
+            self._would_replace.add(NATIVE.stored_id(name))
+        return True
+
+    def is_current(self, entry: Entry) -> bool:
+        fields = entry.fields
+        return (
+            fields.get("source") != self.source.name
+            or fields.get("origin", {}).get("shard") in self._current_tags
+        )
+
+    def write(self, batches: Iterable[Fingerprinted], on_error: OnError) -> Attached:
+        done = Attached()
+
+        def copies() -> Iterator[list[Entry]]:
+            for batch in batches:
+                done.fingerprinted += len(batch)
+                yield [self._copy(change, fields) for change, fields in batch]
+
+        def refuse(error: InputError) -> None:
+            done.fingerprinted -= 1
+            on_error(error)
+
+        self.engine.write(copies(), refuse)
+        return done
+
+    def remove_deleted(
+        self,
+        surveys: Mapping[Shard, Survey],
+        checkpoints: dict[Shard, Checkpoint],
+        refused: Mapping[Shard, set[int]],
+    ) -> int:
+        if not self._exists:
+            return 0
+        gone = [] if self._has_swept else self._of_other_shards()
+        counts = {"size": 0, "track_total_hits": True, "aggregations": highest(SEQ_NO)}
+        searches = [({}, {"query": of_shard(self._tags[shard]), **counts}) for shard in surveys]
+        compared = {}
+        for (shard, survey), reply in zip(surveys.items(), self._copies.multi_search(searches), strict=True):
+            compared[shard] = state = survey.total, total_of(reply), checkpoints[shard].seq_no
+            is_suspect = survey.total != total_of(reply) or refused[shard] or self._is_dry
+            if is_suspect and self._compared.get(shard) != state:
+                comparison = Comparison(self.source, shard, self._copies, self._tags[shard])
+                last = max(highest_of(reply), checkpoints[shard].seq_no)
+                thorough = bool(refused[shard]) or self._is_dry or shard not in self._compared
+                stale, missing = comparison.differences(last, checkpoints[shard].seq_no, thorough=thorough)
+                gone += stale
+                checkpoints[shard] = self._with_missing(shard, checkpoints[shard], missing, refused[shard])
+        gone = [name for name in gone if name not in self._would_replace]
+        deleted = len(gone) if self._is_dry or not gone else self.engine.delete_stored(gone)
+        self._has_swept, self._compared = True, compared
+        return deleted
+
+    def _with_missing(
+        self, shard: Shard, checkpoint: Checkpoint, missing: set[int], refused: set[int]
+    ) -> Checkpoint:
+        """Read once more the documents that have no copy. Those that still have none were refused."""
+        refused &= missing
+        refused |= missing & self._retried.get(shard, set())
+        self._retried[shard] = missing - refused
+        return checkpoint.rewound(min(missing - refused)) if missing - refused else checkpoint
+
+    def _of_other_shards(self) -> list[str]:
+        """The copies from indexes that are gone or have left the alias, or that had other text fields."""
+        own = {"terms": {"esdup.tags": [tag(SOURCE, self.source.name)]}}
+        current = {"terms": {"esdup.origin.shard": list(self._current_tags)}}
+        query = {"bool": {"filter": [own], "must_not": [current]}}
+        return [hit["_id"] for hit in scroll(self._copies, {"query": query, "_source": False})]
+
+    def _copy(self, change: Change, fields: Mapping[str, Any]) -> Entry:
+        place = {"id": change.document.id, "shard": self._tags[change.shard], "seq_no": change.hit["_seq_no"]}
+        marked = stamped(fields, fields["added"], self.source.name)
+        return Entry(change.document, marked | {"origin": origin_of(change.hit) | place})
+
+    def _has_groups(self) -> bool:
+        return self.engine.count(Scope()) > 0

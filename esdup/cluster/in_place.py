@@ -1,0 +1,157 @@
+"""Attaching in place: each of the user's documents gains an `esdup` object, and keeps all else.
+
+An update would respell its numbers and raise its version. So the document is written back as it was read,
+under the version that it has. The server refuses that after any newer write or delete.
+"""
+
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import orjson
+
+from esdup.cluster.attachment import Attached, AttachOptions
+from esdup.cluster.hazards import check_writable, refusal
+from esdup.cluster.source import Shard, address
+from esdup.cluster.splicing import spliced
+from esdup.cluster.targets import Change, Fingerprinted, Target
+from esdup.documents import OnError
+from esdup.engines.base import Entry
+from esdup.engines.server import ServerEngine
+from esdup.engines.server.mapping import esdup_mapping
+from esdup.engines.server.pipeline import Pipeline, refused
+from esdup.engines.server.remote import Json, RemoteIndex, json_lines
+from esdup.errors import InputError, UsageError
+from esdup.fingerprints.fields import digest
+from esdup.settings import Settings
+
+_Key = tuple[tuple[tuple[str, Any], ...], int]
+"""A document's address, and the sequence number at which it was read."""
+
+
+def recorded_settings(definitions: Mapping[str, Json]) -> Json:
+    """Those of the oldest index that has any. A newer one may have taken stale ones from a template."""
+    by_age = sorted(definitions.values(), key=lambda each: each["settings"].get("index.creation_date", ""))
+    recorded = (each["mappings"].get("_meta", {}).get("esdup") for each in by_age)
+    return next((each for each in recorded if isinstance(each, dict)), {})
+
+
+class InPlace(Target):
+    is_written_back = True
+
+    def __init__(
+        self, engine: ServerEngine, source: str, wanted: Mapping[str, Any], options: AttachOptions
+    ) -> None:
+        super().__init__(engine, source, options)
+        self.source.shards()
+        check_writable(engine.connection, self.source.definitions)
+        before = Settings.from_json(recorded_settings(self.source.definitions))
+        self._choose_fields(before.layout)
+        self.settings = replace(before, layout=self.layout, **wanted)
+        self.basis = digest(
+            orjson.dumps(self.settings.to_json() | {"layout": self.layout | {"writable": None}})
+        )
+        self.listed = {"version": True, "docvalue_fields": [{"field": "esdup.stamp"}]}
+        self._prepared: dict[str, Json] | None = None
+
+    def prepare(self, shards: Sequence[Shard]) -> None:
+        definitions = self.source.definitions
+        if definitions is self._prepared or self._is_dry:
+            return
+        connection, ours = self.engine.connection, esdup_mapping(self.settings.to_json())
+        check_writable(connection, definitions)
+        for name in definitions.keys() - (self._prepared or {}).keys():
+            self._check_sees_every_field(name)
+        for name, definition in definitions.items():
+            meta = definition["mappings"].get("_meta", {})
+            mapped = definition["mappings"].get("properties", {}).get("esdup", {}).get("properties", {})
+            is_missing = ours["properties"]["esdup"]["properties"].keys() - mapped.keys()
+            if is_missing or meta.get("esdup") != ours["_meta"]["esdup"]:
+                # A server replaces `_meta` whole.
+                addition = ours | {"_meta": meta | ours["_meta"]}
+                connection.request("PUT", f"{RemoteIndex(connection, name).path}/_mapping", addition)
+        self.engine.forget()
+        self._prepared = definitions
+
+    def outdated(self, shard: Shard, page: list[Json]) -> list[Json]:
+        return [hit for hit in page if hit.get("fields", {}).get("esdup.stamp") != [self._stamp(shard, hit)]]
+
+    def needs(self, change: Change) -> bool:
+        present = change.hit["_source"].get("esdup")
+        if not _is_ours(present) or any(key.startswith("esdup.") for key in change.hit["_source"]):
+            raise InputError("it has its own `esdup` field")
+        return (present or {}).get("attached") != self._made_from(change)
+
+    def is_current(self, entry: Entry) -> bool:
+        return str(entry.fields.get("attached")).startswith(self._text_digest(entry.document.text))
+
+    def write(self, batches: Iterable[Fingerprinted], on_error: OnError) -> Attached:
+        done = Attached()
+
+        def operations() -> Iterator[dict[_Key, bytes]]:
+            for batch in batches:
+                yield {
+                    (tuple(address(change.hit).items()), change.hit["_seq_no"]): self._operation(
+                        change, fields
+                    )
+                    for change, fields in batch
+                }
+
+        def on_outcome(key: _Key, outcome: Json) -> None:
+            if outcome["status"] in (404, 409):
+                done.passed_over += 1
+            elif "error" in outcome:
+                on_error(refused(dict(key[0])["_id"], outcome))
+            else:
+                done.fingerprinted += 1
+
+        Pipeline(self.source.remote, self._send, on_outcome).run(operations(), self.source.remote.refresh)
+        return done
+
+    def _send(self, operations: dict[_Key, bytes], cancel: threading.Event) -> list[Json]:
+        """A server forgets a delete after a minute, so each try first makes sure that nothing has changed."""
+        remote, keys = self.source.remote, {operation: key for key, operation in operations.items()}
+
+        def are_unchanged(some: Sequence[bytes]) -> list[bool]:
+            present = remote.get_at([dict(keys[each][0]) for each in some], _source="false")[0]
+            return [now.get("_seq_no") == keys[each][1] for each, now in zip(some, present, strict=True)]
+
+        return remote.bulk(list(operations.values()), cancel, only_if=are_unchanged)
+
+    def _operation(self, change: Change, fields: Mapping[str, Any]) -> bytes:
+        hit = change.hit
+        marks = {"attached": self._made_from(change), "stamp": self._stamp(change.shard, hit)}
+        action = address(hit) | {"version": hit["_version"], "version_type": "external_gte"}
+        return json_lines({"index": action}) + spliced(change.raw, orjson.dumps({**fields, **marks}))
+
+    def _stamp(self, shard: Shard, hit: Json) -> str:
+        """Any write but ours changes the version or drops the stamp, so a listing shows what is current."""
+        return digest(f"{self.basis} {shard.key} {hit['_version']} {hit['_id']}".encode(errors="replace"))
+
+    def _made_from(self, change: Change) -> str:
+        document = change.document
+        rest = orjson.dumps([document.id, document.title, document.meta], option=orjson.OPT_SORT_KEYS)
+        return self._text_digest(document.text) + digest(rest)
+
+    def _text_digest(self, text: str) -> str:
+        return digest(self.basis.encode(), text.encode(errors="replace"))
+
+    def _has_groups(self) -> bool:
+        return self.source.remote.count({"exists": {"field": "esdup.stamp"}}) > 0
+
+    def _check_sees_every_field(self, name: str) -> None:
+        """Servers refuse any update, even of no document, from a user whose role hides fields."""
+        target = {"_index": name, "_id": "esdup-probe", "routing": "esdup"}
+        probe = json_lines({"update": target | {"if_seq_no": 2**62, "if_primary_term": 1}}, {"doc": {}})
+        [outcome] = self.source.remote.bulk([probe])
+        if outcome["status"] not in (404, 409):
+            reason = "your role may hide some of its fields, which a write would then lose"
+            raise UsageError(refusal(name, f"{reason} ({outcome['error'].get('reason')})"))
+
+
+def _is_ours(present: Any) -> bool:
+    """Where the mapping is not dynamic, a document may have an `esdup` field that no mapping shows."""
+    if isinstance(present, dict):
+        return present.keys() >= {"group", "added"} or not present
+    return present is None

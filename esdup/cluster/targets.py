@@ -1,0 +1,138 @@
+"""What the two ways of attaching share: reading changed documents, and fingerprinting them in order."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+from esdup.cluster.attachment import Attached, AttachOptions
+from esdup.cluster.checkpoints import Checkpoint
+from esdup.cluster.progress import ProgressIndex
+from esdup.cluster.source import Shard, Source, Survey
+from esdup.cluster.text_fields import check_field, chosen_layout
+from esdup.documents import Document, OnError, checked_document
+from esdup.engines.base import Engine, Entry, Lookup, Scope
+from esdup.engines.server import ServerEngine
+from esdup.engines.server.layouts import UserLayout, origin_of, unique_name
+from esdup.engines.server.remote import Json
+from esdup.indexing.indexer import Indexer
+from esdup.settings import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A user's document as it was read."""
+
+    shard: Shard
+    hit: Json
+    document: Document
+    raw: str
+    """Its `_source` as the user spelled it, where it is to be written back."""
+
+
+Fingerprinted = Sequence[tuple[Change, Mapping[str, Any]]]
+
+
+class Target(ABC):
+    """Where the fingerprints of a source's documents go."""
+
+    listed: Json
+    """What a listing of the source's documents must show, for `outdated`."""
+    is_written_back: bool
+    layout: Json
+    settings: Settings
+    basis: str
+    """A digest of all that the fingerprints depend on."""
+
+    def __init__(self, engine: ServerEngine, source: str, options: AttachOptions) -> None:
+        self.engine, self.source = engine, Source(engine.connection, source)
+        self._options, self._is_dry = options, options.get("dry_run", False)
+
+    @abstractmethod
+    def prepare(self, shards: Sequence[Shard]) -> None:
+        """Before each pass: refuse what is unsafe, and make room for the fingerprints of these shards."""
+
+    @abstractmethod
+    def outdated(self, shard: Shard, page: list[Json]) -> list[Json]:
+        """Those of the listed documents that may have changed since they were fingerprinted."""
+
+    def needs(self, change: Change) -> bool:
+        """Whether a document that was read is to be fingerprinted. Raises InputError if it must not be."""
+        return True
+
+    @abstractmethod
+    def is_current(self, entry: Entry) -> bool:
+        """Whether a stored entry's group can be trusted, so that others may join it."""
+
+    @abstractmethod
+    def write(self, batches: Iterable[Fingerprinted], on_error: OnError) -> Attached:
+        """Store the fingerprints, and make them searchable."""
+
+    def remove_deleted(
+        self,
+        surveys: Mapping[Shard, Survey],
+        checkpoints: dict[Shard, Checkpoint],
+        refused: Mapping[Shard, set[int]],
+    ) -> int:
+        """After each pass: drop what deleted documents left behind, and say how many they were."""
+        return 0
+
+    def progress_index(self) -> ProgressIndex:
+        return ProgressIndex(self.engine.connection, self.engine.first_name())
+
+    def document(self, hit: Json) -> Document:
+        """The document within the limits, and free of what JSON cannot hold."""
+        found = UserLayout(**self.layout).document(hit["_id"], hit.get("_source", {}))
+        document = checked_document(found.id, found.text, found.title, found.meta)
+        self.settings.tenant(document)
+        return document
+
+    def fingerprinted(self, changes: Iterable[Change], processes: int) -> Iterator[Fingerprinted]:
+        waiting: deque[Change] = deque()
+
+        def documents() -> Iterator[Document]:
+            for change in changes:
+                waiting.append(change)
+                name = unique_name(change.document.id, origin_of(change.hit), self.source.name)
+                yield replace(change.document, id=name)
+
+        earlier = cast(Engine, _Earlier(self)) if self._options.get("slice") or self._has_groups() else None
+        for entries in Indexer(earlier, self.settings).entries(documents(), processes):
+            yield [(waiting.popleft(), entry.fields) for entry in entries]
+
+    @abstractmethod
+    def _has_groups(self) -> bool:
+        """Whether anything was fingerprinted earlier. If not, a run need ask the server nothing."""
+
+    def _choose_fields(self, recorded: Mapping[str, Any] | None) -> None:
+        title_field = self._options.get("title_field")
+        self.layout = chosen_layout(self._options.get("text_fields"), title_field, recorded)
+        for path in [*self.layout["text_fields"], *filter(None, [title_field])]:
+            if path not in UserLayout(**recorded).paths if recorded else True:
+                check_field(self.source.remote, path)
+
+
+class _Earlier:
+    """The index as grouping must see it: every document under a name of its own, and none out of date."""
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._target.engine, name)
+
+    def count(self, scope: Scope) -> int:
+        """Never none, since other machines may be about to write their slices."""
+        return max(1, self._target.engine.count(scope))
+
+    def search(self, lookups: Sequence[Lookup]) -> list[list[Entry]]:
+        return [
+            [self._renamed(entry) for entry in hits if self._target.is_current(entry)]
+            for hits in self._target.engine.search(lookups)
+        ]
+
+    def _renamed(self, entry: Entry) -> Entry:
+        source = entry.fields.get("source", self._target.source.name)
+        name = unique_name(entry.document.id, entry.fields.get("origin", {}), source)
+        return Entry(replace(entry.document, id=name), entry.fields)
