@@ -51,20 +51,9 @@ class Journal:
     def read(self) -> Contents:
         """Parses only the lines that are new since the last call."""
         with self._reading:
-            *lines, rest = self._new_bytes().split(b"\n")
-            damaged = []
-            for line in lines:
-                self._size, self._lines = self._size + len(line) + 1, self._lines + 1
-                if entry := _entry(line):
-                    self._pending.add(entry)
-                elif line.strip():
-                    damaged.append(DamagedLine(self._lines, _surviving_document(line)))
-            if rest and (not _CUT_SHORT.fullmatch(rest) or _entry(rest[:-1])):
-                damaged.append(DamagedLine(self._lines + 1, _surviving_document(rest)))
-            contents = Contents(self._heading.hex() or None, self._pending, damaged)
-            if damaged:
-                self._restart(b"")  # so that the next call finds the damage too, unless it has been mended
-            return contents
+            contents = self._catch_up()
+            # What looks like damage may be a writer at work on the file's first or last line.
+            return self._catch_up() if contents.damaged else contents
 
     def append(self, entries: Sequence[Entry]) -> None:
         """Follows a `read` under the same hold of the writer's lock."""
@@ -92,11 +81,31 @@ class Journal:
         """In bytes, at the last `read`."""
         return self._size
 
+    def _catch_up(self) -> Contents:
+        *lines, rest = self._new_bytes().split(b"\n")
+        entries, damaged = [], []
+        for line in lines:
+            self._size, self._lines = self._size + len(line) + 1, self._lines + 1
+            if entry := _entry(line):
+                entries.append(entry)
+            elif line.strip():
+                damaged.append(DamagedLine(self._lines, _surviving_document(line)))
+        if rest and (not _CUT_SHORT.fullmatch(rest) or _entry(rest[:-1])):
+            damaged.append(DamagedLine(self._lines + 1, _surviving_document(rest)))
+        if entries:
+            self._pending = self._pending.extended(entries)
+        contents = Contents(self._heading.hex() or None, self._pending, damaged)
+        if damaged:
+            self._restart(b"")  # so that the next call finds the damage too, unless it has been mended
+        return contents
+
     def _new_bytes(self) -> bytes:
         try:
             with patiently(lambda: FileIO(self.path)) as file:
                 if (heading := file.read(_HEADING_SIZE)) != self._heading:
                     self._restart(heading)
+                if len(heading) < _HEADING_SIZE:  # the file ended there, though it may have grown since
+                    return heading
                 file.seek(self._size)
                 return file.readall()
         except FileNotFoundError:
@@ -105,7 +114,8 @@ class Journal:
             return b""
 
     def _restart(self, heading: bytes) -> None:
-        self._heading, self._pending = heading, Pending()
+        self._heading = heading
+        self._pending: Pending = Pending()
         self._size, self._lines = (_HEADING_SIZE, 1) if _HEADING.fullmatch(heading) else (0, 0)
 
 

@@ -1,9 +1,10 @@
 """The journal's entries, searched in memory, so that a query need not wait for them to be committed."""
 
+import copy
 import math
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import chain
 
 from esdup.engines.base import KEY_FIELDS, RETURNED_FIELDS, Entry, Lookup, Scope
@@ -33,35 +34,40 @@ class _Field:
 
 
 class Pending:
-    """Of two entries with one id, the later counts. Safe to share between threads."""
+    """The journal as it was at one moment. Of two entries with one id, the later counts."""
 
     def __init__(self) -> None:
-        self._entries: list[Entry] = []
         self._latest: dict[str, int] = {}
+        self._length = 0
+        # These three are shared with the objects that `extended` makes, and only ever grow.
+        self._entries: list[Entry] = []
         self._fields: defaultdict[str, _Field] = defaultdict(_Field)
         self._lock = threading.Lock()
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return self._length
 
-    def add(self, entry: Entry) -> None:
-        with self._lock:
-            self._latest[entry.document.id] = len(self._entries)
-            self._entries.append(entry)
+    def extended(self, entries: Sequence[Entry]) -> "Pending":
+        """The journal with these entries too. Only the latest object may be extended."""
+        later = copy.copy(self)
+        later._latest = self._latest | {each.document.id: n for n, each in enumerate(entries, self._length)}
+        later._length += len(entries)
+        self._entries += entries
+        return later
 
     def ids(self) -> list[str]:
-        with self._lock:
-            return list(self._latest)
+        return list(self._latest)
 
     def get(self, id: str) -> Entry | None:
-        with self._lock:
-            return self._entries[self._latest[id]] if id in self._latest else None
+        return self._entries[self._latest[id]] if id in self._latest else None
+
+    def count(self, scope: Scope) -> int:
+        return len(self._latest) if scope == Scope() else len(self.entries(scope))
 
     def entries(self, scope: Scope | None = None) -> list[Entry]:
         """Oldest first, with all of their fields."""
-        with self._lock:
-            found = map(self._entries.__getitem__, sorted(self._latest.values()))
-            return [entry for entry in found if scope is None or _is_within(entry, scope)]
+        found = map(self._entries.__getitem__, sorted(self._latest.values()))
+        return [entry for entry in found if scope is None or _is_within(entry, scope)]
 
     def search(
         self, lookup: Lookup, committed: int = 0, committed_holders: Callable[[str], int] = lambda _token: 0
@@ -83,7 +89,7 @@ class Pending:
                 place: count
                 for place, count in hits.items()
                 if place not in forbidden
-                and self._latest[self._entries[place].document.id] == place
+                and self._latest.get(self._entries[place].document.id) == place
                 and _is_within(self._entries[place], lookup.scope)
             }
             if scores and lookup.field not in KEY_FIELDS:

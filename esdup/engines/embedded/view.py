@@ -61,7 +61,7 @@ class View:
         return chain(self.commit.segments.scan(self._committed(scope)), waiting)
 
     def count(self, scope: Scope) -> int:
-        return self.commit.segments.count(self._committed(scope)) + len(self.pending.entries(scope))
+        return self.commit.segments.count(self._committed(scope)) + self.pending.count(scope)
 
     def _committed(self, scope: Scope) -> Scope:
         """The scope, less the committed documents that the journal replaces."""
