@@ -32,10 +32,11 @@ if TYPE_CHECKING:
     from esdup import measures
     from esdup.aio import AsyncIndex
     from esdup.classes import ClassResult, check_class
+    from esdup.cluster import Attached, PreparedTemplate
+    from esdup.cluster.own_documents import fields, mapping, with_fields
     from esdup.grouping.collection import dedupe
     from esdup.grouping.hits import fold_hits
     from esdup.index import Index
-    from esdup.indexing.own_documents import fields, mapping, with_fields
     from esdup.learning import learn
     from esdup.matching.pairs import compare, compare_documents
     from esdup.matching.topics import phrases
@@ -45,19 +46,21 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 
 __all__ = [
-    "Added", "AsyncIndex", "ClassResult", "Difference", "Disguise", "Document", "EngineError", "EsdupError",
-    "Hit", "Index", "IndexMismatchError", "IndexMissingError", "InputError", "Kind", "Match", "Member",
-    "Outcome", "Passage", "ReadOptions", "Reason", "Relation", "Result", "Section", "SetAside", "Trick",
-    "UnlistedSource", "UsageError", "check_class", "class_report", "compare", "compare_documents", "dedupe",
-    "dedupe_report", "fields", "fold_hits", "learn", "mapping", "measures", "phrases", "query_report", "read",
-    "with_fields",
+    "Added", "AsyncIndex", "Attached", "ClassResult", "Difference", "Disguise", "Document", "EngineError",
+    "EsdupError", "Hit", "Index", "IndexMismatchError", "IndexMissingError", "InputError", "Kind", "Match",
+    "Member", "Outcome", "Passage", "PreparedTemplate", "ReadOptions", "Reason", "Relation", "Result",
+    "Section", "SetAside", "Trick", "UnlistedSource", "UsageError", "check_class", "class_report", "compare",
+    "compare_documents", "dedupe", "dedupe_report", "fields", "fold_hits", "learn", "mapping", "measures",
+    "phrases", "query_report", "read", "with_fields",
 ]  # fmt: skip
 
 # Imported on first use, so that a command loads only what it needs.
 _HOMES = {
     "AsyncIndex": "aio",
+    "Attached": "cluster",
     "ClassResult": "classes",
     "Index": "index",
+    "PreparedTemplate": "cluster",
     "ReadOptions": "reading",
     "check_class": "classes",
     "class_report": "output.html",
@@ -65,14 +68,14 @@ _HOMES = {
     "compare_documents": "matching.pairs",
     "dedupe": "grouping.collection",
     "dedupe_report": "output.html",
-    "fields": "indexing.own_documents",
+    "fields": "cluster.own_documents",
     "fold_hits": "grouping.hits",
     "learn": "learning",
-    "mapping": "indexing.own_documents",
+    "mapping": "cluster.own_documents",
     "phrases": "matching.topics",
     "query_report": "output.html",
     "read": "reading",
-    "with_fields": "indexing.own_documents",
+    "with_fields": "cluster.own_documents",
 }
 
 if not TYPE_CHECKING:

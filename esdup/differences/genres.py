@@ -5,7 +5,7 @@ from enum import IntEnum
 from esdup.differences import lists
 from esdup.differences.spelling import Spelling
 
-_ARTICLE, _NEWS = 350, 220
+SHORTEST_ARTICLE, SHORTEST_NEWS = 350, 220
 """The least weight that two articles share (about 120 Chinese characters or 70 words), and two stories."""
 
 _END = 1000
@@ -29,12 +29,12 @@ class Genre(IntEnum):
 
 def genre(ours: Spelling, theirs: Spelling, shared: int) -> Genre:
     """`shared` is the weight of what the two texts have in common."""
-    if shared < _NEWS:
+    if shared < SHORTEST_NEWS:
         return Genre.SHORT
     rules = len(lists.pattern("rules").findall(ours.folded))
     if rules > 2 and rules * _WEIGHT_PER_RULE >= ours.original.weight:
-        return Genre.RULES if shared >= _ARTICLE else Genre.SHORT
+        return Genre.RULES if shared >= SHORTEST_ARTICLE else Genre.SHORT
     ends = (end for each in (ours.folded, theirs.folded) for end in (each[:_END], each[-_END:]))
     if any(map(lists.pattern("news_marks").search, ends)):
         return Genre.NEWS
-    return Genre.ARTICLE if shared >= _ARTICLE else Genre.SHORT
+    return Genre.ARTICLE if shared >= SHORTEST_ARTICLE else Genre.SHORT

@@ -25,6 +25,7 @@ _TELLING_TAGS = ("nr", "ns", "nt", "nz", "m", "q", "t", "f", "s", "j", "x")
 _GRAMMAR_TAGS = ("c", "d", "e", "p", "u", "y", "r", "v")
 """A word of one character is ordinary only with one of these. The others are mostly parts of names."""
 
+_TWO_CHARACTERS = re.compile(rf"{HAN.pattern}\s*{HAN.pattern}")
 _NEGATION = re.compile("[不没未无非勿]")
 _ENDING = re.compile(r"(?:ies|ied|ing|e?s|e?d|[ey])$")
 
@@ -135,10 +136,12 @@ def stem(word: str) -> str:
 
 def _are_joined(tokens: Tokens, number: int) -> bool:
     """Whether this token and the one before it are Chinese characters with no punctuation between."""
-    keys = tokens.keys
-    if not (0 < number < len(keys) and HAN.match(keys[number]) and HAN.match(keys[number - 1])):
+    if not 0 < number < len(tokens.keys):
         return False
-    return not tokens.gap_before(number).strip()
+    spans = tokens.spans
+    return (
+        _TWO_CHARACTERS.fullmatch(tokens.spelling.folded, spans[number - 1][0], spans[number][1]) is not None
+    )
 
 
 @lru_cache(maxsize=256)

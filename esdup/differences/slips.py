@@ -160,13 +160,28 @@ def _is_wrong_character(
     )
     if len(written.text) > 1 or meant.tag.startswith(("nr", "ns", "nt", "x")):
         return False
-    # Chinese prose is written with the 6,763 characters of GB 2312. OCR brings in the others.
-    if not wrong.joined.encode("gb2312", "ignore") and right.joined.encode("gb2312", "ignore"):
+    if _is_rare(wrong.joined) and not _is_rare(right.joined):
         return len(meant.text) > 1 or meant.text in lists.words("particles")
     if len(meant.text) == 1 or lexicon.is_decisive(written) or (written.tag == "nr" and len(meant.text) < 3):
         return False
-    if any(right.joined in group and wrong.joined in group for group in lists.words("lookalike_characters")):
-        return True
+    return not _likenesses(right.joined).isdisjoint(_likenesses(wrong.joined))
+
+
+def may_be_mistaken(one: str, other: str) -> bool:
+    """Whether either Chinese character could be a slip for the other, in some word."""
+    return _is_rare(one) or _is_rare(other) or not _likenesses(one).isdisjoint(_likenesses(other))
+
+
+@cache
+def _is_rare(character: str) -> bool:
+    """Chinese prose is written with the 6,763 characters of GB 2312. OCR brings in the others."""
+    return not character.encode("gb2312", "ignore")
+
+
+@cache
+def _likenesses(character: str) -> frozenset[str]:
+    """Its sound, and the groups of characters that look like it."""
     from pypinyin import lazy_pinyin
 
-    return bool(lazy_pinyin(right.joined) == lazy_pinyin(wrong.joined))
+    shapes = (group for group in lists.words("lookalike_characters") if character in group)
+    return frozenset([*lazy_pinyin(character), *shapes])

@@ -34,7 +34,7 @@ _PROSE_BETWEEN_PRICES = re.compile(r"\d[^\\^_{=]*?(?:[a-z]{3}|[\u3400-\u9fff])[^
 _LINE_BREAK = re.compile(r"\n(?![a-z](?![.)]))")
 _CAPITALS = re.compile("[A-ZＡ-ＺÀ-ÞΑ-ΩА-Я]+")
 
-_EITHER_SCRIPT = (("著", "着"), ("覆", "复"), ("瞭", "了"), ("藉", "借"))
+EITHER_SCRIPT = (("著", "着"), ("覆", "复"), ("瞭", "了"), ("藉", "借"))
 """Traditional forms in some words and simplified ones in others, so keys cannot fold them one by one."""
 
 
@@ -47,7 +47,7 @@ def with_capitals(text: Text) -> str:
     """The folded text with its capitals put back, character for character."""
     cased = text.folded
     if not cased.isascii():
-        for traditional, simplified in _EITHER_SCRIPT:
+        for traditional, simplified in EITHER_SCRIPT:
             cased = cased.replace(traditional, simplified)
     if not _CAPITALS.search(text.shown):
         return cased

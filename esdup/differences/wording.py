@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Container
 from functools import cache
+from itertools import pairwise
 
 from esdup.differences import figures, lexicon, lists, signs
 from esdup.differences.attachments import without_tracking
@@ -12,7 +13,7 @@ from esdup.differences.genres import Genre
 from esdup.differences.lexicon import Word, words_over
 from esdup.differences.slips import is_slip
 from esdup.differences.tokens import LINK, Stretch
-from esdup.text.stopwords import STOP_WORDS
+from esdup.text.stopwords import EVERYDAY_WORDS, STOP_WORDS
 
 _LINK = re.compile(LINK)
 _IN_FORMULA = re.compile(r"[^\w\s]|[\d.]+$|[a-zα-ω]$")
@@ -47,14 +48,14 @@ def classify(edit: Edit, genre: Genre) -> tuple[Kind | None, Edit]:
     is_news_edit = genre is Genre.NEWS and (
         _is_same_day(whole) or _adds_detail(whole, our_words, their_words)
     )
-    if is_news_edit or _is_wording(whole, our_words, their_words):
+    if is_news_edit or _is_wording(whole, our_words, their_words, genre):
         return Kind.WORDING, whole
     has_sign = any(not key[-1].isalnum() for key in ours + theirs)
     return Kind.FACT, _in_whole_formulae(whole) if has_sign else _in_whole_figures(whole)
 
 
 def are_synonyms(one: str, other: str) -> bool:
-    return one != other and any({one, other} <= set(line.split()) for line in lists.lines("synonyms"))
+    return one != other and any(one in group and other in group for group in _synonyms())
 
 
 def _without_punctuation(stretch: Stretch) -> tuple[list[str], set[str]]:
@@ -120,7 +121,7 @@ def _widened_over(stretch: Stretch, belongs: Callable[[str], object], gaps: Cont
     return Stretch(tokens, first, last)
 
 
-def _is_wording(edit: Edit, our_words: list[Word], their_words: list[Word]) -> bool:
+def _is_wording(edit: Edit, our_words: list[Word], their_words: list[Word], genre: Genre) -> bool:
     """Whether ordinary words were changed, added or dropped, with nothing to show that the sense changed."""
     ours, theirs = [word.text for word in our_words], [word.text for word in their_words]
     if are_synonyms("".join(ours), "".join(theirs)):
@@ -147,7 +148,7 @@ def _is_wording(edit: Edit, our_words: list[Word], their_words: list[Word]) -> b
         )
     if any(_is_beside_figure(side, all(edit)) or _is_in_a_name(side) for side in edit if side):
         return False
-    return not (our_own and their_own and _say_other_things(edit, our_own, their_own))
+    return not (our_own and their_own and _say_other_things(edit, our_own, their_own, genre))
 
 
 def _is_same_day(edit: Edit) -> bool:
@@ -190,7 +191,8 @@ def _is_beside_figure(stretch: Stretch, is_replaced: bool) -> bool:
     tokens = stretch.tokens
     follows = (
         stretch.first > 0
-        and tokens.keys[stretch.first - 1][-1].isdigit()
+        and figures.is_numeral(tokens.keys[stretch.first - 1])
+        and tokens.keys[stretch.first - 1] != "一"
         and not tokens.gap_before(stretch.first).strip()
     )
     is_short = len(stretch.keys) == 1 and len(stretch.joined) <= 2
@@ -209,7 +211,7 @@ def _is_in_a_name(stretch: Stretch) -> bool:
     return any(word.tag == "nr" and len(word.text) == 1 for word in previous)
 
 
-def _say_other_things(edit: Edit, ours: list[Word], theirs: list[Word]) -> bool:
+def _say_other_things(edit: Edit, ours: list[Word], theirs: list[Word], genre: Genre) -> bool:
     """Whether one word stands for its opposite, for another noun, or for another of the text's own terms."""
     for one in ours:
         for other in theirs:
@@ -220,12 +222,15 @@ def _say_other_things(edit: Edit, ours: list[Word], theirs: list[Word]) -> bool:
     )
     if our_nouns and their_nouns and set(our_nouns).isdisjoint(their_nouns):
         return True
-    return _has_term(ours, edit.theirs) and _has_term(theirs, edit.ours)
+    return _has_term(ours, edit.theirs, genre) and _has_term(theirs, edit.ours, genre)
 
 
-def _has_term(words: list[Word], other: Stretch) -> bool:
+def _has_term(words: list[Word], other: Stretch, genre: Genre) -> bool:
+    """Whether the other text uses one of these words elsewhere. In rules even a verb is a term."""
     return any(
         word.text not in STOP_WORDS
+        and word.text not in EVERYDAY_WORDS
+        and (word.tag[:1] in ("", "n") or genre is Genre.RULES)
         and len(word.text) > 1
         and (word.text if word.tag else f" {word.text}") in other.spelling.folded
         for word in words
@@ -238,10 +243,22 @@ def _are_opposites(one: str, other: str) -> bool:
         if longer.endswith(shorter) and _NEGATIVE_PREFIX.fullmatch(longer.removesuffix(shorter)):
             return True
     ours, theirs = (
-        {lexicon.stem(word)} if word.isascii() else {word, *set(word) - set(rest)}
+        {lexicon.stem(word)} if word.isascii() else _parts(word) - _parts(rest)
         for word, rest in ((one, other), (other, one))
     )
+    if (ours ^ theirs) & (figures.NUMERALS - {"一"}):
+        return True
     return any(not _opposites().get(each, frozenset()).isdisjoint(theirs) for each in ours)
+
+
+def _parts(word: str) -> set[str]:
+    """Its characters, and each two in a row."""
+    return {*word, *map("".join, pairwise(word))}
+
+
+@cache
+def _synonyms() -> list[set[str]]:
+    return [set(line.split()) for line in lists.lines("synonyms")]
 
 
 @cache

@@ -6,6 +6,7 @@ from functools import cache
 from esdup.differences.comparison import Comparison, SpanPair
 from esdup.differences.difference import Difference
 from esdup.differences.identity import identity
+from esdup.differences.screening import plainly_differ
 from esdup.differences.spelling import has_notation
 from esdup.fingerprints.grams import SHORT
 from esdup.matching.findings import BEST_INEXACT, UNRELATED, Verdict
@@ -65,7 +66,8 @@ def judge_duplicate(ours: Query, theirs: Query, ignored: SpanPair = ((), ())) ->
         return None
     if _are_identical(text, source):
         return _as_wholes(text, source, Relation.EXACT, [])
-    if not (any(ignored) or may_be_duplicates(text, source)):
+    is_plain = not (ours.masked or theirs.masked)
+    if (is_plain and plainly_differ(text, source)) or not (any(ignored) or may_be_duplicates(text, source)):
         return None
     comparison = Comparison(text, source, common=(ours.masked, theirs.masked), ignored=ignored)
     return _duplicates(text, source, comparison) if comparison.is_duplicate else None

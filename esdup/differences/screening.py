@@ -1,0 +1,96 @@
+"""Refuse most pairs that are no duplicates without aligning them, which is what a large collection needs.
+
+A text with nothing in it that could be a frame can lose a figure or a word only as a fact, or as a slip.
+So one that the other text lacks altogether, and that is no slip of any there, settles the matter.
+"""
+
+import re
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from rapidfuzz import fuzz, process
+
+from esdup.differences import lists, slips
+from esdup.differences.attachments import has_attachments
+from esdup.differences.figures import NUMERALS
+from esdup.differences.genres import SHORTEST_ARTICLE, SHORTEST_NEWS
+from esdup.differences.spelling import EITHER_SCRIPT, has_notation
+from esdup.differences.tokens import HAN
+from esdup.text.normalise import Text
+
+_LONGEST = 1500
+"""Past this weight, nearly every text has something that could be a frame."""
+
+_FRAMES = ("labels", "notice_openings", "notice_words")
+_FRAMES_OF_ARTICLES = ("credits", "captions", "news_marks")
+
+_SIMILAR_WORD = 50
+"""A word and its slip are at least this alike, of 100."""
+
+
+class _Content(NamedTuple):
+    figures: frozenset[str]
+    characters: frozenset[str]
+    """The Chinese ones."""
+    words: frozenset[str]
+
+
+def plainly_differ(ours: Text, theirs: Text) -> bool:
+    """True only for texts that `Comparison` would not call duplicates either."""
+    if max(ours.weight, theirs.weight) > _LONGEST:
+        return False
+    one, other = (
+        _content(ours.raw, ours.folded, ours.weight),
+        _content(theirs.raw, theirs.folded, theirs.weight),
+    )
+    if one is None or other is None:
+        return False
+    if one.figures - other.figures and other.figures - one.figures:
+        return NUMERALS.isdisjoint((one.characters ^ other.characters) - {"一"})
+    if min(ours.weight, theirs.weight) >= SHORTEST_ARTICLE:
+        return False
+    return _has_its_own(one, other, theirs) or _has_its_own(other, one, ours)
+
+
+@lru_cache(maxsize=8192)
+def _content(raw: str, folded: str, weight: int) -> _Content | None:
+    """None for a text that has notation, a link, or something that could be a frame."""
+    names = _FRAMES if weight < SHORTEST_NEWS else _FRAMES + _FRAMES_OF_ARTICLES
+    if (
+        has_notation(raw)
+        or has_attachments(raw)
+        or re.search(r"://|www\.|\d\s*\n\d|[(<][a-z.]{1,9}[)>]", folded)
+    ):
+        return None
+    if lists.pattern("leading_labels").match(folded.lstrip()) or any(
+        lists.pattern(n).search(folded) for n in names
+    ):
+        return None
+    figures = frozenset(
+        figure.lstrip("0") for figure in re.findall(r"\d+", re.sub(r",(?=\d{3}\b)", "", folded))
+    )
+    return _Content(figures, frozenset(HAN.findall(folded)), frozenset(re.findall("[a-z]+", folded)))
+
+
+def _has_its_own(one: _Content, other: _Content, other_text: Text) -> bool:
+    for character in one.characters - other.characters - _excusable():
+        if not any(slips.may_be_mistaken(character, each) for each in other.characters):
+            return True
+    return any(
+        len(word) > 3
+        and word not in other_text.letters
+        and not process.extractOne(
+            word, other.words - one.words, scorer=fuzz.ratio, score_cutoff=_SIMILAR_WORD
+        )
+        for word in one.words - other.words - _excusable()
+    )
+
+
+@cache
+def _excusable() -> frozenset[str]:
+    """The words and the Chinese characters that a harmless difference can add or drop."""
+    words = {
+        word for name in ("particles", "fillers", "same_words", "number_words") for word in lists.words(name)
+    }
+    characters = HAN.findall("".join([*words, *NUMERALS, *map("".join, EITHER_SCRIPT), "地得年月日号丨"]))
+    return frozenset([*words, *characters])
