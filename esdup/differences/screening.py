@@ -24,7 +24,7 @@ _LONGEST = 1500
 _FRAMES = ("labels", "notice_openings", "notice_words")
 _FRAMES_OF_ARTICLES = ("credits", "captions", "news_marks")
 
-_SIMILAR_WORD = 50
+_SIMILAR_WORD = 60
 """A word and its slip are at least this alike, of 100."""
 
 
@@ -80,7 +80,7 @@ def _has_its_own(one: _Content, other: _Content, other_text: Text) -> bool:
         len(word) > 3
         and word not in other_text.letters
         and not process.extractOne(
-            word, other.words - one.words, scorer=fuzz.ratio, score_cutoff=_SIMILAR_WORD
+            word, other.words, scorer=fuzz.ratio, score_cutoff=_SIMILAR_WORD
         )
         for word in one.words - other.words - _excusable()
     )
