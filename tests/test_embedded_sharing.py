@@ -93,6 +93,16 @@ def test_the_journal_is_committed_before_it_grows_large(engine, tmp_path):
     assert engine.count(Scope()) == 902
 
 
+def test_a_small_write_to_a_larger_index_needs_no_commit(engine, open_engine, tmp_path):
+    put(engine, *numbered(50))
+    before = sorted(tmp_path.rglob("*.store"))
+    put(engine, entry("00007", "new00"))
+    assert (sorted(tmp_path.rglob("*.store")), found(open_engine(), "new00 k00007")) == (before, ["00007"])
+    engine.write([[entry("00007", "new01")], numbered(50, 50), [entry("00007", "new02")]], raise_error)
+    assert (found(engine, "new00 new01"), found(engine, "new02")) == ([], ["00007"])
+    assert engine.count(Scope()) == 100
+
+
 def test_a_journal_that_a_crash_left_behind_a_rebuild_is_not_read_again(engine, tmp_path):
     admit(engine, entry("a", "old00"))
     left = (journal := tmp_path / "index/journal.jsonl").read_bytes()

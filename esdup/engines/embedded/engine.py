@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -29,6 +30,9 @@ from esdup.errors import EngineError, EsdupError, IndexMismatchError, IndexMissi
 
 _JOURNAL_ENTRIES, _JOURNAL_BYTES = 500, 4_000_000
 """A larger journal is committed. A commit is slow, but each process that opens the index reads it whole."""
+
+_JOURNAL_SHARE = 10
+"""`write` uses the journal too, for up to one in this many of the documents, so that small adds are quick."""
 
 _KEEP = "DAMAGED"
 """A file of this name keeps an old generation from removal, because a rebuild could not read all of it."""
@@ -87,26 +91,15 @@ class EmbeddedEngine:
 
         with self.exclusive(), self._failures():
             self._require_same_settings()
-            self._commit_journal()
-            with (
-                self._writer() as writer,
-                nullcontext() if self._unpublished else writer.committing_as_it_goes(),
-            ):
-                for batch in until_failure():
-                    writer.add(batch)
+            committed = self._writable_view().commit.segments.documents
+            self._store(until_failure(), 0 if self._unpublished else committed // _JOURNAL_SHARE)
         if failures:
             raise failures[0]
 
     def admit_all(self, entries: Sequence[Entry], on_error: OnError) -> None:
         with self.exclusive(), self._failures():
             self._require_same_settings()
-            waiting = len(self._writable_view().pending) + len(entries)
-            size = self._journal.size + sum(len(entry.document.text) for entry in entries)
-            if waiting > _JOURNAL_ENTRIES or size > _JOURNAL_BYTES:
-                self.write([entries], on_error)
-            elif entries:
-                self._has_journalled = True
-                self._journal.append(entries)
+            self._store(iter([entries]), _JOURNAL_ENTRIES)
 
     def admit(self, entry: Entry, digest: str) -> str | None:
         with self.exclusive(), self._failures():
@@ -248,6 +241,24 @@ class EmbeddedEngine:
             raise IndexMismatchError(
                 f"index {self._name!r} was rebuilt meanwhile with other settings; add the records again"
             )
+
+    def _store(self, batches: Iterator[Sequence[Entry]], most_pending: int) -> None:
+        """Append to the journal for as long as it stays small, and from then on commit."""
+        for batch in filter(None, batches):
+            count = len(self._writable_view().pending) + len(batch)
+            size = self._journal.size + sum(len(entry.document.text) for entry in batch)
+            if count <= min(most_pending, _JOURNAL_ENTRIES) and size <= _JOURNAL_BYTES:
+                self._has_journalled = True
+                self._journal.append(batch)
+                continue
+            self._commit_journal()
+            # Nobody could use the early commits of a rebuild.
+            with (
+                self._writer() as writer,
+                nullcontext() if self._unpublished else writer.committing_as_it_goes(),
+            ):
+                for each in chain([batch], batches):
+                    writer.add(each)
 
     def _commit_journal(self) -> None:
         if entries := self._writable_view().pending.entries():

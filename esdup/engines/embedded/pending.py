@@ -4,10 +4,11 @@ import copy
 import math
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 
 from esdup.engines.base import KEY_FIELDS, RETURNED_FIELDS, Entry, Lookup, Scope
+from esdup.engines.embedded.segments import Segments
 
 _BM25_K1, _BM25_B = 1.2, 0.75
 
@@ -39,6 +40,7 @@ class Pending:
     def __init__(self) -> None:
         self._latest: dict[str, int] = {}
         self._length = 0
+        self._replaced: tuple[object, int, tuple[str, ...]] = None, 0, ()
         # These three are shared with the objects that `extended` makes, and only ever grow.
         self._entries: list[Entry] = []
         self._fields: defaultdict[str, _Field] = defaultdict(_Field)
@@ -55,8 +57,16 @@ class Pending:
         self._entries += entries
         return later
 
-    def ids(self) -> list[str]:
-        return list(self._latest)
+    def replacing(self, committed: Segments) -> tuple[str, ...]:
+        """The ids that may also be among the committed documents. Each is looked up only once."""
+        known_for, length, ids = self._replaced
+        if known_for is not committed:
+            length, ids = 0, ()
+        if length < self._length:
+            later = (entry.document.id for entry in self._entries[length : self._length])
+            ids += tuple(name for name in later if committed.holders("id", name))
+            self._replaced = committed, self._length, ids
+        return ids
 
     def get(self, id: str) -> Entry | None:
         return self._entries[self._latest[id]] if id in self._latest else None
@@ -69,13 +79,8 @@ class Pending:
         found = map(self._entries.__getitem__, sorted(self._latest.values()))
         return [entry for entry in found if scope is None or _is_within(entry, scope)]
 
-    def search(
-        self, lookup: Lookup, committed: int = 0, committed_holders: Callable[[str], int] = lambda _token: 0
-    ) -> list[tuple[float, Entry]]:
-        """The best hits with their scores.
-
-        BM25 needs the number of `committed` documents, and how many of them hold a given token.
-        """
+    def search(self, lookup: Lookup, committed: Segments) -> list[tuple[float, Entry]]:
+        """The best hits with their scores. BM25 counts the `committed` documents too."""
         with self._lock:
             field = self._indexed(lookup.field)
             hits = {
@@ -93,7 +98,7 @@ class Pending:
                 and _is_within(self._entries[place], lookup.scope)
             }
             if scores and lookup.field not in KEY_FIELDS:
-                scores = _bm25(field, lookup.tokens, list(scores), committed, committed_holders)
+                scores = _bm25(field, lookup, list(scores), committed)
             best = sorted(scores, key=lambda place: (-scores[place], place))[: lookup.size]
             return [(scores[place], as_found(self._entries[place])) for place in best]
 
@@ -121,14 +126,12 @@ def _is_within(entry: Entry, scope: Scope) -> bool:
     )
 
 
-def _bm25(
-    field: _Field, tokens: str, places: list[int], committed: int, committed_holders: Callable[[str], int]
-) -> dict[int, float]:
-    total, sums = committed + len(field.lengths), dict.fromkeys(places, 0.0)
-    for token in sorted(field.known(tokens)):
+def _bm25(field: _Field, lookup: Lookup, places: list[int], committed: Segments) -> dict[int, float]:
+    total, sums = committed.documents + len(field.lengths), dict.fromkeys(places, 0.0)
+    for token in sorted(field.known(lookup.tokens)):
         holders = field.holders[token]
         if scored := sums.keys() & holders:
-            frequency = min(total, len(holders) + committed_holders(token))
+            frequency = min(total, len(holders) + committed.holders(lookup.field, token))
             idf = math.log(1 + (total - frequency + 0.5) / (frequency + 0.5))
             for place in scored:
                 sums[place] += idf

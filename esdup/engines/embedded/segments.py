@@ -5,7 +5,6 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,8 +25,6 @@ LIST = "meta.json"
 _TOKEN_FIELDS = ("tags", *RANKED_FIELDS, "digest")
 _FEW_TERMS = 64
 """A set of terms is compiled to an automaton, which pays only for more than this."""
-
-_REMEMBERED_IDS = 4096
 
 
 class Segment(NamedTuple):
@@ -104,17 +101,12 @@ class Segments:
     def __init__(self, folder: Path) -> None:
         self.index = patiently(lambda: tantivy.Index.open(str(_writable(folder))))
         patiently(lambda: self.index.config_reader("manual"))
-        searcher = self._searcher = self.index.searcher()
-        self._schema, self.documents = self.index.schema, searcher.num_docs
-        self._may_have = lru_cache(_REMEMBERED_IDS)(lambda name: searcher.doc_freq("id", name) > 0)
+        self._searcher = self.index.searcher()
+        self._schema, self.documents = self.index.schema, self._searcher.num_docs
 
     def holders(self, field: str, token: str) -> int:
         """How many documents hold a token. Deleted ones may still count."""
         return self._searcher.doc_freq(field, token)
-
-    def among(self, ids: Sequence[str]) -> list[str]:
-        """Those of the ids that may exist. It is quick when asked the same again."""
-        return list(filter(self._may_have, ids))
 
     def any_of(self, field: str, tokens: Sequence[str | int]) -> Query:
         if 0 < len(tokens) <= _FEW_TERMS:

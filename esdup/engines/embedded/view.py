@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain
 from operator import itemgetter
 
@@ -38,8 +37,8 @@ class View:
             hits = segments.first_of(numbers, counts, scope, lookup.size)
         else:
             hits = segments.ranked(lookup, scope)
-        if pending:
-            hits += pending.search(lookup, segments.documents, partial(segments.holders, lookup.field))
+        if pending and (recent := pending.search(lookup, segments)):
+            hits += recent
             hits.sort(key=itemgetter(0), reverse=True)
             # The two sides' BM25 scores rest on different statistics, so neither may crowd the other out.
             if lookup.field in KEY_FIELDS:
@@ -65,5 +64,5 @@ class View:
 
     def _committed(self, scope: Scope) -> Scope:
         """The scope, less the committed documents that the journal replaces."""
-        replaced = self.commit.segments.among(self.pending.ids())
+        replaced = self.pending.replacing(self.commit.segments)
         return replace(scope, exclude=(*scope.exclude, *replaced)) if replaced else scope
