@@ -1,0 +1,138 @@
+"""The answers' shapes, for the OpenAPI description. The library writes the JSON, and may add further keys."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from esdup.results import Relation
+
+
+class Problem(BaseModel):
+    code: str
+    message: str
+
+
+class Error(BaseModel):
+    error: Problem
+
+
+class Passage(BaseModel):
+    """Offsets count code points, end exclusive."""
+
+    query_start: int
+    query_end: int
+    source_start: int
+    source_end: int
+
+
+class Match(BaseModel):
+    id: str
+    title: str
+    relation: Relation
+    score: float
+    cosine: float
+    lcs: float
+    simhash_distance: int
+    query_coverage: float
+    source_coverage: float
+    differences: list[tuple[str, str]]
+    passages: list[Passage]
+
+
+class Result(BaseModel):
+    query: str
+    reused: float
+    matches: list[Match]
+
+
+class Outcome(BaseModel):
+    id: str
+    added: bool
+    duplicate_of: str | None
+
+
+class Added(BaseModel):
+    ids: list[str]
+    count: int
+
+
+class Deleted(BaseModel):
+    deleted: int
+
+
+class Record(BaseModel):
+    """Every other field is metadata."""
+
+    id: str
+    title: str = ""
+    text: str
+
+
+class Opening(BaseModel):
+    id: str
+    title: str
+    opening: str
+
+
+class Listed(BaseModel):
+    count: int
+    documents: list[Opening]
+
+
+class KeywordHit(BaseModel):
+    id: str
+    title: str
+    score: float
+    snippet: str
+    highlights: list[tuple[int, int]]
+
+
+class Found(BaseModel):
+    query: str
+    matches: list[KeywordHit]
+
+
+class Folded(BaseModel):
+    """Each hit has those that it stands for under `duplicates`."""
+
+    hits: list[dict[str, Any]]
+
+
+class FromFiles(BaseModel):
+    """`refused` has a message for each file or record that could not be read."""
+
+    refused: list[str]
+
+
+class CheckedFiles(FromFiles):
+    results: list[Result]
+
+
+class AddedFiles(FromFiles):
+    count: int
+    skipped: list[Outcome]
+
+
+class Row(BaseModel):
+    """`text` is in pieces, each ["same" | "changed" | "gap", words]."""
+
+    record: int
+    id: str
+    title: str
+    text: list[tuple[str, str]]
+
+
+class DroppedRow(Row):
+    relation: Relation
+    score: float
+    original: list[tuple[str, str]] = []
+
+
+class Group(BaseModel):
+    kept: Row
+    dropped: list[DroppedRow]
+
+
+class Grouped(FromFiles):
+    records: int
+    groups: list[Group]

@@ -1,0 +1,157 @@
+"""What a worker does for each JSON route. See `Job` for how these are called."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import esdup
+from esdup.documents import Document, Record, checked_id
+from esdup.errors import IndexMissingError, InputError
+from esdup.service.failures import RequestError
+from esdup.service.library import Library
+
+Json = dict[str, Any]
+
+_OPENING = 200
+"""How many characters of each document a listing shows."""
+
+
+def query(library: Library, items: Sequence[Json]) -> list[Json]:
+    """Each item is a text with its options. Those with the same options are one batch."""
+    batches: defaultdict[str, list[int]] = defaultdict(list)
+    options = [{name: item[name] for name in item.keys() - {"text", "id", "title"}} for item in items]
+    for number, chosen in enumerate(options):
+        batches[repr(sorted(chosen.items()))].append(number)
+    answers: dict[int, Json] = {}
+    for numbers in batches.values():
+        asked = [_asked(library, items[number]) for number in numbers]
+        results = query_results(library, asked, **options[numbers[0]])
+        for number, result in zip(numbers, results, strict=True):
+            label = checked_id(items[number].get("id", "text"))
+            answers[number] = library.shown(result.to_json()) | {"query": label}
+    return [answers[number] for number in range(len(items))]
+
+
+def query_results(
+    library: Library,
+    texts: Iterable[str | Record],
+    filter: Mapping[str, Any] | None = None,
+    exclude: Iterable[str | int] = (),
+    **options: Any,
+) -> Iterable["esdup.Result"]:
+    excluded = library.stored_ids(map(checked_id, exclude))
+    return library.index.query_many(texts, filter=library.filter(filter), exclude=excluded, **options)
+
+
+def _asked(library: Library, item: Json) -> str | Record:
+    """An id says that the text may be in the index already, and is then not its own match."""
+    record = {name: item[name] for name in ("text", "id", "title") if name in item}
+    if "id" in record:
+        return library.to_store(record)
+    return record if "title" in record else str(record["text"])
+
+
+def add(library: Library, records: Sequence[Json], text_field: list[str] | None, **options: Any) -> Json:
+    documents = _checked(library, records, text_field)
+    added = library.index.add(documents, **options)
+    return library.shown({"ids": [each.id for each in documents], "count": added.count})
+
+
+def add_if_new(
+    library: Library, records: Sequence[Json], text_field: list[str] | None, **options: Any
+) -> list[Json]:
+    outcomes = [library.index.add_if_new(each, **options) for each in _checked(library, records, text_field)]
+    return library.shown([{"id": o.id, "added": o.added, "duplicate_of": o.duplicate_of} for o in outcomes])
+
+
+def _checked(library: Library, records: Sequence[Json], text_field: list[str] | None) -> list[Document]:
+    """All of a request's records are checked before any is stored."""
+    documents: list[Document] = []
+    try:
+        documents.extend(map(library.to_store, esdup.documents.as_documents(records, text_field)))
+    except InputError as error:
+        raise InputError(f"record {len(documents) + 1}: {error}; nothing was stored") from None
+    return documents
+
+
+def get(library: Library, id: str) -> Json:
+    document = _existing(library, id)
+    return replace(document, id=library.shown(document.id, is_id=True)).to_record()
+
+
+def delete(library: Library, id: str) -> Json:
+    return {"deleted": library.index.delete([_existing(library, id).id])}
+
+
+def _existing(library: Library, id: str) -> Document:
+    if (document := library.get(id)) is None:
+        raise RequestError("not_found", "there is no document with this id")
+    return document
+
+
+def list_documents(library: Library, top: int, filter: Mapping[str, Any] | None) -> Json:
+    from esdup.text.markup import visible
+
+    documents = [
+        {
+            "id": each["id"],
+            "title": each.get("title", ""),
+            "opening": visible(each["text"]).strip()[:_OPENING],
+        }
+        for each in islice(library.index.export(filter=library.filter(filter)), top)
+    ]
+    return library.shown(
+        {"count": library.index.count(filter=library.filter(filter)), "documents": documents}
+    )
+
+
+def search(library: Library, q: str, top: int, filter: Mapping[str, Any] | None) -> Json:
+    hits = library.index.search(q, top=top, filter=library.filter(filter))
+    return {"query": q, "matches": library.shown([hit.to_json() for hit in hits])}
+
+
+def compare(library: Library, pairs: Sequence[Json]) -> list[Json]:
+    return [esdup.compare(**pair).to_json() for pair in pairs]
+
+
+def fields(library: Library, records: Sequence[Json]) -> list[Json]:
+    """The fields suit the served index's settings, unless a record gives others."""
+    settings = {"lean": _facts(library).get("lean", False), "tenant_field": library.tenant_field}
+    own = [each | {"meta": {**each.get("meta", {}), **library.filter()}} for each in records]
+    return [esdup.fields(**settings | record) for record in own]
+
+
+def fold(library: Library, hits: Sequence[Json], **options: Any) -> Json:
+    return {"hits": esdup.fold_hits(hits, **options)}
+
+
+def status(library: Library, **known: object) -> Json:
+    from esdup.reading import EXTENSIONS
+
+    facts = _facts(library)
+    return {
+        "index": library.index.name,
+        "documents": library.index.count(filter=library.filter()) if facts else 0,
+        "lean": bool(facts.get("lean")),
+        "tenant_field": library.tenant_field,
+        "tenant": library.tenant,
+        "extensions": sorted(EXTENSIONS),
+        **known,
+    }
+
+
+def health(library: Library) -> Json:
+    """A query proves more than a count would: the format, the keys and the worker's tables."""
+    with suppress(IndexMissingError):
+        tenant = {library.tenant_field: "any"} if library.tenant_field else None
+        library.index.query("Is the index answering? 索引是否正常？", filter=tenant)
+    return {"status": "ok"}
+
+
+def _facts(library: Library) -> Json:
+    with suppress(IndexMissingError):
+        return library.index.status()
+    return {}

@@ -1,0 +1,90 @@
+"""Start the service, and stop it without dropping a request."""
+
+import asyncio
+import logging
+import signal
+import socket
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+
+import esdup
+from esdup.errors import IndexMissingError, UsageError
+from esdup.service import jobs
+from esdup.service.access import Sites, Tokens, is_loopback
+from esdup.service.app import create_app
+from esdup.service.lanes import Lanes
+from esdup.service.limits import Limits
+from esdup.service.workers import Job
+
+
+def serve(
+    index_options: Mapping[str, Any],
+    *,
+    host: str,
+    port: int,
+    tokens: Tokens,
+    allowed_hosts: Sequence[str],
+    limits: Limits,
+    workers: int,
+    tls_cert: Path | None,
+    tls_key: Path | None,
+    on_ready: Callable[[str], None],
+) -> None:
+    """Serve `Index(**index_options)` until SIGINT or SIGTERM. `on_ready` gets the service's address."""
+    if not tokens and not is_loopback(host):
+        raise UsageError(f"other machines can reach {host or 'that address'}, so set ESDUP_TOKEN or --tokens")
+    if not tokens and allowed_hosts:
+        raise UsageError("a name of its own lets other machines reach it, so set ESDUP_TOKEN or --tokens")
+    tenant_field = _tenant_field(index_options)
+    if tokens.has_tenants and not tenant_field:
+        raise UsageError("a token has a tenant, so the index needs a --tenant-field")
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listener(host, port))
+        lanes = Lanes.of({**index_options, "tenant_field": tenant_field}, workers, limits.waiting)
+        for lane in lanes:
+            stack.enter_context(closing(lane))
+        config = uvicorn.Config(
+            create_app(lanes, tokens, Sites(host, allowed_hosts), limits),
+            ssl_certfile=tls_cert,
+            ssl_keyfile=tls_key,
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            server_header=False,
+            # An access log would keep what people searched for, and any token put in a URL by mistake.
+            access_log=False,
+            log_config=None,
+        )
+        config.load()
+        server = uvicorn.Server(config)
+        # uvicorn raises the signal again after it has stopped, which must not cut the workers' closing short.
+        for each in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(each, server.handle_exit)
+        asyncio.run(_warm_up(lanes, workers))
+        name = f"[{host}]" if ":" in host else host
+        on_ready(f"{'https' if tls_cert else 'http'}://{name}:{listener.getsockname()[1]}")
+        server.run([listener])
+
+
+def _tenant_field(index_options: Mapping[str, Any]) -> str | None:
+    """That of the index or, until the first write creates it, the one that was asked for."""
+    with esdup.Index(**index_options) as index, suppress(IndexMissingError):
+        return index_options.get("tenant_field") or index.status()["tenant_field"]  # type: ignore[no-any-return]
+    return index_options.get("tenant_field")
+
+
+def _listener(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise UsageError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
+
+
+async def _warm_up(lanes: Lanes, workers: int) -> None:
+    """Start the workers that read. An index that they cannot use stops the service here, with the reason."""
+    await asyncio.gather(*(lanes.reads.run(Job(jobs.health), is_urgent=True) for _ in range(workers)))
