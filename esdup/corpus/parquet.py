@@ -1,6 +1,7 @@
 """Read the rows of a Parquet file, a few megabytes at a time."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from typing import IO, Any
 
@@ -29,10 +30,28 @@ def read_parquet(file: IO[bytes], options: ReadOptions) -> Iterator[PlacedRow]:
 
 
 def open_parquet(file: IO[bytes]) -> Any:
-    """With a buffer, Arrow reads a column page by page, however large the row group is."""
-    return require("pyarrow.parquet").ParquetFile(
-        file, buffer_size=2**20, pre_buffer=False, page_checksum_verification=True
-    )
+    # With a buffer, Arrow reads a column page by page, however large the row group is.
+    settings = {"buffer_size": 2**20, "pre_buffer": False, "page_checksum_verification": True}
+    opened = partial(require("pyarrow.parquet").ParquetFile, file, **settings)
+    parquet = opened()
+    # Arrow reads Spark's timestamps as nanoseconds, in which the year 9999 silently becomes 1816.
+    if columns := [column.path for column in parquet.schema if column.physical_type == "INT96"]:
+        in_microseconds = opened(coerce_int96_timestamp_unit="us")
+        if not all(map(_fits_nanoseconds, in_microseconds.iter_batches(columns=columns))):
+            return in_microseconds
+    return parquet
+
+
+def _fits_nanoseconds(batch: Any) -> bool:
+    arrow = require("pyarrow")
+    try:
+        for column in batch.columns:
+            if arrow.types.is_timestamp(column.type):
+                column.cast(arrow.timestamp("ns", column.type.tz))
+    except arrow.ArrowInvalid:
+        return False
+    # Nested timestamps are not searched: Spark writes nothing finer than microseconds.
+    return all(arrow.types.is_timestamp(column.type) for column in batch.columns)
 
 
 def record_batches(parquet: Any) -> Iterator[Any]:

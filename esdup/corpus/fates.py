@@ -1,0 +1,29 @@
+"""What a job decides about each record."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from esdup.differences.difference import Difference
+
+OVERLAP = "overlap"
+"""The relation of a record that shares a passage with the test set."""
+
+PARAGRAPHS = "paragraphs"
+"""The relation of a record all of whose paragraphs stood earlier."""
+
+
+class Drop(NamedTuple):
+    """Why a record is dropped: the record that it matched, and how."""
+
+    relation: str
+    score: float | None
+    number: int
+    """The matched record's place from 0, in the corpus or in the test set."""
+    id: str
+    in_test_set: bool = False
+    passage: str = ""
+    differences: Sequence[Difference] = ()
+
+
+Fate = Drop | str | None
+"""Dropped, kept with this new text, or kept as it is."""

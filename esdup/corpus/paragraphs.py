@@ -1,0 +1,52 @@
+"""Cut texts into paragraphs, and take out those that an earlier text already has."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from xxhash import xxh3_128_digest
+
+_PARAGRAPH = re.compile(r"(\S(?:[^\n]*[^\s.!?:;。！？：；][ \t\r]*\n(?=[a-z]))*[^\n]*)\s*")
+"""A line, with the space after it. A sentence that goes on in the next line was only wrapped there."""
+
+_NOT_LETTERS = re.compile(r"[\W\d_]+")
+
+_SHORTEST = 20
+"""In bytes of letters: about five words, or seven Chinese characters. Shorter lines, such as headings,
+options and lines of code, repeat without being copies."""
+
+
+def _paragraphs(text: str) -> Iterator[tuple[re.Match[str], bytes]]:
+    for paragraph in _PARAGRAPH.finditer(text):
+        # Most paragraphs show in their first words that they are long enough.
+        if _has_enough(paragraph[1][: 2 * _SHORTEST]) or _has_enough(paragraph[1]):
+            yield paragraph, xxh3_128_digest(" ".join(paragraph[1].split()).encode())
+
+
+def _has_enough(text: str) -> bool:
+    return len(_NOT_LETTERS.sub("", text).encode()) >= _SHORTEST
+
+
+def digests(text: str) -> list[bytes]:
+    """16 bytes for each paragraph that is long enough to count. Equal ones differ only in spacing."""
+    return [digest for _, digest in _paragraphs(text)]
+
+
+def paragraph_with(text: str, digest: bytes) -> str:
+    return next(paragraph[1] for paragraph, own in _paragraphs(text) if own == digest)
+
+
+def without_repeats(text: str, number: int, first_holders: Mapping[bytes, int]) -> tuple[str, list[int]]:
+    """A record's text less the paragraphs that stood earlier, in it or in another. The rest is untouched.
+
+    Also gives, for each paragraph taken out, the number of the record that keeps it.
+    """
+    pieces, keepers, start, seen = [], [], 0, set()
+    for paragraph, digest in _paragraphs(text):
+        first = first_holders.get(digest, number)
+        if first < number or digest in seen:
+            pieces.append(text[start : paragraph.start()])
+            keepers.append(first)
+            start = paragraph.end()
+        seen.add(digest)
+    rest = "".join([*pieces, text[start:]])
+    return rest.rstrip() if keepers and start == len(text) else rest, keepers

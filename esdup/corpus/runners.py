@@ -1,0 +1,139 @@
+"""Where a job's tasks run: in this machine's processes, or on the workers of a Dask cluster."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from xxhash import xxh3_64_hexdigest
+
+import esdup
+from esdup.corpus.extra import require
+from esdup.corpus.storage import WorkFolder, absolute
+from esdup.errors import EsdupError, InputError, UsageError
+from esdup.pipelines import ahead
+
+Task = Callable[[int], Any]
+Runner = Callable[[Task, Sequence[int]], Iterator[tuple[int, Any]]]
+"""Calls a task with each number, and gives the numbers with their results, in any order."""
+
+OnProgress = Callable[[str, int, int], None]
+"""Takes a stage's name, how many of its tasks are done, and their total."""
+
+_CONNECT_SECONDS = 10
+
+
+class Stages:
+    """Runs one stage after another. A task's result is saved, so that no later run does that task again."""
+
+    def __init__(self, folder: WorkFolder, runner: Runner, on_progress: OnProgress) -> None:
+        self.folder, self._runner, self._on_progress = folder, runner, on_progress
+        self.resumed: list[str] = []
+        """The stages that an earlier run had finished."""
+
+    def start_over(self) -> None:
+        """Forget what any earlier run did."""
+        self.folder.remove()
+        self.folder.save("job", None)
+
+    def run(self, name: str, task: Task, count: int) -> list[Any]:
+        """The results of `task(0)` to `task(count - 1)`. They come to the client, so they must be small."""
+        if self.folder.has(f"done/{name}"):
+            self.resumed.append(name)
+            return list(self.folder.load(f"done/{name}"))
+        results = self.run_afresh(name, partial(_once, self.folder, name, task), count)
+        self.folder.save(f"done/{name}", results)
+        return results
+
+    def run_afresh(self, name: str, task: Task, count: int) -> list[Any]:
+        """For a stage whose work lies outside the work folder, where it may have been undone since."""
+        results: dict[int, Any] = {}
+        self._on_progress(name, 0, count)
+        for number, result in self._runner(
+            partial(_checked, self.folder, esdup.__version__, task), range(count)
+        ):
+            results[number] = result
+            self._on_progress(name, len(results), count)
+        return [results[number] for number in range(count)]
+
+
+def _checked(folder: WorkFolder, version: str, task: Task, number: int) -> Any:
+    if version != esdup.__version__:
+        raise EsdupError(f"a worker has esdup {esdup.__version__}, and the client {version}; they must agree")
+    if not folder.has("job"):
+        raise EsdupError("a worker cannot see the work folder; name one that all machines share with --work")
+    return task(number)
+
+
+def _once(folder: WorkFolder, stage: str, task: Task, number: int) -> Any:
+    marker = f"tasks/{stage}-{number}"
+    if folder.has(marker):
+        return folder.load(marker)
+    result = task(number)
+    folder.save(marker, result)
+    return result
+
+
+@contextmanager
+def open_stages(
+    identity: object, work: str | None, cluster: Any, processes: int, on_progress: OnProgress
+) -> Iterator[Stages]:
+    """Stages in a folder of their own inside `work`, or with None, inside the system's temporary folder.
+
+    The folder is named after the job's `identity`, and outlasts an interruption, so the same job resumes.
+    """
+    with ExitStack() as stack:
+        runner = stack.enter_context(_open_runner(cluster, processes))
+        work = work or stack.enter_context(TemporaryDirectory(prefix="esdup-"))
+        name = xxh3_64_hexdigest(repr((esdup.__version__, identity)).encode(errors="backslashreplace"))
+        folder = WorkFolder(f"{absolute(work).rstrip('/')}/.esdup-work-{name}")
+        folder.save("job", None)
+        try:
+            yield Stages(folder, runner, on_progress)
+        except (InputError, UsageError):  # the same job would only fail again
+            folder.remove()
+            raise
+        folder.remove()
+
+
+@contextmanager
+def _open_runner(cluster: Any, processes: int) -> Iterator[Runner]:
+    """`cluster` is a scheduler's address, a Dask client or cluster, or None for this machine."""
+    if cluster is None:
+        yield partial(ahead, processes=processes)
+        return
+    distributed = require("distributed")
+    with ExitStack() as stack:
+        if not isinstance(cluster, distributed.Client):
+            cluster = stack.enter_context(_connected(distributed, cluster))
+        yield partial(_on_cluster, distributed, cluster)
+
+
+def _connected(distributed: Any, address: Any) -> Any:
+    if address == "":  # Dask would start a cluster of its own
+        raise UsageError("--cluster needs the scheduler's address, such as tcp://scheduler:8786")
+    try:
+        return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise EsdupError(f"cannot reach the Dask scheduler at {address}: {error}") from None
+
+
+def _on_cluster(
+    distributed: Any, client: Any, task: Task, numbers: Sequence[int]
+) -> Iterator[tuple[int, Any]]:
+    """The scheduler gives a lost worker's tasks to the others. All that they made is in the work folder."""
+    futures = client.map(task, numbers, pure=False, key="esdup")
+    number_of = {future.key: number for future, number in zip(futures, numbers, strict=True)}
+    try:
+        for future in distributed.as_completed(futures, loop=client.loop):
+            yield number_of[future.key], future.result()
+    except distributed.KilledWorker:
+        raise EsdupError(
+            "one task killed several workers, perhaps for want of memory; try more --partitions"
+        ) from None
+    except (distributed.CancelledError, distributed.comm.CommClosedError):
+        raise EsdupError("the Dask scheduler was lost; run the same command again to resume") from None
+    finally:
+        for future in futures:
+            future.release()
