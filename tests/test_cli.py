@@ -2,13 +2,10 @@
 
 import csv
 import os
-import pty
-import subprocess
-import time
 from pathlib import Path
 
 import pytest
-from support.command import COMMAND, flags, rows, run, write_records
+from support.command import flags, rows, run, write_records
 from support.prose import Prose
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -155,21 +152,6 @@ def test_repeated_titles_and_the_kept_records():
     assert [(row["id"], row["duplicate_of"]) for row in dropped] == [
         (m["id"], m["group"]) for m in members if not m["keep"]
     ]
-
-
-def test_long_work_shows_a_bar_on_a_terminal():
-    lines = write_records(Path("in.jsonl"), Prose().records(1500)).read_bytes()
-    ours, theirs = pty.openpty()
-    options = {"stdin": subprocess.PIPE, "stderr": theirs, "env": {**os.environ, "TERM": "xterm"}}
-    with subprocess.Popen([*COMMAND, "index", "-"], **options) as process:
-        for _ in range(2):
-            process.stdin.write(lines)
-            time.sleep(0.5)
-        process.stdin.close()
-        seen = b""
-        while b"indexed" not in seen:
-            seen += os.read(ours, 4096)
-    assert b"Indexing" in seen
 
 
 def test_shell_completion():

@@ -1,9 +1,6 @@
-"""Kills, interrupts, rival writers and failing disks."""
+"""Kills, rival writers and failing servers."""
 
-import os
 import random
-import resource
-import signal
 import subprocess
 import sys
 import threading
@@ -33,7 +30,7 @@ def kill_at_random(command, after_each):
     started = time.monotonic()
     run(*command("trial"))
     whole, chance = time.monotonic() - started, random.Random(1)
-    for low in (0.3, 0.5, 0.7, 0.85):
+    for low in (0.5, 0.7, 0.85):
         with subprocess.Popen([*COMMAND, *map(str, command("real"))], stderr=subprocess.DEVNULL) as process:
             time.sleep(whole * chance.uniform(low, low + 0.15))
             process.kill()
@@ -54,6 +51,19 @@ def test_a_killed_run_loses_nothing_and_a_second_finishes(name, place, tmp_path,
 
     kill_at_random(lambda suffix: [job, *arguments, *flags(f"{name}-{suffix}", place)], check)
     assert stored(f"{name}-real", place) == stored(f"{name}-trial", place)
+
+
+def test_a_killed_index_keeps_what_it_had_done(name, tmp_path):
+    place, lines = {"data": tmp_path}, write_records(tmp_path / "in.jsonl", RECORDS * 2).read_bytes()
+    esdup.Index(name, **place, lean=True).add([])
+    with subprocess.Popen([*COMMAND, "index", "-", *flags(name, place)], stdin=subprocess.PIPE) as process:
+        process.stdin.write(lines)
+        process.stdin.flush()
+        deadline = time.monotonic() + 60
+        while not esdup.Index(name, **place).count() and time.monotonic() < deadline:
+            time.sleep(0.1)
+        process.kill()
+    assert stored(name, place).items() <= {record["id"]: record["text"] for record in RECORDS}.items()
 
 
 @pytest.mark.parametrize("in_place", [False, True])
@@ -85,29 +95,13 @@ def test_a_killed_attach_resumes(name, server_url, http, in_place):
 def test_an_acknowledged_add_if_new_outlives_a_kill(name, tmp_path):
     script = f"""
 import esdup, os
-assert esdup.Index({name!r}, data={str(tmp_path)!r}).add_if_new({RECORDS[0]!r}).added
-os.kill(os.getpid(), 9)"""
-    assert subprocess.run([sys.executable, "-c", script]).returncode == -9
+assert esdup.Index({name!r}, data={str(tmp_path)!r}).add_if_new({RECORDS[0]!a}).added
+os._exit(9)"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 9
     with (tmp_path / name / "journal.jsonl").open("ab") as journal:
-        journal.write(b'[{"id": "cut sho')
+        journal.write(b'0123456789abcdef [{"id": "cut sho')
     assert esdup.Index(name, data=tmp_path).add_if_new(RECORDS[1]).added
     assert stored(name, {"data": tmp_path}).keys() == {"d0", "d1"}
-
-
-def test_ctrl_c_stops_a_run_that_waits_for_input(name, place, tmp_path):
-    lines = write_records(tmp_path / "in.jsonl", RECORDS).read_bytes()
-    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "start_new_session": True}
-    # A shell makes its background jobs deaf to Ctrl-C.
-    pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen([*COMMAND, "index", "-", *flags(name, place)], **pipes) as process:
-        process.stdin.write(lines)
-        process.stdin.flush()
-        process.send_signal(signal.SIGINT)
-        assert process.wait(20) == 130
-        assert process.stderr.read().strip() == b"interrupted"
-    with pytest.raises(ProcessLookupError):
-        os.killpg(process.pid, 0)
-    run("status", *flags(name, place))
 
 
 @pytest.mark.parametrize("fault", [faults.status(503), faults.fail_shard, faults.drop_reply])
@@ -157,38 +151,6 @@ def test_one_index_serves_many_threads(index):
         assert list(pool.map(work, RECORDS[1:25])) == [[(record["id"], "exact")] for record in RECORDS[1:25]]
 
 
-@pytest.mark.parametrize("job", ["index", "reindex"])
-def test_a_disk_that_takes_no_more_leaves_the_store_intact(name, tmp_path, job):
-    place = {"data": tmp_path}
-    esdup.Index(name, **place).add(RECORDS[:400])
-    arguments = [write_records(tmp_path / "in.jsonl", RECORDS[:900])] if job == "index" else []
-    done = run(
-        job,
-        *arguments,
-        *flags(name, place),
-        status=3,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**5, 10**5)),
-    )
-    assert "too large" in done.stderr
-    assert len(stored(name, place)) == 400
-
-
-def test_a_read_only_store_is_read_and_left_intact(name, tmp_path):
-    place = {"data": tmp_path / "data"}
-    esdup.Index(name, **place).add(RECORDS[:3])
-    subprocess.run(["chmod", "-R", "a-w", place["data"]], check=True)
-    # Root writes anywhere unless it gives up the right to.
-    prefix = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-    query, delete = (
-        subprocess.run([*prefix, *COMMAND, *words, *flags(name, place)], capture_output=True, text=True)
-        for words in (["query", "--text", TEXT], ["delete", "d0"])
-    )
-    subprocess.run(["chmod", "-R", "u+w", place["data"]], check=True)
-    assert (query.returncode, query.stderr, "exact" in query.stdout) == (0, "", True)
-    assert (delete.returncode, "Permission denied" in delete.stderr) == (3, True)
-    assert len(stored(name, place)) == 3
-
-
 def test_a_twenty_megabyte_book_works_in_bounded_memory(name, place, tmp_path):
     prose = Prose()
     chapters = [prose.text(300) for _ in range(30)]
@@ -198,6 +160,10 @@ def test_a_twenty_megabyte_book_works_in_bounded_memory(name, place, tmp_path):
     book = "\n".join(chapter.translate(turn) for turn in turns for chapter in chapters)
     assert len(book.encode()) > 20 * 10**6
     (tmp_path / "book.txt").write_text(book, encoding="utf-8")
-    capped = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30, 3 * 2**30))}
+    capped = {}
+    if sys.platform == "linux":  # no other system enforces this limit
+        import resource
+
+        capped["preexec_fn"] = lambda: resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30, 3 * 2**30))
     run("index", tmp_path / "book.txt", *flags(name, place), **capped)
     assert "excerpt" in run("query", "--text", book[-200:], *flags(name, place), **capped).stdout

@@ -93,14 +93,14 @@ class Intake:
         self.refusals: list[str] = []
         """Why the first few were refused."""
         self._exported_tenant_field: str | None = None
-        self._unsupported: list[str] = []
+        self.unsupported: list[str] = []
 
     @property
     def unread(self) -> list[str]:
         """For a report to list: what was refused and why, and the files that were passed over."""
         return [
             *self.refusals,
-            *(f"{path}: not a supported format" for path in self._unsupported[:_UNREAD_KEPT]),
+            *(f"{path}: not a supported format" for path in self.unsupported[:_UNREAD_KEPT]),
         ]
 
     def refuse(self, error: InputError) -> None:
@@ -127,12 +127,12 @@ class Intake:
                 self._paths,
                 self._options or ReadOptions(),
                 on_error=self.refuse,
-                on_skip=self._unsupported.append,
+                on_skip=self.unsupported.append,
                 on_bytes=on_bytes,
             ):
                 is_empty, self._exported_tenant_field = False, exported_tenant_field(row)
                 yield document, row
-        if is_empty and self._unsupported and not self.refused:
+        if is_empty and self.unsupported and not self.refused:
             self.refuse(InputError("the input holds no file of a supported kind"))
 
     def documents(self, label: str, *, prints: bool = False) -> Iterator[Document]:
@@ -168,15 +168,15 @@ class Intake:
 
     def finish(self, summary: str = "", *, matched: bool = False) -> int:
         """Print the counts, and give the exit status."""
-        if self._unsupported:
+        if self.unsupported:
             more = (
-                f" and {len(self._unsupported) - _SKIPS_SHOWN} more"
-                if len(self._unsupported) > _SKIPS_SHOWN
+                f" and {len(self.unsupported) - _SKIPS_SHOWN} more"
+                if len(self.unsupported) > _SKIPS_SHOWN
                 else ""
             )
             say(
-                f"passed over {counted(len(self._unsupported), 'unsupported file')}: "
-                f"{', '.join(self._unsupported[:_SKIPS_SHOWN])}{more}"
+                f"passed over {counted(len(self.unsupported), 'unsupported file')}: "
+                f"{', '.join(self.unsupported[:_SKIPS_SHOWN])}{more}"
             )
         if summary or self.refused:
             say(", ".join(filter(None, [summary, f"{self.refused:,} refused" if self.refused else ""])))

@@ -1,46 +1,104 @@
 """The files that `dedupe --output` writes: the kept records, and what each dropped one duplicated."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from esdup.grouping.collection import Members
-from esdup.grouping.spool import Spool
+from esdup.documents import Document
 from esdup.output.tables import check_table_path, write_table
+from esdup.spool import Spool
 from esdup.writing import labelled, replacing
 
-DROPPED_COLUMNS = ("record", "id", "duplicate_of_record", "duplicate_of", "relation", "score", "text")
+if TYPE_CHECKING:
+    from esdup.duplicates.collection import Members
+
+Row = Mapping[str, Any]
+
+DROPPED_COLUMNS = (
+    "record", "id", "duplicate_of_record", "duplicate_of", "relation", "score", "differences", "text",
+)  # fmt: skip
+CONFLICT_COLUMNS = ("record", "id", "conflicts_with", "answer", "text")
+
 EXCERPT = 200
+"""How many characters of a text or a difference are shown. The input has the rest."""
+
+_DIFFERENCES = 50
+"""How many are listed for one record, so that they fit in a spreadsheet's cell."""
 
 
 class KeptFiles:
+    """NAME.EXT, NAME.dropped.EXT, and where questions differ only in their answers, NAME.conflicts.EXT."""
+
     def __init__(self, path: Path) -> None:
         check_table_path(path)
-        self.paths = path, labelled(path, "dropped")
-        self._rows: Spool[Mapping[str, Any]] = Spool()
+        self.paths = path, labelled(path, "dropped"), labelled(path, "conflicts")
+        self._rows: Spool[Row] = Spool()
         self._columns: dict[str, None] = {}
 
-    def remember(self, row: Mapping[str, Any]) -> None:
+    def remember(self, row: Row) -> None:
         """Take the next record as it stood in its file."""
         self._rows.extend([row])
         self._columns.update(dict.fromkeys(row))
 
-    def write(self, members: Members, path: Path | None = None) -> None:
-        """Write both files or neither, under another name if `path` gives one."""
+    def write(self, members: "Members", path: Path | None = None) -> None:
+        """Write all the files or none, under another name if `path` gives one."""
         path = path or self.paths[0]
         if not self._rows:
             for member in members:
                 self.remember(member.document.to_record())
-        kept = (row for row, member in zip(self._rows, members, strict=True) if member.keep)
-        with replacing(path) as kept_draft, replacing(labelled(path, "dropped")) as dropped_draft:
-            write_table(kept_draft, kept, list(self._columns))
-            write_table(dropped_draft, _dropped(members), DROPPED_COLUMNS)
+        dropped: Spool[Row] = Spool()
+        conflicts: Spool[Row] = Spool()
+
+        def kept() -> Iterator[Row]:
+            for number, (row, member) in enumerate(zip(self._rows, members, strict=True)):
+                if member.conflict is not None:
+                    conflicts.extend([conflict_row(number, member.document, member.conflict)])
+                if member.keep:
+                    yield row
+                    continue
+                original = members.kept_for(number)
+                verdict = member.relation.value, member.score, member.differences
+                dropped.extend(
+                    [dropped_row(number, member.document, original, members[original].id, *verdict)]
+                )
+
+        with ExitStack() as drafts:
+            write_table(drafts.enter_context(replacing(path)), kept(), list(self._columns))
+            write_table(drafts.enter_context(replacing(labelled(path, "dropped"))), dropped, DROPPED_COLUMNS)
+            # An earlier run's conflicts must not pass for this one's.
+            if (conflicts_path := labelled(path, "conflicts")).exists() or conflicts:
+                write_table(drafts.enter_context(replacing(conflicts_path)), conflicts, CONFLICT_COLUMNS)
 
 
-def _dropped(members: Members) -> Iterator[dict[str, Any]]:
-    """Records are numbered from 1, which tells them apart where they have no ids of their own."""
-    for number, member in enumerate(members):
-        if not member.keep:
-            places = number + 1, member.id, members.kept_for(number) + 1, member.group
-            row = *places, member.relation.value, member.score, member.document.text[:EXCERPT]
-            yield dict(zip(DROPPED_COLUMNS, row, strict=True))
+def dropped_row(
+    number: int,
+    document: Document,
+    original_number: int,
+    original_id: str,
+    relation: str,
+    score: float | None,
+    differences: Sequence[tuple[str, str]],
+) -> dict[str, Any]:
+    """Takes numbers from 0 and shows them from 1. They tell records apart that have no ids of their own."""
+    places = number + 1, document.id, original_number + 1, original_id
+    row = *places, relation, score, _listed(differences), document.text[:EXCERPT]
+    return dict(zip(DROPPED_COLUMNS, row, strict=True))
+
+
+def conflict_row(number: int, document: Document, other_id: str) -> dict[str, Any]:
+    """For a question that is kept only because the same question with `other_id` has another answer."""
+    row = number + 1, document.id, other_id, " | ".join(document.answer_key), document.text[:EXCERPT]
+    return dict(zip(CONFLICT_COLUMNS, row, strict=True))
+
+
+def _listed(differences: Sequence[tuple[str, str]]) -> str:
+    """Each as `kind: «the dropped record's words» → «the kept record's»`."""
+    shown = []
+    for difference in differences[:_DIFFERENCES]:
+        ours, theirs = (words if len(words) <= EXCERPT else f"{words[:EXCERPT]}…" for words in difference)
+        kind = getattr(difference, "kind", None)
+        shown.append(f"{f'{kind}: ' if kind else ''}«{ours}» → «{theirs}»")
+    if len(differences) > _DIFFERENCES:
+        shown.append(f"and {len(differences) - _DIFFERENCES} more")
+    return "; ".join(shown)

@@ -12,9 +12,8 @@ def flags(name, place):
 
 
 def run(*arguments, status=0, **options):
-    done = subprocess.run(
-        [*COMMAND, *map(str, arguments)], capture_output=True, encoding="utf-8", timeout=120, **options
-    )
+    options = {"encoding": "utf-8", **options}
+    done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, timeout=120, **options)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr
     return done

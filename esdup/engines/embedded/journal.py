@@ -46,7 +46,8 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._reading = threading.Lock()
-        self._restart(b"")
+        self._heading, self._pending = b"", Pending()
+        self._size = self._lines = 0
 
     def read(self) -> Contents:
         """Parses only the lines that are new since the last call."""
@@ -114,8 +115,7 @@ class Journal:
             return b""
 
     def _restart(self, heading: bytes) -> None:
-        self._heading = heading
-        self._pending: Pending = Pending()
+        self._heading, self._pending = heading, Pending()
         self._size, self._lines = (_HEADING_SIZE, 1) if _HEADING.fullmatch(heading) else (0, 0)
 
 

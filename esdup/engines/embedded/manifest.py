@@ -5,7 +5,6 @@ A rebuild makes a new generation, and switches to it by replacing this one file.
 
 import os
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,7 +78,7 @@ def load(folder: Path) -> Manifest | None:
 def _parse(folder: Path, path: Path) -> Manifest | None:
     with suppress(FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError):
         stored = orjson.loads(read(path))
-        if _GENERATION.fullmatch(stored["segments"]) and isinstance(stored["settings"], Mapping):
+        if _GENERATION.fullmatch(stored["segments"]) and isinstance(stored["settings"], dict):
             return Manifest(
                 folder / stored["segments"],
                 stored["settings"],
