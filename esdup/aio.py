@@ -70,6 +70,7 @@ class AsyncIndex:
     delete = _awaited(Index.delete)
     export = _streamed(Index.export)
     get = _awaited(Index.get)
+    prepare_template = _awaited(Index.prepare_template)
     query = _awaited(Index.query)
     query_many = _streamed(Index.query_many)
     reindex = _awaited(Index.reindex)

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
+from esdup.cluster import Attached, Attachment, AttachOptions, PreparedTemplate
 from esdup.documents import Document, OnError, Record, as_document, batches, checked_id, checked_text
 from esdup.engines import ServerOptions, open_engine
 from esdup.engines.base import Scope
@@ -17,13 +18,12 @@ from esdup.outcomes import Added, Outcome
 from esdup.pipelines import ahead, can_fork
 from esdup.results import Hit, Result
 from esdup.searching.filters import Filter, to_scope
-from esdup.searching.finder import Fetched, Finder, QueryOptions
+from esdup.searching.finder import Fetched, Finder, PlainText, QueryOptions
 from esdup.settings import Settings
 
 if TYPE_CHECKING:
     from esdup.grouping.collection import DedupeOptions, Members
     from esdup.indexing.admission import Admitter
-    from esdup.indexing.attaching import Attached
 
 _QUERY_OVERHEAD, _QUERY_BATCH = 2_000, 100_000
 _LONGEST_AGE = timedelta(days=700_000)
@@ -53,6 +53,7 @@ class Index:
         self._processes = processes if server.get("client") is None else 0
         self._wanted = _chosen(lean, dictionary, tenant_field)
         self._engine = open_engine(name, Path(data), server)
+        self._attachment = Attachment(self._engine, name)
         self._admitting = threading.Lock()
         self._admitter: Admitter | None = None
         self._checked: tuple[dict[str, Any], Settings] | None = None
@@ -124,7 +125,7 @@ class Index:
         finder = Finder(self._engine, settings, options)
         scope = to_scope(filter, self._engine, _ids(exclude))
         documents = (
-            Document(str(number), checked_text(text)) if isinstance(text, str) else as_document(text)
+            PlainText(str(number), checked_text(text)) if isinstance(text, str) else as_document(text)
             for number, text in enumerate([texts] if isinstance(texts, str) else texts, 1)
         )
 
@@ -134,9 +135,11 @@ class Index:
         work = batches(documents, lambda document: len(document.text) + _QUERY_OVERHEAD, _QUERY_BATCH)
         if can_fork(self._processes):
             done = ahead(lambda batch: finder.results(fetch(batch)), work, self._processes)
-            return (result for _, results in done for result in results)
-        # Threads that judged would only fight over the GIL, so they just fetch.
-        return (result for _, fetched in ahead(fetch, work) for result in finder.results(fetched))
+            results = (result for _, some in done for result in some)
+        else:  # threads that judged would only fight over the GIL, so they just fetch
+            results = (result for _, fetched in ahead(fetch, work) for result in finder.results(fetched))
+        behind = self._attachment.behind()
+        return (replace(result, behind=behind) for result in results) if behind else results
 
     def search(self, expression: str, *, top: int = 10, filter: Filter | None = None) -> list[Hit]:
         """Keyword search, best first: `+must -not "a phrase" optional`."""
@@ -190,29 +193,26 @@ class Index:
             in_order_of_id(entry.document for entry in self._engine.scan(self._scope(filter))), **options
         )
 
-    def attach(
-        self,
-        source: str,
-        *,
-        text_fields: Sequence[str] = ("text",),
-        title_field: str | None = None,
-        in_place: bool = False,
-        dry_run: bool = False,
-        on_error: OnError | None = None,
-        on_progress: Callable[[int, int], None] = lambda _done, _total: None,
-    ) -> "Attached":
+    def attach(self, source: str, **options: Unpack[AttachOptions]) -> Attached:
         """Bring this index in step with the user's index `source` on the same server, which is only read.
 
         With `in_place`, `source` is this index itself, and its own documents get an `esdup` object.
         """
-        from esdup.indexing.attaching import Attachment
+        return self._attachment.run(
+            source, self._wanted, lambda create: self._settings(create=create), self._processes, **options
+        )
 
-        if in_place != (source == self.name):
-            raise UsageError("attach copies into an index of another name, unless it is done in place")
-        attachment = Attachment(self._engine, source, text_fields, title_field, on_error, on_progress)
-        if in_place:
-            return attachment.in_place(self._wanted, dry_run=dry_run)
-        return attachment.beside(lambda: self._settings(create=not dry_run), dry_run=dry_run)
+    def prepare_template(
+        self,
+        *,
+        text_fields: Sequence[str] | None = None,
+        title_field: str | None = None,
+        dry_run: bool = False,
+    ) -> PreparedTemplate:
+        """Add esdup's mapping to the template that makes the next index behind this alias of the user's."""
+        return self._attachment.prepare_template(
+            self._wanted, text_fields=text_fields, title_field=title_field, dry_run=dry_run
+        )
 
     def reindex(
         self,
@@ -234,7 +234,11 @@ class Index:
         stored = self._stored()
         facts = {"index": self.name, "documents": self.count()} | self._engine.describe()
         shown = {name: stored.get(name) for name in ("format", "lean", "tenant_field")}
-        return facts | shown | {"dictionary": "dictionary" in stored}
+        return (
+            facts
+            | shown
+            | {"dictionary": "dictionary" in stored, "behind": self._attachment.behind(fresh=True)}
+        )
 
     def close(self) -> None:
         self._engine.close()

@@ -22,7 +22,7 @@ PROCESSES = min(4, len(os.sched_getaffinity(0))) if sys.platform == "linux" else
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-def _bundle(
+def bundle(
     name: str, build: Callable[..., object], options: dict[str, dict[str, Any]]
 ) -> Callable[[Command], Command]:
     """A decorator that adds these options, and passes what `build` makes of them as the argument `name`."""
@@ -83,10 +83,10 @@ _INDEX_OPTIONS = dict(
         ),
     ]
 )
-index_options = _bundle("open_index", _opener, _INDEX_OPTIONS)
-index_arguments = _bundle("index_arguments", _index_arguments, _INDEX_OPTIONS)
+index_options = bundle("open_index", _opener, _INDEX_OPTIONS)
+index_arguments = bundle("index_arguments", _index_arguments, _INDEX_OPTIONS)
 
-settings_options = _bundle(
+settings_options = bundle(
     "settings",
     dict,
     {

@@ -7,7 +7,7 @@ from typing import Any, Protocol, Self
 
 from esdup.documents import Document, OnError
 
-KEY_FIELDS = ("keys", "wholes", "twins")
+KEY_FIELDS = ("keys", "copy_keys", "wholes", "twins")
 """Their tokens are as `spell_keys` writes them. A hit scores one for each that it holds, so that all
 engines and shard counts rank alike."""
 
@@ -17,7 +17,7 @@ COUNTED_UP_TO = 40
 RANKED_FIELDS = ("grams", "title_grams", "words")
 """A hit scores by BM25."""
 
-RETURNED_FIELDS = ("keys", "group", "simhash", "added", "source")
+RETURNED_FIELDS = ("keys", "group", "simhash", "added", "source", "file")
 
 MAX_TOKENS = 900
 """In one lookup, all told. Servers refuse a query of more than 1,024 clauses."""
