@@ -64,6 +64,9 @@ def classified(edits: Sequence[Edit], ours: Side, theirs: Side, genre: Genre) ->
         if are_moved and edit in of_strokes and edit.ours.joined != edit.theirs.joined:
             yield Finding(Kind.FACT, edit.widened(2, 2))
             continue
+        if edit.ours.keys == edit.theirs.keys:  # only capitals differ
+            yield from _within_sentence(edit, genre)
+            continue
         content = Edit(*map(_without_set_aside, edit, (ours, theirs), [genre] * 2))
         content = frames.without_frames(content, genre)
         yield from _frames_around(edit, content)
@@ -184,12 +187,8 @@ def _is_in_title_or_question(stretch: Stretch) -> bool:
     """The first line names an article's subject, and a question at either end is what a record is for."""
     folded, (start, end) = stretch.spelling.folded, stretch.span
     line_end = folded.find("\n", end, end + _LONGEST_TITLE)
-    if 0 <= line_end <= _LONGEST_TITLE and "\n" not in folded[:start].strip():
-        is_wrapped = (
-            folded[line_end - 1].isalnum() and len(folded[line_end:].split("\n", 2)[1]) < 1.3 * line_end
-        )
-        if weight(folded[:line_end]) <= _LONGEST_TITLE and not (is_wrapped and line_end > 25):
-            return True
+    if line_end >= 0 and weight(folded[:line_end]) <= _LONGEST_TITLE and "\n" not in folded[:start].strip():
+        return True
     first, last = sentences.around(folded, start, end)
     is_at_an_end = not TOKEN.search(folded, last) or not TOKEN.search(folded, 0, first)
     return is_at_an_end and sentences.asks_something(folded[first:last])

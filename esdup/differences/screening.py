@@ -79,9 +79,7 @@ def _has_its_own(one: _Content, other: _Content, other_text: Text) -> bool:
     return any(
         len(word) > 3
         and word not in other_text.letters
-        and not process.extractOne(
-            word, other.words, scorer=fuzz.ratio, score_cutoff=_SIMILAR_WORD
-        )
+        and not process.extractOne(word, other.words, scorer=fuzz.ratio, score_cutoff=_SIMILAR_WORD)
         for word in one.words - other.words - _excusable()
     )
 

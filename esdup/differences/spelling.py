@@ -31,7 +31,11 @@ _NOTATION = re.compile(
     re.X | re.S,
 )
 _PROSE_BETWEEN_PRICES = re.compile(r"\d[^\\^_{=]*?(?:[a-z]{3}|[\u3400-\u9fff])[^\\^_{=]*")
-_LINE_BREAK = re.compile(r"\n(?![a-z](?![.)]))")
+_SMALL_LETTER, _STARTS_IN_MID_SENTENCE = re.compile(r"[a-z](?![.)])"), re.compile(r"[^\s(（](?![.)．、:：])")
+
+_NARROWEST_PAGE, _WIDEST_PAGE, _FULL_LINE = 30, 100, 0.7
+"""Text is hard-wrapped if its longest line has this many characters. A line of this share of that is full."""
+
 _CAPITALS = re.compile("[A-ZＡ-ＺÀ-ÞΑ-ΩА-Я]+")
 
 EITHER_SCRIPT = (("著", "着"), ("覆", "复"), ("瞭", "了"), ("藉", "借"))
@@ -67,9 +71,21 @@ def _restored(folded: str, shown: str) -> str:
 
 
 def _with_line_breaks(cased: str, shown: str) -> str:
-    """Folding made spaces of them. One before a small letter only wraps a sentence, and stays a space."""
-    edges = [-1, *(found.start() for found in _LINE_BREAK.finditer(shown)), len(shown)]
-    return "\n".join(cased[start + 1 : end] for start, end in pairwise(edges))
+    """Folding made spaces of them. One that only wraps a sentence stays a space."""
+    lines = shown.split("\n")
+    longest = max(map(len, lines))
+    is_wrapped = len(lines) > 2 and _NARROWEST_PAGE <= longest <= _WIDEST_PAGE
+    parts, place = [], 0
+    for line, following in pairwise([*lines, ""]):
+        goes_on = (
+            is_wrapped and len(line) >= _FULL_LINE * longest and _STARTS_IN_MID_SENTENCE.match(following)
+        )
+        parts += [
+            cased[place : place + len(line)],
+            " " if goes_on or _SMALL_LETTER.match(following) else "\n",
+        ]
+        place += len(line) + 1
+    return "".join(parts[:-1])
 
 
 class Spelling:
