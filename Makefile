@@ -2,11 +2,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo serve test lint
 
 demo: .venv/installed
 	$(BIN)/esdup index examples/library --data .demo
 	$(BIN)/esdup query examples/draft.txt --data .demo
+
+serve: .venv/installed-serve
+	$(BIN)/esdup index examples/library --data .demo
+	$(BIN)/esdup serve --data .demo --open $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest $(ARGS)
@@ -22,6 +26,10 @@ $(BIN)/pip:
 .venv/installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	touch $@
+
+.venv/installed-serve: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[serve]'
+	touch $@ .venv/installed
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'

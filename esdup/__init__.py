@@ -34,6 +34,9 @@ if TYPE_CHECKING:
     from esdup.classes import ClassResult, check_class
     from esdup.cluster import Attached, PreparedTemplate
     from esdup.cluster.own_documents import fields, mapping, with_fields
+    from esdup.corpus.cleaning import Cleaned, clean_corpus
+    from esdup.corpus.in_memory import drop_duplicates
+    from esdup.corpus.loading import index_corpus
     from esdup.grouping.collection import dedupe
     from esdup.grouping.hits import fold_hits
     from esdup.index import Index
@@ -46,12 +49,13 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 
 __all__ = [
-    "Added", "AsyncIndex", "Attached", "ClassResult", "Difference", "Disguise", "Document", "EngineError",
-    "EsdupError", "Hit", "Index", "IndexMismatchError", "IndexMissingError", "InputError", "Kind", "Match",
-    "Member", "Outcome", "Passage", "PreparedTemplate", "ReadOptions", "Reason", "Relation", "Result",
-    "Section", "SetAside", "Trick", "UnlistedSource", "UsageError", "check_class", "class_report", "compare",
-    "compare_documents", "dedupe", "dedupe_report", "fields", "fold_hits", "learn", "mapping", "measures",
-    "phrases", "query_report", "read", "with_fields",
+    "Added", "AsyncIndex", "Attached", "ClassResult", "Cleaned", "Difference", "Disguise", "Document",
+    "EngineError", "EsdupError", "Hit", "Index", "IndexMismatchError", "IndexMissingError", "InputError",
+    "Kind", "Match", "Member", "Outcome", "Passage", "PreparedTemplate", "ReadOptions", "Reason", "Relation",
+    "Result", "Section", "SetAside", "Trick", "UnlistedSource", "UsageError", "check_class", "class_report",
+    "clean_corpus", "compare", "compare_documents", "dedupe", "dedupe_report", "drop_duplicates", "fields",
+    "fold_hits", "index_corpus", "learn", "mapping", "measures", "phrases", "query_report", "read",
+    "with_fields",
 ]  # fmt: skip
 
 # Imported on first use, so that a command loads only what it needs.
@@ -59,17 +63,21 @@ _HOMES = {
     "AsyncIndex": "aio",
     "Attached": "cluster",
     "ClassResult": "classes",
+    "Cleaned": "corpus.cleaning",
     "Index": "index",
     "PreparedTemplate": "cluster",
     "ReadOptions": "reading",
     "check_class": "classes",
     "class_report": "output.html",
+    "clean_corpus": "corpus.cleaning",
     "compare": "matching.pairs",
     "compare_documents": "matching.pairs",
     "dedupe": "grouping.collection",
     "dedupe_report": "output.html",
+    "drop_duplicates": "corpus.in_memory",
     "fields": "cluster.own_documents",
     "fold_hits": "grouping.hits",
+    "index_corpus": "corpus.loading",
     "learn": "learning",
     "mapping": "cluster.own_documents",
     "phrases": "matching.topics",

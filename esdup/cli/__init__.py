@@ -7,7 +7,7 @@ import sys
 import click
 
 from esdup import __version__
-from esdup.cli import adding, attaching, checking, collections, upkeep
+from esdup.cli import adding, attaching, checking, collections, serving, upkeep
 from esdup.cli.console import FAILED, WRONG_USAGE, say
 from esdup.cli.streams import prepare_streams
 from esdup.errors import EsdupError, UsageError
@@ -29,7 +29,7 @@ def cli() -> None:
     """
 
 
-for module in (adding, attaching, checking, collections, upkeep):
+for module in (adding, attaching, checking, collections, serving, upkeep):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             cli.add_command(command)
