@@ -47,10 +47,12 @@ class Document:
     text: str
     title: str = ""
     meta: Mapping[str, Any] = field(default_factory=dict)
+    file: str = field(default="", compare=False, repr=False)
+    """The absolute path or the URL of the file or archive that it was read from, if any."""
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         """A dataclass's own way takes several times as long, and workers get every document pickled."""
-        return Document, (self.id, self.text, self.title, self.meta)
+        return Document, (self.id, self.text, self.title, self.meta, self.file)
 
     @property
     def answer_key(self) -> tuple[str, ...]:
@@ -116,7 +118,9 @@ def checked_id(value: object) -> str:
     return name
 
 
-def checked_document(id: object, text: str, title: object, meta: Mapping[str, Any]) -> Document:
+def checked_document(
+    id: object, text: str, title: object, meta: Mapping[str, Any], file: str = ""
+) -> Document:
     """A document that every engine can store. With no id, it gets one from all of its content."""
     text, title = checked_text(text), "" if title is None else checked_text(flattened(title))
     try:
@@ -127,7 +131,7 @@ def checked_document(id: object, text: str, title: object, meta: Mapping[str, An
             orjson.dumps([[[meta]]])
     except (RecursionError, TypeError):
         raise InputError("the metadata is nested too deeply") from None
-    return Document(checked_id(id), text, title, meta)
+    return Document(checked_id(id), text, title, meta, file)
 
 
 def document_from(record: Mapping[str, Any], fields: Fields) -> Document:
@@ -154,7 +158,7 @@ def as_document(record: Record, text_field: TextField = None) -> Document:
     if isinstance(record, Document):
         if not isinstance(record.meta, dict | Mapping | None):
             raise InputError(f"the metadata must be a mapping, not {type(record.meta).__name__}")
-        return checked_document(record.id, record.text, record.title, record.meta)
+        return checked_document(record.id, record.text, record.title, record.meta, record.file)
     if not isinstance(record, dict | Mapping):
         raise InputError(f'a record must be a mapping with a "text" field, not {type(record).__name__}')
     if not all(type(key) is str for key in record):

@@ -61,7 +61,7 @@ def test_plain_text_under_any_name(load, name):
     ("name", "content", "message"),
     [
         ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not text"),
-        ("a.rtf", b"{\\rtf1 hello}", "not a supported format"),
+        ("a.eml", b"Subject: hello", "not a supported format"),
         ("a.docx", b"hello", "not a .docx"),
         ("a.docx", b"PK\3\4 cut", "damaged"),
         ("a.pdf", b"hello", "not a PDF"),
@@ -139,7 +139,7 @@ def test_feed_that_is_not_valid_xml(load):
         <item><title>Q & A</title><link>http://example.com/</link>
         <description>&lt;p&gt;{TRADITIONAL}&lt;/p&gt;</description></item></channel></rss>"""
     document = load("a.xml", feed.encode("big5"))
-    assert (document.title, document.text) == ("新聞", "新聞\nQ & A\n" + TRADITIONAL.replace("\n", " "))
+    assert (document.title, document.text) == ("Q & A", TRADITIONAL.replace("\n", " "))
 
 
 def test_other_xml(load):

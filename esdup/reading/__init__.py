@@ -1,7 +1,11 @@
-"""Turn files, folders and standard input into documents."""
+"""Turn files, folders, archives and standard input into documents."""
 
 from esdup.reading.files import read, read_pairs, read_rows, read_text
 from esdup.reading.options import ReadOptions
-from esdup.reading.paths import total_bytes
+from esdup.reading.paths import COMPRESSED_EXTENSIONS, EXTENSIONS, total_bytes
+from esdup.reading.sources import MemoryFile
 
-__all__ = ["ReadOptions", "read", "read_pairs", "read_rows", "read_text", "total_bytes"]
+__all__ = [
+    "COMPRESSED_EXTENSIONS", "EXTENSIONS", "MemoryFile", "ReadOptions",
+    "read", "read_pairs", "read_rows", "read_text", "total_bytes",
+]  # fmt: skip

@@ -17,10 +17,20 @@ _CANDIDATES = (
     *("gb18030", "big5hkscs", "cp932", "cp949", "cp1252"),
 )
 
+_DECLARED = re.compile(rb"""<(?:meta\b[^<>]*charset|\?xml[^<>]*encoding)\s*=\s*["']?([\w-]{1,30})""", re.I)
+# Pages that declare these use the larger sets. One that declares Latin-1 often only left a default in place.
+_AS_IN_BROWSERS = {
+    **dict.fromkeys(("gb2312", "gbk", "x-gbk"), "gb18030"),
+    **dict.fromkeys(("iso-8859-1", "latin1", "us-ascii"), "none"),
+    **{"big5": "big5hkscs", "shift_jis": "cp932", "euc-kr": "cp949"},
+}
+_BAD_SHARE = 0.2
+"""The share of characters beyond ASCII that stray bytes can explain. GBK read as UTF-8 has over 0.6."""
+
 
 def decode(data: bytes, encoding: str | None) -> str:
     """Exactly the text of a file, less its byte-order mark."""
-    encoding = encoding or _detect(data)
+    encoding = encoding or detect(data)
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
@@ -30,9 +40,22 @@ def decode(data: bytes, encoding: str | None) -> str:
         ) from None
 
 
+def decode_markup(data: bytes, encoding: str | None) -> str:
+    """The text of a page or a feed. As in a browser, a bad byte costs one character and not the page."""
+    # Tools that save a page often turn it into UTF-8, and leave its declaration as it was.
+    if encoding is None and not _is_utf8(data) and b"\0" not in data[:100]:
+        declared = _DECLARED.search(data, 0, 20_000)
+        name = declared[1].decode().lower() if declared else "none"
+        with suppress(LookupError, ValueError):
+            text = data.decode(_AS_IN_BROWSERS.get(name, name), "replace")
+            if "16" not in name and _is_mostly_valid(text):
+                return text
+    return data.decode(encoding or detect(data), "replace").removeprefix("\ufeff")
+
+
 def decode_lines(stream: io.BufferedReader, encoding: str | None) -> Iterator[str]:
     """Each line with its own ending. A line with bad bytes comes out too: see `is_undecodable`."""
-    text = io.TextIOWrapper(stream, encoding or _detect(stream.peek()), "surrogateescape", newline="")
+    text = io.TextIOWrapper(stream, encoding or detect(stream.peek()), "surrogateescape", newline="")
     number, limit = 1, limits.LINE_CHARACTERS
     while line := text.readline(limit + 1):
         if len(line) > limit:
@@ -47,7 +70,7 @@ def decode_lines(stream: io.BufferedReader, encoding: str | None) -> Iterator[st
 def preview(stream: io.BufferedReader, encoding: str | None) -> str:
     """The start of a stream's text, which stays unread."""
     head = stream.peek()
-    return head.decode(encoding or _detect(head), "replace").removeprefix("\ufeff")
+    return head.decode(encoding or detect(head), "replace").removeprefix("\ufeff")
 
 
 def is_undecodable(text: str) -> bool:
@@ -59,12 +82,25 @@ def is_undecodable(text: str) -> bool:
     return False
 
 
-def _detect(data: bytes) -> str:
+def _is_utf8(data: bytes) -> bool:
+    """Whether the data is UTF-8, or the start of it, but for a few stray bytes."""
+    try:
+        codecs.utf_8_decode(data)
+    except UnicodeDecodeError:
+        return _is_mostly_valid(data.decode(errors="replace"))
+    return True
+
+
+def _is_mostly_valid(text: str) -> bool:
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    bad = text.count("\ufffd")
+    return bad <= _BAD_SHARE * beyond_ascii or (bad == 1 and beyond_ascii > 3)
+
+
+def detect(data: bytes) -> str:
     # Loading chardet and its models takes longer than most commands do, so UTF-8 does without it.
-    if b"\0" not in data:
-        with suppress(UnicodeDecodeError):
-            codecs.utf_8_decode(data)
-            return "utf-8"
+    if b"\0" not in data and _is_utf8(data):
+        return "utf-8"
     import chardet
 
     # Long runs of ASCII fit every encoding, and would outvote the Chinese in an English exam paper.

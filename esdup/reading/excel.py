@@ -14,7 +14,7 @@ from esdup.errors import InputError
 from esdup.reading.grids import HEAD_ROWS, GridRow, cells_of, find_header, read_grid
 from esdup.reading.options import ReadOptions
 from esdup.reading.rows import PlacedRow
-from esdup.reading.streams import HEAD_BYTES, check_size, open_archive
+from esdup.reading.streams import HEAD_BYTES, Unpacking, check_size, open_package
 
 # A cell with content: its column, its row, and the number of its shared string if it has one.
 _CELL = re.compile(
@@ -23,14 +23,16 @@ _CELL = re.compile(
 _SHARED_STRING = re.compile(rb"<(?:\w+:)?si[ />]")
 
 
-def read_workbook(data: bytes, options: ReadOptions, on_skip: Callable[[str], None]) -> Iterator[PlacedRow]:
+def read_workbook(
+    data: bytes, options: ReadOptions, unpacking: Unpacking, on_skip: Callable[[str], None]
+) -> Iterator[PlacedRow]:
     """The records of every visible sheet.
 
     `on_skip` gets the name of each hidden sheet, and of each with no header (a cover, notes) in a
     workbook where another has one.
     """
     if data.startswith(b"PK"):
-        _check_cells(open_archive(data))
+        _check_cells(open_package(data, unpacking))
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
             yield from _read_sheets(workbook, options, on_skip)

@@ -1,32 +1,31 @@
-"""The text of an RSS or Atom feed, or of any other XML."""
+"""The entries of an RSS or Atom feed."""
 
 import io
 import re
+import time
+from collections.abc import Iterator
+from typing import Any
 
-import feedparser  # type: ignore[import-untyped]
+import xxhash
 
-from esdup.reading.markup import check_markup, xml_events
-from esdup.reading.pages import fragment_text
-from esdup.reading.streams import HEAD_BYTES
+from esdup.errors import InputError
+from esdup.pages.article import whole_text
+from esdup.pages.tags import check_markup
+from esdup.reading.rows import PlacedRow, whole_row
 
 _ROOT = re.compile(r"<!--.*?(?:-->|\Z)|<(?:\w++:)?(\w++)", re.DOTALL)
 _FEED_ROOTS = {"rss", "feed", "RDF"}
 
 
-def read_xml(source: str) -> tuple[str, str]:
-    """The title and the text. Of a feed, that is each entry's title and its fullest body."""
+def feed_entries(source: str) -> list[Any] | None:
+    """None if the XML is no feed. Real feeds are often not valid XML, which feedparser forgives."""
     root = next((tag for tag in _ROOT.finditer(source) if tag[1]), None)
+    if not root or root[1] not in _FEED_ROOTS:
+        return None
+    import feedparser  # type: ignore[import-untyped]
+
     # Cutting off the prologue drops any declared entities, which could multiply.
-    if root and root[1] in _FEED_ROOTS and (feed := _read_feed(source[root.start() :])):
-        return feed
-    source = source.lstrip()
-    events = xml_events(source[start : start + HEAD_BYTES] for start in range(0, len(source), HEAD_BYTES))
-    lines = "".join(value if kind == "text" else "\n" for kind, value in events).split("\n")
-    return "", "\n".join(filter(None, map(str.strip, lines)))
-
-
-def _read_feed(source: str) -> tuple[str, str] | None:
-    """None if it has no entries. Real feeds are often not valid XML, which feedparser forgives."""
+    source = source[root.start() :]
     check_markup(source)
     parsed = feedparser.parse(
         io.BytesIO(source.encode()),
@@ -34,17 +33,39 @@ def _read_feed(source: str) -> tuple[str, str] | None:
         sanitize_html=False,
         resolve_relative_uris=False,
     )
-    if not parsed.entries:
-        return None
-    title = _plain(parsed.feed.get("title_detail"))
-    lines = [title, _plain(parsed.feed.get("subtitle_detail"))]
-    for entry in parsed.entries:
-        bodies = [entry.get("summary_detail"), *entry.get("content", [])]
-        lines += [_plain(entry.get("title_detail")), max(map(_plain, bodies), key=len)]
-    return title, "\n".join(filter(None, lines))
+    return list(parsed.entries) or None
+
+
+def read_entries(entries: list[Any], feed_id: str) -> Iterator[PlacedRow]:
+    """A document for each entry: its fullest body, or else its title.
+
+    The id is the feed's, then `#` and the entry's own id or link. A position would name another entry once
+    the feed is fetched again.
+    """
+    names = set()
+    for number, entry in enumerate(entries, 1):
+        try:
+            title = _plain(entry.get("title_detail"))
+            body = max(map(_plain, [entry.get("summary_detail"), *entry.get("content", [])]), key=len)
+            name = entry.get("id") or entry.get("link")
+            if not name or name in names:
+                name = xxhash.xxh3_64_hexdigest(f"{name}\n{title}\n{body}".encode(errors="replace"))
+            names.add(name)
+            row = whole_row(f"{feed_id}#{name}", body or title, title if body else "", _metadata(entry))
+        except InputError as error:
+            yield f"entry {number}", error
+        else:
+            yield f"entry {number}", row
+
+
+def _metadata(entry: Any) -> dict[str, str]:
+    moment = entry.get("published_parsed") or dict.get(entry, "updated_parsed")
+    date = moment and time.strftime("%Y-%m-%dT%H:%M:%SZ", moment)
+    values = {"link": entry.get("link"), "author": entry.get("author"), "date": date}
+    return {name: value for name, value in values.items() if value}
 
 
 def _plain(field: dict[str, str] | None) -> str:
     if not field:
         return ""
-    return fragment_text(field["value"]) if "html" in field["type"] else field["value"]
+    return whole_text(field["value"]) if "html" in field["type"] else field["value"]

@@ -1,121 +1,131 @@
 """The ways in: each opens its files, and reports every refusal with its file and place."""
 
-import gzip
-import io
 import os
-import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from typing import Any, TypeVar
 
 from esdup import limits
 from esdup.documents import Document, OnError, checked_id, checked_text, raise_error
 from esdup.errors import InputError
+from esdup.reading.archives import members
 from esdup.reading.decoding import UNDECODABLE, decode, decode_lines
-from esdup.reading.formats import read_file
+from esdup.reading.formats import read_source
 from esdup.reading.json_records import line_values
 from esdup.reading.options import ReadOptions
-from esdup.reading.paths import STDIN, StrPath, walk
+from esdup.reading.paths import Format, StrPath, format_of, shown, walk
 from esdup.reading.rows import Row
-from esdup.reading.streams import open_bytes, read_whole
+from esdup.reading.sources import MemoryFile, Source, ignore
+from esdup.reading.streams import damage_refused, read_whole
 
 Item = TypeVar("Item")
 Pair = tuple[str, str, str]
+Input = StrPath | MemoryFile
 
 _DEFAULTS = ReadOptions()
 
 
-def _ignore(value: object) -> None:
-    pass
-
-
 def read(
-    paths: Iterable[StrPath],
+    paths: Iterable[Input],
     options: ReadOptions = _DEFAULTS,
     *,
     on_error: OnError = raise_error,
-    on_skip: Callable[[str], None] = _ignore,
-    on_bytes: Callable[[int], None] = _ignore,
+    on_skip: Callable[[str], None] = ignore,
+    on_bytes: Callable[[int], None] = ignore,
 ) -> Iterator[Document]:
-    """Stream the documents in files, folders and `-`, always in the same order.
+    """Stream the documents in files, folders, globs, URLs, `MemoryFile`s and `-`, always in the same order.
 
     `on_error` gets each refused record or file, and reading goes on. `on_skip` gets the path of each
-    unsupported file in a folder, and of each sheet left out of a workbook. `on_bytes` gets the on-disk
-    bytes as they are consumed, which add up to `total_bytes`.
+    unsupported file in a folder or an archive, and of each sheet left out of a workbook. `on_bytes` gets the
+    on-disk bytes as they are consumed, which add up to `total_bytes`.
     """
     for document, _ in read_rows(paths, options, on_error=on_error, on_skip=on_skip, on_bytes=on_bytes):
         yield document
 
 
 def read_rows(
-    paths: Iterable[StrPath],
+    paths: Iterable[Input],
     options: ReadOptions = _DEFAULTS,
     *,
     on_error: OnError = raise_error,
-    on_skip: Callable[[str], None] = _ignore,
-    on_bytes: Callable[[int], None] = _ignore,
+    on_skip: Callable[[str], None] = ignore,
+    on_bytes: Callable[[int], None] = ignore,
 ) -> Iterator[Row]:
     """As `read`, each document with its record as it stood in the file, fit to be written back."""
-    for path, wanted in walk(paths):
-        if wanted:
-            reader = partial(read_file, path=path, options=options, on_skip=on_skip)
-            yield from _accepted(path, _results(path, reader, on_bytes), on_error)
+
+    def read_files(name: str, files: Iterator[tuple[Source, bool]]) -> Iterator[Row]:
+        """The rows of a folder's or an archive's files."""
+        taken = skipped = 0
+        for source, wanted in _accepted(name, (("", file) for file in files), on_error):
+            taken, skipped = taken + wanted, skipped + (not wanted)
+            if not wanted:
+                on_skip(source.name)
+            elif format_of(source.name) is Format.ZIP:
+                yield from read_files(source.name, members(source))
+            else:
+                for found, record in _accepted(source.name, read_source(source, options, on_skip), on_error):
+                    yield Document(found.id, found.text, found.title, found.meta, source.file), record
+        if skipped and not taken:
+            on_error(InputError(f"{name}: it holds no file of a supported format"))
+
+    for path in [paths] if isinstance(paths, str | os.PathLike | MemoryFile) else paths:
+        if isinstance(path, MemoryFile):
+            yield from read_files(path.name, iter([(Source.in_memory(path, on_bytes), True)]))
         else:
-            on_skip(path)
+            files = ((Source.at(file, on_bytes), wanted) for file, wanted in walk([path]))
+            yield from read_files(shown(os.fspath(path)), files)
 
 
 def read_pairs(
     path: StrPath, *, encoding: str | None = None, on_error: OnError = raise_error
 ) -> Iterator[Pair]:
     """Stream (id, a, b) from JSON Lines. A pair with no id takes its line's number."""
-    path, options = os.fspath(path), ReadOptions(encoding=encoding)
+    source, options = Source.at(os.fspath(path)), ReadOptions(encoding=encoding)
 
-    def reader(stream: io.BufferedReader) -> Iterator[tuple[str, Pair | InputError]]:
-        for place, value in line_values(decode_lines(stream, options.encoding)):
-            yield place, value if isinstance(value, InputError) else _pair(value, place.removeprefix("line "))
+    def pairs() -> Iterator[tuple[str, Pair | InputError]]:
+        with source.stream() as stream:
+            for place, value in line_values(decode_lines(stream, options.encoding)):
+                is_refused = isinstance(value, InputError)
+                yield place, value if is_refused else _pair(value, place.removeprefix("line "))
 
-    return _accepted(path, _results(path, reader, _ignore), on_error)
+    return _accepted(source.name, pairs(), on_error)
 
 
 def read_text(path: StrPath, *, encoding: str | None = None) -> str:
     """All of a text file, such as a word list."""
-    path, options = os.fspath(path), ReadOptions(encoding=encoding)
+    source, options = Source.at(os.fspath(path)), ReadOptions(encoding=encoding)
 
-    def reader(stream: io.BufferedReader) -> Iterator[tuple[str, str]]:
-        yield "", decode(read_whole(stream, limits.FILE_BYTES), options.encoding)
+    def text() -> Iterator[tuple[str, str]]:
+        with source.stream() as stream:
+            yield "", decode(read_whole(stream, limits.FILE_BYTES), options.encoding)
 
-    return "".join(_accepted(path, _results(path, reader, _ignore), raise_error))
-
-
-def _results(
-    path: str,
-    reader: Callable[[io.BufferedReader], Iterator[tuple[str, Item | InputError]]],
-    on_bytes: Callable[[int], None],
-) -> Iterator[tuple[str, Item | InputError]]:
-    """What `reader` makes of a file, ending with the failure if there is one."""
-    try:
-        with open_bytes(path, on_bytes) as stream:
-            yield from reader(stream)
-    except InputError as error:
-        yield "", error
-    except UnicodeError:
-        yield "", InputError(UNDECODABLE)
-    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
-        yield "", InputError(f"it is damaged or cut short ({error})")
-    except OSError as error:
-        yield "", InputError((error.strerror or str(error)).lower())
+    return "".join(_accepted(source.name, text(), raise_error))
 
 
 def _accepted(
-    path: str, results: Iterable[tuple[str, Item | InputError]], on_error: OnError
+    name: str, results: Iterator[tuple[str, Item | InputError]], on_error: OnError
 ) -> Iterator[Item]:
-    name = "standard input" if path == STDIN else path
-    for place, result in results:
+    """What was read from a file. Each refusal goes to `on_error`, as does a failure that ends the file."""
+    for place, result in _ending_with_failure(results):
         if isinstance(result, InputError):
             on_error(InputError(f"{name}, {place}: {result}" if place else f"{name}: {result}"))
         else:
             yield result
+
+
+def _ending_with_failure(
+    results: Iterator[tuple[str, Item | InputError]],
+) -> Iterator[tuple[str, Item | InputError]]:
+    try:
+        with damage_refused():
+            yield from results
+    except InputError as error:
+        yield "", error
+    except UnicodeError:
+        yield "", InputError(UNDECODABLE)
+    except RecursionError:
+        yield "", InputError("it is past the nesting limit")
+    except OSError as error:
+        yield "", InputError((error.strerror or str(error)).lower())
 
 
 def _pair(value: Any, line_number: str) -> Pair | InputError:

@@ -1,81 +1,133 @@
 """Send a file to the reader of its format. Readers with heavy libraries are imported when needed."""
 
 import io
-import os
 from collections.abc import Callable, Iterator
 
 from esdup import limits
-from esdup.documents import as_document
 from esdup.errors import InputError
-from esdup.reading.decoding import UNDECODABLE, decode, decode_lines, is_undecodable, preview
+from esdup.reading.decoding import UNDECODABLE, decode, decode_lines, decode_markup, is_undecodable, preview
 from esdup.reading.delimited import read_delimited
 from esdup.reading.json_records import looks_like_json, read_json
 from esdup.reading.options import ReadOptions
-from esdup.reading.paths import Format, format_of, is_pipe, plain_name
-from esdup.reading.rows import PlacedRow, row_of
-from esdup.reading.streams import read_whole
-from esdup.reading.word import read_word
+from esdup.reading.paths import UNREADABLE_DATA, Format, format_of, plain_name
+from esdup.reading.rows import PlacedRow, row_of, whole_row
+from esdup.reading.sources import Source
+from esdup.reading.streams import HEAD_BYTES, read_whole
 from esdup.records.fields import FieldNames, choose_fields
 
-# Some of these are made of text, and would be read as their markup.
-_UNSUPPORTED = {".doc", ".rtf", ".odt", ".wps", ".mht", ".mhtml", ".eml", ".epub", ".ps", ".svg", ".tar"}
+# These are made of text, and would be read as their markup.
+_UNREADABLE_TEXT = (".eml", ".ps", ".svg")
+_WORKBOOK_STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 
 
-def read_file(
-    stream: io.BufferedReader, *, path: str, options: ReadOptions, on_skip: Callable[[str], None]
-) -> Iterator[PlacedRow]:
+def read_source(source: Source, options: ReadOptions, on_skip: Callable[[str], None]) -> Iterator[PlacedRow]:
     """The records of one file. Raises `InputError` when the rest of it cannot be read."""
-    kind = format_of(path) or _unnamed_format(stream, path, options)
-    match kind:
-        case Format.JSON | Format.JSON_LINES:
-            return read_json(
-                decode_lines(stream, options.encoding), options, by_line=kind is Format.JSON_LINES
-            )
-        case Format.CSV | Format.TSV:
-            delimiter = "," if kind is Format.CSV else "\t"
-            return read_delimited(decode_lines(stream, options.encoding), options, delimiter=delimiter)
-        case Format.EXCEL:
-            from esdup.reading.excel import read_workbook
+    kind, encoding = format_of(source.name), options.encoding
+    if kind is Format.PARQUET:
+        from esdup.corpus.parquet import read_parquet
 
-            data = read_whole(stream, limits.FILE_BYTES)
-            return read_workbook(data, options, lambda sheet: on_skip(f'{path}, sheet "{sheet}"'))
-        case Format.TEXT if options.lines:
-            return _read_lines(decode_lines(stream, options.encoding))
-    title, text = _title_and_text(stream, kind, options.encoding)
-    record = {"text": text}
-    if not is_pipe(path):
-        # Not `resolve`: a link keeps the name that the user knows it by.
-        record["id"] = os.path.abspath(path)  # noqa: PTH100
-        record["title"] = " ".join(title.split()) or plain_name(path).stem
-    document = as_document(record)
-    return iter([("", (document, document.to_record()))])
+        with source.seekable() as file:
+            yield from read_parquet(file, options)
+        return
+    with source.stream() as stream:
+        match kind := kind or _unnamed_format(stream, source, encoding):
+            case Format.JSON | Format.JSON_LINES:
+                yield from read_json(
+                    decode_lines(stream, encoding), options, by_line=kind is Format.JSON_LINES
+                )
+            case Format.CSV | Format.TSV:
+                delimiter = "," if kind is Format.CSV else "\t"
+                yield from read_delimited(decode_lines(stream, encoding), options, delimiter=delimiter)
+            case Format.EXCEL:
+                yield from _read_spreadsheet(stream, source, options, on_skip)
+            case Format.XML:
+                yield from _read_xml(decode_markup(read_whole(stream, limits.MARKUP_BYTES), encoding), source)
+            case Format.TEXT if options.lines:
+                yield from _read_lines(decode_lines(stream, encoding))
+            case _:
+                yield _whole_file(source, *_title_and_text(stream, kind, source, encoding))
 
 
-def _unnamed_format(stream: io.BufferedReader, path: str, options: ReadOptions) -> Format:
-    if (extension := plain_name(path).suffix.lower()) in _UNSUPPORTED:
-        raise InputError(f"{extension} is not a supported format; save it as .docx, .pdf, .html or .txt")
-    if is_pipe(path) and looks_like_json(preview(stream, options.encoding)):
+def _unnamed_format(stream: io.BufferedReader, source: Source, encoding: str | None) -> Format:
+    if (extension := plain_name(source.name).suffix.lower()) in (*UNREADABLE_DATA, *_UNREADABLE_TEXT):
+        raise InputError(f"{extension} is not a supported format; unpack or convert it first")
+    if stream.peek().startswith(b"%PDF-"):
+        return Format.PDF
+    if stream.peek().startswith((b"PK\3\4", b"{\\rtf")):
+        return Format.OFFICE
+    if not source.id and looks_like_json(preview(stream, encoding)):
         return Format.JSON_LINES
     return Format.TEXT
 
 
-def _title_and_text(stream: io.BufferedReader, kind: Format, encoding: str | None) -> tuple[str, str]:
+def _may_be_text(source: Source) -> bool:
+    """Plain text is often saved under Office's older extensions. Under newer ones it is a failed download."""
+    return plain_name(source.name).suffix.lower() in (".doc", ".rtf", ".wps", ".xls")
+
+
+def _whole_file(source: Source, title: str, text: str) -> PlacedRow:
+    return "", whole_row(
+        source.id, text, (title.strip() or plain_name(source.name).stem) if source.id else ""
+    )
+
+
+def _title_and_text(
+    stream: io.BufferedReader, kind: Format, source: Source, encoding: str | None
+) -> tuple[str, str]:
     match kind:
         case Format.PAGE:
-            from esdup.reading.pages import read_page
+            from esdup.reading.web import read_page
 
-            return read_page(decode(read_whole(stream, limits.MARKUP_BYTES), encoding))
-        case Format.XML:
-            from esdup.reading.feeds import read_xml
-
-            return read_xml(decode(read_whole(stream, limits.MARKUP_BYTES), encoding))
+            return read_page(decode_markup(read_whole(stream, limits.MARKUP_BYTES), encoding))
         case Format.PDF:
             from esdup.reading.pdf import read_pdf
 
             return read_pdf(read_whole(stream, limits.FILE_BYTES))
-        case Format.WORD:
-            return read_word(read_whole(stream, limits.FILE_BYTES))
+        case Format.OFFICE:
+            from esdup.reading.office import read_office
+
+            return read_office(
+                read_whole(stream, limits.FILE_BYTES),
+                encoding,
+                source.unpacking,
+                may_be_text=_may_be_text(source),
+            )
     return "", decode(read_whole(stream, limits.DOCUMENT_BYTES, "document size"), encoding)
+
+
+def _read_spreadsheet(
+    stream: io.BufferedReader, source: Source, options: ReadOptions, on_skip: Callable[[str], None]
+) -> Iterator[PlacedRow]:
+    """Many sites' "export to Excel" gives a web page or delimited text under Excel's extension."""
+    is_binary = stream.peek().startswith(_WORKBOOK_STARTS) or not stream.peek()
+    is_markup = not is_binary and preview(stream, options.encoding).lstrip().startswith("<")
+    if is_binary or not (is_markup or _may_be_text(source)):
+        from esdup.reading.excel import read_workbook
+
+        data = read_whole(stream, limits.FILE_BYTES)
+        return read_workbook(
+            data, options, source.unpacking, lambda sheet: on_skip(f'{source.name}, sheet "{sheet}"')
+        )
+    if not is_markup:
+        return read_delimited(decode_lines(stream, options.encoding), options, delimiter="\t")
+    from esdup.reading.web import read_page, read_tables, tables_in
+
+    markup = decode_markup(read_whole(stream, limits.MARKUP_BYTES), options.encoding)
+    tables = tables_in(markup)
+    return read_tables(tables, options) if tables else iter([_whole_file(source, *read_page(markup))])
+
+
+def _read_xml(markup: str, source: Source) -> Iterator[PlacedRow]:
+    from esdup.reading.feeds import feed_entries, read_entries
+    from esdup.reading.markup import xml_text
+
+    if entries := feed_entries(markup):
+        return read_entries(entries, source.id)
+    markup = markup.lstrip()
+    text = xml_text(markup[start : start + HEAD_BYTES] for start in range(0, len(markup), HEAD_BYTES))
+    if not text:
+        raise InputError("it holds no text between its tags")
+    return iter([_whole_file(source, "", text)])
 
 
 def _read_lines(lines: Iterator[str]) -> Iterator[PlacedRow]:

@@ -9,11 +9,19 @@ from esdup.errors import InputError
 from esdup.reading.options import ReadOptions
 from esdup.reading.rows import PlacedRow, row_of
 from esdup.records.fields import choose_fields, recognised
+from esdup.records.names import usual
 
 HEAD_ROWS = 50
 """How far down a header is looked for."""
 
+_CAPTION_ROWS = 12
+"""How far down a header can stand below captions that are as wide as its table."""
+
+_LABEL_BYTES, _LABEL_SHARE = 36, 0.7
+"""More than this share of a header's cells are at most this long. A survey's has some long questions."""
+
 Cells = list[Any]
+Roles = dict[str, list[str]]
 GridRow = tuple[str, Cells | InputError]
 """A row's place in its file, and its cells or why it has none."""
 
@@ -25,20 +33,63 @@ class Header(NamedTuple):
 
 
 def find_header(rows: Sequence[Cells], options: ReadOptions) -> Header | None:
-    """The row that names the text or title column, below any captions."""
-    best, widest, captions = None, 0, 0
+    """The row that names the text or title column, below any captions.
+
+    A cell of data can read "question" or "body" too. So a row is the header only if nothing above it looks
+    like a row of the same table, or if it plainly starts a table of its own.
+    """
+    best, width, widest, captions = None, usual_width(rows), 0, 0
     for position, cells in enumerate(rows):
         filled = _filled(cells)
         if filled == 0 or (filled == 1 and str(cells[0]).startswith("# ")):
             continue
-        # A row that does not stand out from those above is data, even if a cell of it reads "content".
-        set_apart = captions <= 1 if filled == 1 else not _filled(rows[position - 1])
-        if filled > widest or (set_apart and (filled > 1 or widest == 1)):
-            roles = recognised([str(cell) for cell in cells], options.names)
-            if roles.keys() - {"id"} and (best is None or len(roles) > best.roles):
+        roles = recognised([str(cell) for cell in cells], options.names)
+        if roles.keys() - {"id"} and (best is None or _displaces(len(roles), best, rows, width)):
+            if filled == 1:
+                is_header = widest <= 1 and captions <= 1
+            elif widest <= 1:
+                is_header = _are_labels(cells) or not _names_recur(cells, roles, rows)
+            else:
+                stands_out = widest < width <= _width(cells) or _is_plain_header(
+                    position, roles, rows, options
+                )
+                is_header = stands_out and _are_labels(cells) and not _names_recur(cells, roles, rows)
+            if is_header:
                 best = Header(position, len(roles))
-        widest, captions = max(widest, filled), captions + 1
+        widest, captions = max(widest, _width(cells) if filled > 1 else 1), captions + 1
     return best
+
+
+def _displaces(roles: int, earlier: Header, rows: Sequence[Cells], width: int) -> bool:
+    """Whether an earlier row that might be the header can be a caption instead, such as "Title, Export"."""
+    cells = rows[earlier.position]
+    if _filled(cells) == 1 or _width(cells) < width:
+        return roles > earlier.roles or (roles == earlier.roles and _width(cells) < width)
+    return roles > earlier.roles and not usual(map(str, cells), "text", best=2)
+
+
+def _is_plain_header(position: int, roles: Roles, rows: Sequence[Cells], options: ReadOptions) -> bool:
+    """Whether a row gives two signs of being a header, so that rows as wide above it must be captions."""
+    is_sure_text = bool(options.names.text or usual(roles.get("text", []), "text", best=2))
+    follows_gap = not _filled(rows[position - 1])
+    return position <= _CAPTION_ROWS and is_sure_text + follows_gap + len(roles) - 1 >= 2
+
+
+def _are_labels(cells: Cells) -> bool:
+    """Whether the cells could all be columns' names: short, and not numbers or dates."""
+    names = [str(cell).strip() for cell in cells if not _is_blank(cell)]
+    fitting = [
+        len(name.encode()) <= _LABEL_BYTES and len(name.split()) <= 4 and not name[0].isdigit()
+        for name in names
+    ]
+    return sum(fitting) > _LABEL_SHARE * len(names)
+
+
+def _names_recur(cells: Cells, roles: Roles, rows: Sequence[Cells]) -> bool:
+    """Whether a cell that is named like a column comes again in that column, as a category in data does."""
+    names = set(chain.from_iterable(roles.values()))
+    places = [place for place, cell in enumerate(cells) if str(cell) in names]
+    return any(row != cells and row[place : place + 1] == [cells[place]] for row in rows for place in places)
 
 
 def usual_width(rows: Iterable[Cells]) -> int:

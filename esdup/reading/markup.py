@@ -1,90 +1,98 @@
-"""What the readers of HTML and XML share: the limit on nesting, and XML as a stream of events."""
+"""XML as a stream of elements or of text, within the limits on markup."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
+from typing import TypeVar
+from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from esdup import limits
 from esdup.errors import InputError
+from esdup.pages.tags import check_depth
 
-Event = tuple[str, str]
-"""("start", name), ("end", name) or ("text", characters). A name has no namespace prefix."""
-
-
-def name_set(names: str) -> frozenset[str]:
-    return frozenset(names.split())
+Item = TypeVar("Item")
+Pieces = Iterable[bytes] | Iterable[str]
 
 
-BLOCKS = name_set(
-    "address article aside blockquote body br caption center dd details dialog div dl dt fieldset "
-    "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr li main menu nav noscript ol p pre section "
-    "summary table td th tr ul"
-)
-"""The HTML elements that start a new line."""
+def xml_elements(pieces: Pieces, names: Container[str]) -> Iterator[Element]:
+    """The outermost elements with these names, one at a time, so that memory does not grow with the file.
 
-_TAG = re.compile(
-    r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)|<(/?)([a-z][^\s/<>]*+)[^<>]*+>",
-    re.DOTALL | re.IGNORECASE,
-)
-_NEVER_NESTED = name_set(
-    "area base br col embed hr img input link meta param source track wbr "
-    "a p li dd dt td th tr tbody thead option html head body form"
-)
+    Names lose their namespace prefix. An element with both `id` and `r:id` has the prefixed one as `id`.
+    """
+    found: list[Element] = []
+    builder, depth, count = TreeBuilder(), 0, 0
 
+    def start(name: str, attributes: dict[str, str]) -> None:
+        nonlocal depth, count
+        name = name.rpartition(":")[2]
+        if depth or name in names:
+            depth, count = depth + 1, count + 1
+            if count > limits.MARKUP_TAGS:
+                raise InputError(f"it is past the limit of {limits.MARKUP_TAGS:,} tags")
+            if attributes:
+                prefixed = {key.rpartition(":")[2]: value for key, value in attributes.items() if ":" in key}
+                attributes.update(prefixed)
+            builder.start(name, attributes)
 
-def check_markup(source: str) -> None:
-    """Refuse markup before it is parsed, which takes memory for each tag and time in the depth squared."""
-    if source.count("<") > limits.MARKUP_TAGS:
-        raise InputError(f"it is past the limit of {limits.MARKUP_TAGS:,} tags")
-    stack: list[str] = []
-    for tag in _TAG.finditer(source):
-        name = (tag[3] or "").lower()
-        if not name or name in _NEVER_NESTED:
-            continue
-        if not tag[2]:
-            if name in BLOCKS or not tag[0].endswith("/>"):
-                stack.append(name)
-                _check_depth(len(stack))
-        elif stack and (stack[-1] == name or (name in BLOCKS and name in stack)):
-            while stack.pop() != name:
-                pass
+    def end(name: str) -> None:
+        nonlocal builder, depth, count
+        if depth:
+            depth -= 1
+            element = builder.end(name.rpartition(":")[2])
+            if not depth:
+                found.append(element)
+                builder, count = TreeBuilder(), 0
+
+    return _parse(pieces, found, start, end, lambda text: builder.data(text) if depth else None)
 
 
-def _check_depth(depth: int) -> None:
-    if depth > limits.MARKUP_DEPTH:
-        raise InputError(f"it is past the markup nesting limit of {limits.MARKUP_DEPTH:,} levels")
+def xml_text(pieces: Pieces) -> str:
+    """All the text, with a line for each element's."""
+    found: list[str] = []
+
+    def new_line(*tag: object) -> None:
+        found.append("\n")
+
+    lines = "".join(_parse(pieces, found, new_line, new_line, found.append)).split("\n")
+    return "\n".join(filter(None, map(str.strip, lines)))
 
 
-def xml_events(pieces: Iterable[bytes] | Iterable[str]) -> Iterator[Event]:
-    """Parse without building a tree, so that memory does not grow with the file."""
-    events: list[Event] = []
+def _parse(
+    pieces: Pieces,
+    found: list[Item],
+    on_start: Callable[[str, dict[str, str]], None],
+    on_end: Callable[[str], None],
+    on_text: Callable[[str], object],
+) -> Iterator[Item]:
+    """Run the handlers over the XML, and give what they put in `found` as it comes."""
     depth = 0
 
-    def start(name: str, attributes: object) -> None:
+    def start(name: str, attributes: dict[str, str]) -> None:
         nonlocal depth
         depth += 1
-        _check_depth(depth)
-        events.append(("start", name.rpartition(":")[2]))
+        check_depth(depth)
+        on_start(name, attributes)
 
     def end(name: str) -> None:
         nonlocal depth
         depth -= 1
-        events.append(("end", name.rpartition(":")[2]))
+        on_end(name)
 
     parser = expat.ParserCreate()
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler = lambda text: events.append(("text", text))
+    parser.CharacterDataHandler = on_text
     # With a default handler, declared entities are not expanded, so they cannot multiply.
-    parser.DefaultHandler = lambda text: events.append(("text", text)) if text.startswith("&") else None
+    parser.DefaultHandler = lambda text: on_text(text) if text.startswith("&") else None
     # This lets through entities such as &nbsp;, which are often used without being declared.
     parser.UseForeignDTD(True)
     try:
         for piece in pieces:
             parser.Parse(piece)
-            yield from events
-            events.clear()
+            yield from found
+            found.clear()
         parser.Parse(b"", True)
-    except expat.ExpatError as error:
+    except InputError:
+        raise
+    except (expat.ExpatError, ValueError, LookupError) as error:
         raise InputError(f"it is not valid XML ({error})") from None
-    yield from events
+    yield from found

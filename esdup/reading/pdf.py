@@ -1,5 +1,6 @@
 """The text layer of a PDF."""
 
+import re
 import threading
 from contextlib import closing
 
@@ -8,6 +9,7 @@ import pypdfium2  # type: ignore[import-untyped]
 from esdup import limits
 from esdup.errors import InputError
 from esdup.reading.streams import check_size
+from esdup.reading.symbols import PRIVATE_SYMBOLS
 
 _STAMP_CHARACTERS = 40
 """A picture with no more text than this, such as a page number or a scanner's name, is a scanned page."""
@@ -15,19 +17,29 @@ _STAMP_CHARACTERS = 40
 _SCANNED_SHARE = 0.8
 """The share of scanned pages that makes a PDF a scan. Lower would refuse illustrated books."""
 
+_GARBLED_SHARE = 0.25
+"""The share of unreadable characters that gets a PDF refused. The symbols of a maths paper are fewer."""
+
+_SAMPLES = 16
+"""How many characters of each page are checked for a character map."""
+
+_NO_CHARACTER = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uefff\ufffd]")
+_WORD = re.compile(r"\b[A-Za-z][a-z]+\b")
+
 # PDFium is not thread-safe, even across documents.
 _LOCK = threading.Lock()
 
 
 def read_pdf(data: bytes) -> tuple[str, str]:
     """The title and the text of every page."""
-    pages, size, scanned = [], 0, 0
+    pages, size, scanned, garbled = [], 0, 0, 0.0
     try:
         with _LOCK, closing(pypdfium2.PdfDocument(data)) as document:
             title = document.get_metadata_value("Title")
             for page in document:
-                with closing(page):
-                    pages.append(page.get_textpage().get_text_range())
+                with closing(page), closing(page.get_textpage()) as layer:
+                    pages.append(layer.get_text_range())
+                    garbled += _garbled_share(layer, pages[-1]) * len(pages[-1])
                     scanned += len(pages[-1].strip()) <= _STAMP_CHARACTERS and _is_picture(page)
                 size += len(pages[-1])
                 check_size(size, limits.DOCUMENT_BYTES, "document size")
@@ -39,7 +51,33 @@ def read_pdf(data: bytes) -> tuple[str, str]:
     text = "\n".join(pages).replace("\r\n", "\n").replace("\ufffe", "").strip()
     if not text or scanned >= _SCANNED_SHARE * len(pages):
         raise InputError("the PDF has no text layer; if it is a scanned one, run OCR on it first")
+    if garbled > _GARBLED_SHARE * size:
+        raise InputError("the PDF's fonts do not say which characters they show; run OCR on it first")
+    # Control codes are what is left of the odd symbol that has no character.
+    text = re.sub("[\x00-\x08\x0e-\x1f]", "\ufffd", text)
+    if re.search("[\uf020-\uf0ff]", text):
+        text = text.translate(PRIVATE_SYMBOLS)
     return "" if title.lower() == "untitled" else title, text
+
+
+def _garbled_share(layer: pypdfium2.PdfTextPage, text: str) -> float:
+    """How much of a page is a font's own codes, which PDFium gives where a character map is lacking."""
+    places = range(0, len(text), len(text) // _SAMPLES + 1)
+    shown = [place for place in places if not text[place].isspace()]
+    unmapped = [place for place in shown if pypdfium2.raw.FPDFText_HasUnicodeMapError(layer.raw, place) == 1]
+    # The fonts of older TeX papers have no map either, but their codes are those of ASCII.
+    if unmapped and _reads_as_words(text):
+        unmapped = []
+    return sum(place in unmapped or bool(_NO_CHARACTER.match(text, place)) for place in shown) / max(
+        1, len(shown)
+    )
+
+
+def _reads_as_words(text: str) -> bool:
+    """Whether most of a text is in words of small letters, with vowels as common as in a language."""
+    letters = "".join(_WORD.findall(text))
+    vowels = sum(map(letters.count, "aeiou"))
+    return 2 * len(letters) > len("".join(text.split())) and vowels > 0.3 * len(letters)
 
 
 def _is_picture(page: pypdfium2.PdfPage) -> bool:

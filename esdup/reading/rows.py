@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from esdup.documents import Document, document_from
+from esdup.documents import Document, checked_document, document_from
 from esdup.errors import InputError
 from esdup.records.fields import Fields
 
@@ -18,3 +18,9 @@ def row_of(record: dict[str, Any], fields: Fields) -> Row | InputError:
         return document_from(record, fields), record
     except InputError as error:
         return error
+
+
+def whole_row(id: str, text: str, title: str, meta: dict[str, Any] | None = None) -> Row:
+    """A document that had no record of its own, such as a Word file."""
+    document = checked_document(id, text, " ".join(title.split()), meta or {})
+    return document, document.to_record()

@@ -2,25 +2,46 @@
 
 import gzip
 import io
-import os
+import re
 import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
 from esdup import limits
 from esdup.errors import InputError
-from esdup.reading.paths import STDIN
+from esdup.reading.paths import STDIN, is_url
 
 HEAD_BYTES = 2**20
 """How much of a stream `peek` shows, from which its encoding and layout are judged."""
 
-_GZIP_MAGIC = b"\x1f\x8b"
+_COMPRESSED = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ\0)"
+    rb"|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
+)
 _ZIP_ENCRYPTED_OR_PATCHED = 0b0110_0001
+# zipfile unpacks the other methods with no bound on what one read gives.
 _ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+
+
+class Unpacking:
+    """Counts all that is unpacked from one file, archives inside archives included, against its size."""
+
+    def __init__(self) -> None:
+        self.packed = 0
+        """How much of the file itself has been read."""
+        self._unpacked = 0
+
+    def add(self, size: int) -> None:
+        self._unpacked += size
+        if self._unpacked > max(limits.DOCUMENT_BYTES, self.packed * limits.COMPRESSION_RATIO):
+            raise InputError(
+                "it is past the decompressed size limit of "
+                f"{limits.COMPRESSION_RATIO} times the compressed size"
+            )
 
 
 class _Pieces(io.RawIOBase):
@@ -43,32 +64,35 @@ class _Pieces(io.RawIOBase):
         return size
 
 
-@contextmanager
-def open_bytes(path: str, on_bytes: Callable[[int], None]) -> Iterator[io.BufferedReader]:
-    """Open a file or standard input, undoing gzip. `on_bytes` is told of the whole file by the end."""
-    consumed = 0
+def open_file(path: str) -> AbstractContextManager[IO[bytes]]:
+    """Open a local file, a URL or standard input, as it is."""
+    if path == STDIN:
+        return nullcontext(sys.stdin.buffer)
+    if is_url(path):
+        from esdup.corpus.urls import open_url
 
-    def counted(file: Any) -> Iterator[bytes]:
-        nonlocal consumed
+        return open_url(path)
+    return Path(path).open("rb")
+
+
+def plain_stream(file: IO[bytes], unpacking: Unpacking, on_bytes: Callable[[int], None]) -> io.BufferedReader:
+    """A file's content with any compression undone. `on_bytes` is told of what is read from `file`."""
+
+    def counted() -> Iterator[bytes]:
         for piece in _full_pieces(file):
-            consumed += len(piece)
             on_bytes(len(piece))
             yield piece
 
-    with nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb") as file:
-        stream = _buffered(counted(file))
-        try:
-            yield _buffered(_gunzip(stream)) if stream.peek().startswith(_GZIP_MAGIC) else stream
-        finally:
-            if path != STDIN and (unread := os.fstat(file.fileno()).st_size - consumed) > 0:
-                on_bytes(unread)
+    stream = _buffered(counted())
+    compressed = _COMPRESSED.match(stream.peek())
+    return _buffered(_decompressed(stream, compressed.lastgroup, unpacking)) if compressed else stream
 
 
 def _buffered(pieces: Iterator[bytes]) -> io.BufferedReader:
     return io.BufferedReader(_Pieces(pieces), HEAD_BYTES)
 
 
-def _full_pieces(file: io.BufferedIOBase) -> Iterator[bytes]:
+def _full_pieces(file: Any) -> Iterator[bytes]:
     """Full, so that `peek` sees enough. What precedes any damage comes out before the error.
 
     One `read` would loop in C, and could go back to wait on a pipe with Ctrl-C still unheard.
@@ -80,19 +104,52 @@ def _full_pieces(file: io.BufferedIOBase) -> Iterator[bytes]:
             if len(piece) == HEAD_BYTES:
                 yield bytes(piece)
                 piece.clear()
-    except (EOFError, zlib.error, gzip.BadGzipFile):
+    except Exception:
         if piece:
             yield bytes(piece)
         raise
     yield bytes(piece)
 
 
-def _gunzip(stream: io.BufferedReader) -> Iterator[bytes]:
-    unpacked = 0
-    for piece in _full_pieces(gzip.GzipFile(fileobj=stream)):
-        unpacked += len(piece)
-        _check_ratio(unpacked, stream.tell())
-        yield piece
+def _decompressed(stream: io.BufferedReader, method: str | None, unpacking: Unpacking) -> Iterator[bytes]:
+    file, failure = _decompressor(stream, method)
+    # The file is read ahead of the decompressor, so a count of this stream alone finds a bomb sooner.
+    own = Unpacking()
+    with damage_refused(failure):
+        for piece in _full_pieces(file):
+            own.packed = stream.tell()
+            own.add(len(piece))
+            unpacking.add(len(piece))
+            yield piece
+
+
+def _decompressor(stream: io.BufferedReader, method: str | None) -> tuple[io.BufferedIOBase, type[Exception]]:
+    """The decompressing file, and what it raises when the data is damaged."""
+    if method == "gzip":
+        return gzip.GzipFile(fileobj=stream), gzip.BadGzipFile
+    if method == "bzip2":
+        import bz2
+
+        return bz2.BZ2File(stream), OSError
+    if method == "xz":
+        import lzma
+
+        return lzma.LZMAFile(stream), lzma.LZMAError
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    # Corpora are often packed with `--long`, whose window is past what is accepted by default.
+    return zstd.ZstdFile(stream, options={zstd.DecompressionParameter.window_log_max: 31}), zstd.ZstdError
+
+
+@contextmanager
+def damage_refused(*failures: type[Exception]) -> Iterator[None]:
+    """Turn what an unpacker raises on damaged data into a refusal."""
+    try:
+        yield
+    except (EOFError, zlib.error, zipfile.BadZipFile, *failures) as error:
+        raise InputError(f"it is damaged or cut short ({error})") from None
 
 
 def read_whole(stream: IO[bytes], limit: int, limit_name: str = "file size") -> bytes:
@@ -109,24 +166,26 @@ def check_size(size: int, limit: int, limit_name: str) -> None:
         raise InputError(f"it is past the {limit_name} limit of {limit >> 20} MB")
 
 
-def open_archive(data: bytes) -> zipfile.ZipFile:
-    """Open a Word or Excel file, unless it would unpack to too much."""
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(data))
-    except NotImplementedError as error:
-        raise zipfile.BadZipFile(error) from None
-    for part in archive.infolist():
-        if part.flag_bits & _ZIP_ENCRYPTED_OR_PATCHED or part.compress_type not in _ZIP_METHODS:
-            raise InputError("it is encrypted, or packed in a way that Office does not use")
+def open_zip(file: IO[bytes], unpacking: Unpacking) -> zipfile.ZipFile:
+    """Open a zip file, unless it would unpack to too much."""
+    with damage_refused(NotImplementedError, ValueError):
+        archive = zipfile.ZipFile(file)
     # Declared sizes can be trusted, since zipfile reads no further than them.
-    size = sum(part.file_size for part in archive.infolist())
-    check_size(size, limits.UNPACKED_BYTES, "decompressed size")
-    _check_ratio(size, len(data))
+    unpacking.add(sum(member.file_size for member in archive.infolist()))
     return archive
 
 
-def _check_ratio(unpacked: int, packed: int) -> None:
-    if unpacked > max(limits.DOCUMENT_BYTES, packed * limits.COMPRESSION_RATIO):
-        raise InputError(
-            f"it is past the decompressed size limit of {limits.COMPRESSION_RATIO} times the compressed size"
-        )
+def check_member(member: zipfile.ZipInfo) -> None:
+    if member.flag_bits & _ZIP_ENCRYPTED_OR_PATCHED:
+        raise InputError("it is protected by a password")
+    if member.compress_type not in _ZIP_METHODS:
+        raise InputError("it is packed by an unusual method; zip it again with the default one")
+
+
+def open_package(data: bytes, unpacking: Unpacking) -> zipfile.ZipFile:
+    """Open a document that is a zip of parts, as Word and Excel files are."""
+    archive = open_zip(io.BytesIO(data), unpacking)
+    for part in archive.infolist():
+        check_member(part)
+    check_size(sum(part.file_size for part in archive.infolist()), limits.UNPACKED_BYTES, "decompressed size")
+    return archive

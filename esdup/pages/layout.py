@@ -1,0 +1,141 @@
+"""A page as a reader sees it: lines of text, and the elements that hold them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from esdup.pages.inline import EXPONENT_OR_INDEX, formula_text, link_tag, picture_tag
+from esdup.pages.tags import BLOCKS, check_markup, name_set
+
+RUN_MARK = re.compile("\ufdd0(\\d{1,9})\ufdd1")
+"""Numbers a run of the source for `blanking`, and takes no room. Unicode reserves these two for such use."""
+
+_UNSEEN = name_set("script style template svg canvas iframe select button title rt rp video audio")
+_HIDING_STYLE = re.compile(r"(?<![\w-])display\s*:\s*none", re.IGNORECASE)
+_UNDERLINING_STYLE = re.compile(r"text-decoration(-line)?\s*:[^;]*underline", re.IGNORECASE)
+
+
+class Reference(str):
+    """The tag of a picture or a link, which only some texts keep."""
+
+    __slots__ = ()
+
+
+@dataclass(slots=True)
+class Line:
+    """The text between two block boundaries. Sizes are in bytes of UTF-8, which weigh scripts about alike."""
+
+    pieces: list[str] = field(default_factory=list)
+    size: int = 0
+    linked: int = 0
+    """How much of the size is inside links."""
+    tag: str = ""
+    """The innermost block that it stands in, or "h1" anywhere inside one."""
+
+
+@dataclass(slots=True)
+class Block:
+    """A block element, which holds the lines from `start` up to `end`."""
+
+    node: LexborNode
+    tag: str
+    is_in_article: bool
+    start: int
+    end: int = 0
+
+
+def parse(source: str) -> LexborHTMLParser:
+    check_markup(source)
+    return LexborHTMLParser(source)
+
+
+def lay_out(tree: LexborHTMLParser, *, with_hidden: bool = False) -> tuple[list[Line], list[Block]]:
+    """The lines in reading order, and the blocks that hold any, each after those that it contains."""
+    lines: list[Line] = []
+    blocks: list[Block] = []
+    opened: list[Block] = []
+    inside: Counter[str] = Counter()
+    line = Line()
+    for node, tag, entering in _walk(tree.body, with_hidden) if tree.body else ():
+        if tag in ("-text", "math", "script"):
+            text = node.text_content or "" if tag == "-text" else formula_text(node)
+            line.pieces.append(text if inside["pre"] else text.replace("\n", " "))
+            size = len((RUN_MARK.sub("", text) if "\ufdd0" in text else text).strip().encode())
+            line.size += size
+            line.linked += size if inside["a"] else 0
+        elif tag in BLOCKS and tag != "br":
+            if line.size or any(piece.startswith("<img") for piece in line.pieces):
+                line.tag = "h1" if inside["h1"] else opened[-1].tag if opened else ""
+                lines.append(line)
+            line = Line()
+            inside[tag] += 1 if entering else -1
+            if entering:
+                opened.append(Block(node, tag, inside["article"] + inside["main"] > 0, len(lines)))
+            elif opened and (block := opened.pop()).start < len(lines):
+                block.end = len(lines)
+                blocks.append(block)
+        elif tag == "a" and (address := node.attrs.get("href")) is not None:
+            inside[tag] += 1 if entering else -1
+            if "://" in address:
+                line.pieces.append(Reference(link_tag(address) if entering else "</a>"))
+        elif not inside["a"] or tag in ("br", "img"):
+            line.pieces.append(_inline_markup(node, tag, entering))
+    return lines, blocks
+
+
+def lines_text(lines: Iterable[Line], *, with_references: bool = False) -> str:
+    """A row of text for each line, and for each break inside one."""
+    joined = (
+        "".join(piece for piece in line.pieces if with_references or not isinstance(piece, Reference))
+        for line in lines
+    )
+    rows = (" ".join(row.split()) for line in joined for row in line.split("\n"))
+    return "\n".join(filter(None, rows))
+
+
+def _inline_markup(node: LexborNode, tag: str, entering: bool) -> str:
+    """What stands in the text for an element's start or end: only markup that carries meaning."""
+    if tag == "br":
+        return "\n"
+    if tag == "img":
+        address = node.attrs.get("data-src") or node.attrs.get("src")
+        return Reference(picture_tag(address)) if entering and address else ""
+    if tag in ("sup", "sub"):
+        text = RUN_MARK.sub("", node.text(deep=False) or node.text()).strip()
+        is_kept = EXPONENT_OR_INDEX.fullmatch(text) and not node.css_first("a")
+    else:
+        is_kept = tag == "u" or (tag == "span" and _UNDERLINING_STYLE.search(node.attrs.get("style") or ""))
+        tag = "u"
+    return "" if not is_kept else f"<{tag}>" if entering else f"</{tag}>"
+
+
+def _walk(root: LexborNode, with_hidden: bool) -> Iterator[tuple[LexborNode, str, bool]]:
+    """Each visible node with its tag: on the way in (True), and elements again on the way out.
+
+    Text and formulae come once.
+    """
+    parents, node = [root], root.first_child
+    while parents:
+        if node is None:
+            node = parents.pop()
+            yield node, node.tag or "", False
+        elif (tag := node.tag or "-") in ("-text", "math") or (tag == "script" and _is_formula(node)):
+            yield node, tag, True
+        elif tag not in _UNSEEN and not tag.startswith("-") and (with_hidden or not _is_hidden(node)):
+            yield node, tag, True
+            parents.append(node)
+            node = node.first_child
+            continue
+        node = node.next
+
+
+def _is_formula(script: LexborNode) -> bool:
+    return (script.attrs.get("type") or "").startswith("math/tex")
+
+
+def _is_hidden(node: LexborNode) -> bool:
+    attributes = node.attrs
+    return "hidden" in attributes or _HIDING_STYLE.search(attributes.get("style") or "") is not None

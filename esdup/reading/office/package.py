@@ -1,0 +1,86 @@
+"""A document that is a zip of XML parts, as .docx, .pptx, .odt and .epub files are."""
+
+import posixpath
+import zipfile
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
+from urllib.parse import unquote
+from xml.etree.ElementTree import Element
+
+from esdup import limits
+from esdup.errors import InputError
+from esdup.pages.inline import picture_tag
+from esdup.reading.markup import xml_elements
+from esdup.reading.streams import HEAD_BYTES, Unpacking, check_size
+
+
+class Relationship(NamedTuple):
+    kind: str
+    """The last word of its type, such as "image" or "footnotes"."""
+    target: str
+    """The name of a part, or an outside address, which is never opened."""
+
+
+class Package:
+    def __init__(self, archive: zipfile.ZipFile, unpacking: Unpacking) -> None:
+        self._archive, self.unpacking = archive, unpacking
+        self._parts = {part.filename.replace("\\", "/").lower(): part for part in archive.infolist()}
+        self._opened: set[str] = set()
+        self._pictures: dict[str, str] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name.lower() in self._parts
+
+    def read(self, name: str) -> bytes:
+        if name not in self:
+            raise InputError(f"it is damaged: its part {name} is missing")
+        return b"".join(self._pieces(name))
+
+    def elements(self, name: str, *tags: str) -> Iterator[Element]:
+        """The outermost elements with these tags in a part. A part that is absent has none."""
+        return xml_elements(self._pieces(name), tags) if name in self else iter(())
+
+    def first_text(self, name: str, tag: str) -> str:
+        return next(("".join(element.itertext()) for element in self.elements(name, tag)), "")
+
+    def picture(self, name: str) -> str:
+        """The tag that stands for a picture in the text."""
+        if name not in self._pictures:
+            self._pictures[name] = picture_tag(self.read(name) if name in self else name)
+        return self._pictures[name]
+
+    def relationships(self, name: str) -> dict[str, Relationship]:
+        """What a part of a Word or PowerPoint file refers to, by id. The package's own are under ""."""
+        folder, file = posixpath.split(name)
+        found = {}
+        for entry in self.elements(posixpath.join(folder, "_rels", f"{file}.rels"), "Relationship"):
+            target = entry.get("Target", "")
+            if entry.get("TargetMode") != "External":
+                target = beside(name, target)
+            found[entry.get("Id", "")] = Relationship(entry.get("Type", "").rpartition("/")[2], target)
+        return found
+
+    def _pieces(self, name: str) -> Iterator[bytes]:
+        part = self._parts[name.lower()]
+        # Each part was counted once when the archive was opened, but a document can use one many times.
+        if part.filename in self._opened:
+            self.unpacking.add(part.file_size)
+        self._opened.add(part.filename)
+        with self._archive.open(part) as file:
+            yield from iter(partial(file.read, HEAD_BYTES), b"")
+
+
+def beside(name: str, reference: str) -> str:
+    """The name of the part that another part refers to."""
+    return posixpath.normpath(posixpath.join("/", posixpath.dirname(name), unquote(reference))).lstrip("/")
+
+
+def joined_lines(lines: Iterable[str]) -> str:
+    """The lines as one text, which is refused as soon as it is too long."""
+    kept, size = [], 0
+    for line in lines:
+        kept.append(line)
+        size += len(line) + 1
+        check_size(size, limits.DOCUMENT_BYTES, "document size")
+    return "\n".join(kept).strip("\n")

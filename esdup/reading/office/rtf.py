@@ -1,0 +1,43 @@
+"""The text of an RTF file, for when it is plain or LibreOffice is absent."""
+
+import re
+
+from esdup.errors import InputError
+from esdup.pages.inline import picture_tag
+from esdup.reading.symbols import PRIVATE_SYMBOLS
+
+_MEANINGFUL_FORMAT = re.compile(
+    rb"\\(?:pict|object|mmath|moMath|shptxt|footnote|super|sub|ul|v|fldinst)(?![a-z0])"
+)
+_PICTURE = re.compile(
+    r"(?:\{\\\*\\shppict\s*)?\{\\pict\b(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"
+)
+_RAISED = re.compile(r"\\super\b ?((?:\\[a-z]+-?\d* ?|\s)*+)([\w+-]+)")
+_HIDDEN = re.compile(r"\\v(?![a-z0-9])(?:[^{}\\]++|\\(?!v0|plain).)*+", re.DOTALL)
+
+
+def has_only_plain_text(data: bytes) -> bool:
+    """Whether striprtf, which keeps nothing but the characters, reads all that the file says."""
+    return _MEANINGFUL_FORMAT.search(data) is None
+
+
+def read_rtf(data: bytes) -> str:
+    from striprtf.striprtf import rtf_to_text  # type: ignore[import-untyped]
+
+    source = data.decode("latin-1")
+    if re.search(r"\\moMath\b", source):
+        raise InputError("its formulae can be read only with LibreOffice; install that, or save it as .docx")
+    source = _HIDDEN.sub("", _RAISED.sub(r"\1 ^(\2)", _PICTURE.sub(_picture, source)))
+    # Some programs write their code page's bytes as they are, where the format asks for escapes.
+    source = re.sub(r"[\x80-\xff]", lambda byte: f"\\'{ord(byte[0]):02x}", source)
+    try:
+        text: str = rtf_to_text(source, errors="replace")
+    except (LookupError, ValueError) as error:
+        raise InputError(f"it is not readable RTF ({error})") from None
+    # RTF spells a character beyond U+FFFF as two halves.
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text.translate(PRIVATE_SYMBOLS).strip("\n")
+
+
+def _picture(group: re.Match[str]) -> str:
+    return "{" * group[0].startswith("{\\*") + picture_tag("".join(group[0].split()).encode("latin-1"))
