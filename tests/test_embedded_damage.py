@@ -56,7 +56,8 @@ def spoil(path, how):
         file.write(spoiled)
         if how == "cut":
             file.truncate()
-    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    if os.name != "nt":  # only elsewhere is there a second time, which cannot be put back
+        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
 def texts(records):

@@ -276,8 +276,9 @@ class EmbeddedEngine:
             writer.close()
         commit = self._view().commit
         with suppress(OSError, ValueError):  # without space to merge in, searches are only slower
-            commit.postings.tidy(commit.segments.documents, commit.segments.numbers_from)
-        self._view()  # checks the new files, so that the next reader need not
+            commit.postings.merge(commit.segments.documents, commit.segments.numbers_from)
+        commit = self._view().commit  # this checks the new files, so that the next reader need not
+        commit.postings.remove_others()
 
     def _new_generation(self, settings: Mapping[str, Any]) -> Manifest:
         generation = manifest.new_generation(self._folder)

@@ -73,7 +73,7 @@ class Postings:
         best = np.sort(np.concatenate(ranked))
         return best & 2**48 - 1, -(best >> 48)
 
-    def tidy(self, alive: int, living: Callable[[int], Places]) -> None:
+    def merge(self, alive: int, living: Callable[[int], Places]) -> None:
         """Merge the latest files, or all of them if most of their documents are gone.
 
         `alive` is how many documents exist, and `living` gives their numbers from a given one on.
@@ -90,9 +90,12 @@ class Postings:
             is_alive = np.zeros(end - first, np.bool_)
             is_alive[living(first) - first] = True
             merged = _write(self._folder, self._merged(start, is_alive), first, end, int(is_alive.sum()))
-            _publish(self._folder, files := [*files[:start], merged])
+            _publish(self._folder, [*files[:start], merged])
+
+    def remove_others(self) -> None:
+        """Delete the files that were merged away or never listed. The caller holds the writer's lock."""
         for path in self._folder.glob("*.postings"):
-            if all(path.name != file.name for file in files):
+            if all(path.name != file.name for file in self._files):
                 with suppress(PermissionError):  # Windows keeps a file that a reader has mapped
                     path.unlink()
 

@@ -5,10 +5,12 @@ deleted or replaced. Everything else can be made again.
 """
 
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -55,7 +57,7 @@ def survivors(view: View) -> Iterator[Entry]:
 
 
 def _committed(generation: Path, losses: list[str]) -> Iterator[Entry]:
-    """Newest first, since a lost list of deletions leaves several versions of an id."""
+    """Oldest first. A lost list of deletions leaves several versions of an id, and the newest counts."""
     try:
         found = segments.listed(generation)
     except (FileNotFoundError, ValueError):
@@ -63,13 +65,13 @@ def _committed(generation: Path, losses: list[str]) -> Iterator[Entry]:
         if not found:
             losses.append(f"{generation.name} has no file of documents")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        places = []
+        newest: dict[str, tuple[int, int, tantivy.Searcher | None]] = {}
         for segment in found:
             reader = _reader(generation / f"{segment.name}.store", Path(scratch, segment.name))
-            places += [
-                (number, reader, place) for number, place in _living(generation, segment, reader, losses)
-            ]
-        for _, reader, place in sorted(places, key=lambda each: -each[0]):
+            for name, number, place in _living(generation, segment, reader, losses):
+                if name not in newest or newest[name][0] < number:
+                    newest[name] = number, place, reader
+        for _, place, reader in sorted(newest.values(), key=itemgetter(0)):
             assert reader is not None
             yield segments.load(reader, tantivy.DocAddress(0, place))[0]
 
@@ -89,8 +91,8 @@ def _unlisted(generation: Path) -> list[Segment]:
 
 def _living(
     generation: Path, segment: Segment, reader: tantivy.Searcher | None, losses: list[str]
-) -> Iterator[tuple[int, int]]:
-    """The number and the place in its file of each document that was not deleted and can be read."""
+) -> Iterator[tuple[str, int, int]]:
+    """The id, the number and the place in its file of each document that was not deleted and can be read."""
     alive = None
     if segment.deletions and is_intact(generation / segment.deletions):
         # One bit for each document, behind their count.
@@ -104,13 +106,13 @@ def _living(
     for place in count() if size is None else range(size):
         if alive is not None and not alive[place]:
             continue
-        number = None
+        entry = None
         if reader is not None:
             with _unreadable_is_lost():
-                number = segments.load(reader, tantivy.DocAddress(0, place))[1]
-        if number is not None:
+                entry, number = segments.load(reader, tantivy.DocAddress(0, place))
+        if entry is not None:
             failures, is_unchecked = 0, number < 0
-            yield number, place
+            yield entry.document.id, number, place
             continue
         lost, failures = lost + 1, failures + 1
         if size is None and (is_whole or failures == _FAILURES_AT_THE_END):
@@ -129,7 +131,11 @@ def _reader(store: Path, scratch: Path) -> tantivy.Searcher | None:
     writer.wait_merging_threads()
     [borrowed] = scratch.glob("*.store")
     with _unreadable_is_lost():
-        shutil.copyfile(store, borrowed)
+        borrowed.unlink()
+        if sys.platform == "win32":  # a link takes a privilege there
+            shutil.copyfile(store, borrowed)
+        else:
+            borrowed.symlink_to(store)
         return tantivy.Index.open(str(scratch)).searcher()
     return None
 
