@@ -52,7 +52,8 @@ def result_lines(result: Result) -> Iterator[str]:
     if count:
         for section in result.sections:
             shares = _shares(section, section.reused_without_quotations < section.reused)
-            yield f"  section {_marked(_shortened(_line(section.title)) or 'opening')}: {shares}"
+            title = _shortened(_line(section.title))
+            yield f"  {f'section «{title}»' if title else 'before the first heading'}: {shares}"
     yield from (f"  {line}" for line in _remarks(result))
 
 
@@ -129,7 +130,7 @@ def group_lines(members: Sequence[Member], by: str | None) -> Iterator[str]:
 
 def conflict_lines(member: Member) -> Iterator[str]:
     """A record that is kept because another has the same question with another answer."""
-    other = _line(str(getattr(member, "conflicts_with", "")))
+    other = _line(str(getattr(member, "conflict", "")))
     label = style("conflict", fg="red", bold=True)
     yield f"{label}  {_line(member.id)} and {other} give different answers; both are kept"
     yield f"    {_shortened(_line(visible(member.document.text[:2000])))}"

@@ -116,7 +116,7 @@ class Survey:
         if not member.keep:
             self.dropped += 1
             self._hundredths[hundredths(member.score)] += 1
-        if (other := getattr(member, "conflicts_with", None)) is not None:
+        if (other := getattr(member, "conflict", None)) is not None:
             self.conflict_count += 1
             if len(self.conflicts) < RECORDS:
                 self.conflicts.append(Conflict(self._shown(member), other))
