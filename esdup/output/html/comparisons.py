@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal, NamedTuple
 
-from esdup.matching.differences import changed_spans
+from rapidfuzz.distance import Levenshtein
+
 from esdup.results import Passage, Span
+from esdup.text.characters import HAN_RANGE, fold, to_text
 
 _CONTEXT = 80
 """Characters shown on either side of a passage, and of a gap in one."""
@@ -21,6 +24,14 @@ _ANCHOR = 20
 """Characters that both texts must share, and share only once nearby, where a passage is cut."""
 
 _BLANK_LINES = re.compile(r"\n\s*\n")
+_SYLLABLE = f"{HAN_RANGE}\u3040-\u30ff\uac00-\ud7af"
+_TOKEN = re.compile(
+    rf"""[{_SYLLABLE}] | -?\d+(?:[.,:]\d+)* | [^\W\d_{_SYLLABLE}]+(?:'t\b)?
+       | [^\s\w.,:;!?'"()\[\]《》【】「」『』…·-]""",
+    re.X,
+)
+"""In folded text: a Chinese character, a number, a word, or a symbol that is more than punctuation."""
+
 _REST_OF_WORD = re.compile("[A-Za-z0-9]{0,20}")
 
 
@@ -47,7 +58,7 @@ class Comparison:
 def comparison_of(copy: str, original: str, *, longest_unchanged: int = _LONGEST_UNCHANGED) -> Comparison:
     """Mark the changed words in two visible texts."""
     copy, original = tidy(copy), tidy(original)
-    in_copy, in_original = changed_spans(copy, original)
+    in_copy, in_original = _changed_spans(copy, original)
     return Comparison(
         list(_pieces(copy, in_copy, longest_unchanged)),
         list(_pieces(original, in_original, longest_unchanged)),
@@ -95,6 +106,23 @@ def context(text: str, start: int, end: int) -> tuple[list[Piece], list[Piece]]:
 def tidy(text: str) -> str:
     """Reduce the runs of blank lines that removed markup leaves behind to one."""
     return _BLANK_LINES.sub("\n\n", text)
+
+
+def _changed_spans(copy: str, original: str) -> tuple[list[Span], list[Span]]:
+    """The runs of tokens in each text that the other lacks. Folding keeps every position."""
+    ours, theirs = (list(_TOKEN.finditer(to_text(fold(text)[0]))) for text in (copy, original))
+    # With a hint, the time grows with the number of changes and not with the square of the length.
+    steps = Levenshtein.opcodes([token[0] for token in ours], [token[0] for token in theirs], score_hint=64)
+    in_copy: list[Span] = []
+    in_original: list[Span] = []
+    for is_equal, group in groupby(steps, key=lambda step: step.tag == "equal"):
+        run = list(group)
+        changed = ours[run[0].src_start : run[-1].src_end], theirs[run[0].dest_start : run[-1].dest_end]
+        # Spacing alone is no change: `data base` is `database`.
+        if not is_equal and len({"".join(token[0] for token in side) for side in changed}) > 1:
+            for spans, side in zip((in_copy, in_original), changed, strict=True):
+                spans += [(side[0].start(), side[-1].end())] if side else []
+    return in_copy, in_original
 
 
 def _word_edge(text: str, position: int) -> int:
