@@ -13,7 +13,7 @@ serve: .venv/installed-serve
 	$(BIN)/esdup serve --data .demo --open $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

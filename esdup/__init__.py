@@ -44,18 +44,18 @@ if TYPE_CHECKING:
     from esdup.matching.pairs import compare, compare_documents
     from esdup.matching.topics import phrases
     from esdup.output.html import class_report, dedupe_report, query_report
-    from esdup.reading import ReadOptions, read
+    from esdup.reading import MemoryFile, ReadOptions, read
 
 __version__ = "0.2.0"
 
 __all__ = [
     "Added", "AsyncIndex", "Attached", "ClassResult", "Cleaned", "Difference", "Disguise", "Document",
     "EngineError", "EsdupError", "Hit", "Index", "IndexMismatchError", "IndexMissingError", "InputError",
-    "Kind", "Match", "Member", "Outcome", "Passage", "PreparedTemplate", "ReadOptions", "Reason", "Relation",
-    "Result", "Section", "SetAside", "Trick", "UnlistedSource", "UsageError", "check_class", "class_report",
-    "clean_corpus", "compare", "compare_documents", "dedupe", "dedupe_report", "drop_duplicates", "fields",
-    "fold_hits", "index_corpus", "learn", "mapping", "measures", "phrases", "query_report", "read",
-    "with_fields",
+    "Kind", "Match", "Member", "MemoryFile", "Outcome", "Passage", "PreparedTemplate", "ReadOptions",
+    "Reason", "Relation", "Result", "Section", "SetAside", "Trick", "UnlistedSource", "UsageError",
+    "check_class", "class_report", "clean_corpus", "compare", "compare_documents", "dedupe", "dedupe_report",
+    "drop_duplicates", "fields", "fold_hits", "index_corpus", "learn", "mapping", "measures", "phrases",
+    "query_report", "read", "with_fields",
 ]  # fmt: skip
 
 # Imported on first use, so that a command loads only what it needs.
@@ -65,6 +65,7 @@ _HOMES = {
     "ClassResult": "classes",
     "Cleaned": "corpus.cleaning",
     "Index": "index",
+    "MemoryFile": "reading",
     "PreparedTemplate": "cluster",
     "ReadOptions": "reading",
     "check_class": "classes",

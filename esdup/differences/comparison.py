@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from esdup.differences import findings, frames
+from esdup.differences import findings, frames, lists
 from esdup.differences.attachments import attachment_differences
 from esdup.differences.difference import Difference, Kind
 from esdup.differences.edits import edits
@@ -21,7 +21,8 @@ _FREE_WORDS, _WEIGHT_PER_WORD, _MOST_WORDS = 2, 150, 80
 _ADDED_SHARE, _MOST_ADDED = 0.2, 1800
 """The sentences that only one of two articles has may weigh this share of the rest, and at most this."""
 
-_FOOTER_LINES = 3
+_FOOTER_LINES, _LONGEST_SIGNATURE = 3, 2000
+"""How far from the end a notice or a signature is looked for, in lines and in characters."""
 
 SpanPair = tuple[Sequence[Span], Sequence[Span]]
 """Spans of our stream and of theirs."""
@@ -96,6 +97,10 @@ class Comparison:
         folded, theirs = self._ours.spelling.folded, self._theirs.spelling.folded
         unshared = [edit.ours.span for edit in self._edits] + [*self._ours.common, *self._ours.ignored]
         if "\n" in folded:
+            if sign_off := lists.pattern("sign_offs").search(
+                folded, max(0, len(folded) - _LONGEST_SIGNATURE)
+            ):
+                unshared.append((sign_off.start(), len(folded)))
             for line in folded.rstrip().rsplit("\n", _FOOTER_LINES)[1:]:
                 if line[-30:] in theirs and frames.is_notice(line):
                     unshared.append((start := folded.rfind(line), start + len(line)))

@@ -59,6 +59,8 @@ def _value(figure: str) -> str | None:
     for line in lists.lines("number_words"):
         if figure in (spellings := line.split()):
             return spellings[0]
+    if re.search(r"\d\D*[\s,]\d", figure):  # several figures
+        return None
     figure = figure.replace(" ", "")
     # Two digits in a row, as in 三四天, are a range.
     if not re.fullmatch(rf"[\d.{''.join(NUMERALS)}]{{1,30}}", figure) or re.fullmatch(

@@ -17,7 +17,7 @@ from esdup.lazy import lazy
 from esdup.results import Span
 
 _LONGEST_TITLE = 150
-"""A first line up to this weight is a title, or a message above a signature, and has no allowance."""
+"""The first lines, up to this weight, are a title or a message above a signature, with no allowance."""
 
 _SHORTEST_FOOTER = 40
 """Common text that weighs less than this may be a field of a form, such as a date or a name."""
@@ -187,7 +187,7 @@ def _is_in_title_or_question(stretch: Stretch) -> bool:
     """The first line names an article's subject, and a question at either end is what a record is for."""
     folded, (start, end) = stretch.spelling.folded, stretch.span
     line_end = folded.find("\n", end, end + _LONGEST_TITLE)
-    if line_end >= 0 and weight(folded[:line_end]) <= _LONGEST_TITLE and "\n" not in folded[:start].strip():
+    if line_end >= 0 and weight(folded[:line_end]) <= _LONGEST_TITLE:
         return True
     first, last = sentences.around(folded, start, end)
     is_at_an_end = not TOKEN.search(folded, last) or not TOKEN.search(folded, 0, first)

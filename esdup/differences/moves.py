@@ -18,7 +18,7 @@ _ANOTHER_CLAUSE = re.compile(
 def harmless_moves(edits: Sequence[Edit]) -> set[Edit]:
     """Each is two edits: the phrase in the place that it left, and in the place that it took."""
     moves: set[Edit] = set()
-    for first, second in pairwise(edits):
+    for first, second in pairwise(each for each in edits if each.ours.keys != each.theirs.keys):
         if all(first) or (first.ours.keys, first.theirs.keys) != (second.theirs.keys, second.ours.keys):
             continue
         moved, folded = first.ours or first.theirs, first.ours.spelling.folded

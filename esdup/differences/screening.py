@@ -56,11 +56,9 @@ def plainly_differ(ours: Text, theirs: Text) -> bool:
 def _content(raw: str, folded: str, weight: int) -> _Content | None:
     """None for a text that has notation, a link, or something that could be a frame."""
     names = _FRAMES if weight < SHORTEST_NEWS else _FRAMES + _FRAMES_OF_ARTICLES
-    if (
-        has_notation(raw)
-        or has_attachments(raw)
-        or re.search(r"://|www\.|\d\s*\n\d|[(<][a-z.]{1,9}[)>]", folded)
-    ):
+    if has_notation(raw) or has_attachments(raw) or re.search(r"://|www\.|[(<][a-z.]{1,9}[)>]", folded):
+        return None
+    if re.search(r"\d\s*\n\d", raw):  # a line may break inside a figure
         return None
     if lists.pattern("leading_labels").match(folded.lstrip()) or any(
         lists.pattern(n).search(folded) for n in names

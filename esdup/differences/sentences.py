@@ -107,7 +107,8 @@ class Addition:
         words = content.folded + content.tokens.gap_before(content.last)
         if self.genre <= Genre.RULES or lists.pattern("corrections").search(words):
             return Added(sentence, Kind.FACT, is_own=True)
-        edge = min(max(_NEWS_EDGE, len(sentence.spelling.folded) // 10), 3 * _NEWS_EDGE)
+        length = len(sentence.spelling.folded)
+        edge = min(max(_NEWS_EDGE, length // 10), 3 * _NEWS_EDGE, length // 4)
         if self.genre is Genre.NEWS and self._is_within(edge):
             return Added(sentence, Kind.WORDING, is_own=self.is_replaced and words.rstrip().endswith("?"))
         if self._states_a_fact(content) or (self._is_within(_EDGE) and asks_something(words)):
@@ -133,7 +134,8 @@ class Addition:
         """A message may lie beside a notice, so the sentences at these ends must speak of the site too."""
         if not (self._is_within(_EDGE) and frames.is_notice(lines.folded)):
             return False
-        is_clause = self.genre is Genre.RULES and lists.pattern("rules").search(lines.folded)
+        # A clause may well speak of liability or privacy.
+        is_clause = self.genre is Genre.RULES and not lists.pattern("notice_openings").match(lines.folded)
         return not is_clause and all(lists.pattern("notice_words").search(end.folded) for end in ends)
 
     def _is_caption(self, line: Stretch) -> bool:

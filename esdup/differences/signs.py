@@ -4,7 +4,7 @@ import re
 
 from esdup.differences import lists
 from esdup.differences.spelling import Spelling
-from esdup.differences.tokens import Stretch
+from esdup.differences.tokens import HAN, Stretch
 
 OPERATORS = frozenset("-*/|<>~&")
 """In prose they are dashes, bullets and dividers, and between operands they are not."""
@@ -70,7 +70,9 @@ def _brackets_a_formula(folded: str, place: int) -> bool:
         if not depth:
             opening, closing = sorted((place, other))
             inside = folded[opening + 1 : closing]
-            is_call = re.match(r"[a-z√^]", folded[opening - 1 : opening]) and inside.strip().isascii()
+            before, after = folded[max(0, opening - 3) : opening], folded[closing + 1 : closing + 4]
+            is_operand = re.search(r"[a-z]$|[√^/*÷] *$", before) or re.match(" *[/*^÷]", after)
+            is_call = is_operand and not HAN.search(inside)
             return bool(inside.strip() and is_call) or (
                 not re.search(r"[\u3400-\u9fff]|[a-z]{4}", inside)
                 and _FORMULA_INSIDE.search(inside) is not None
