@@ -164,8 +164,19 @@ def _part_of_sentence(edit: Edit, others: Sequence[sentences.Counterpart], genre
     )
     if is_rewritten or (additions and all(each.is_run_in_caption() for each in additions)):
         yield Finding(Kind.FRAME, edit)
+    elif additions and additions[0].is_in_lead_or_ending() and _adds_clauses(edit):
+        yield Finding(Kind.WORDING, edit, added_weight=max(weight(side.joined) for side in edit))
     else:
         yield from _within_sentence(edit, genre)
+
+
+def _adds_clauses(edit: Edit) -> bool:
+    """Whether one side has several clauses where the other has nothing, or an ordinary word or two."""
+    shorter, longer = sorted(edit, key=lambda side: len(side.keys))
+    if len(longer.keys) <= 2 * _LONGEST_REWORDING or "," not in longer.folded:
+        return False
+    words = lexicon.words_over(shorter) if shorter else []
+    return len(words) <= 2 and all(lexicon.is_ordinary(word, shorter.tokens) for word in words)
 
 
 def _within_sentence(edit: Edit, genre: Genre) -> Iterator[Finding]:

@@ -98,6 +98,12 @@ class Addition:
         is_headline = line_end > 0 and weight(line) <= _LONGEST_HEADING and not re.search(r"\.(?!\d)", line)
         return self.genre is Genre.NEWS and is_headline and HAN.search(line) is not None
 
+    def is_in_lead_or_ending(self) -> bool:
+        """Whether it lies in the tenth of a news story, or so, at either end."""
+        length = len(self.stretch.spelling.folded)
+        edge = min(max(_NEWS_EDGE, length // 10), 3 * _NEWS_EDGE, length // 4)
+        return self.genre is Genre.NEWS and self._is_within(edge)
+
     def _classified(self, sentence: Stretch) -> Added:
         if weight(sentence.joined) >= _SHORTEST_MOVED and self.other.has(sentence.keys):
             return Added(sentence, Kind.WORDING, is_moved=True)
@@ -107,9 +113,7 @@ class Addition:
         words = content.folded + content.tokens.gap_before(content.last)
         if self.genre <= Genre.RULES or lists.pattern("corrections").search(words):
             return Added(sentence, Kind.FACT, is_own=True)
-        length = len(sentence.spelling.folded)
-        edge = min(max(_NEWS_EDGE, length // 10), 3 * _NEWS_EDGE, length // 4)
-        if self.genre is Genre.NEWS and self._is_within(edge):
+        if self.is_in_lead_or_ending():
             return Added(sentence, Kind.WORDING, is_own=self.is_replaced and words.rstrip().endswith("?"))
         if self._states_a_fact(content) or (self._is_within(_EDGE) and asks_something(words)):
             return Added(sentence, Kind.FACT, is_own=True)
