@@ -124,13 +124,13 @@ def group_lines(members: Sequence[Member], by: str | None) -> Iterator[str]:
     yield f"    keep  {_line(kept.id)}"
     for each in dropped[:_EXAMPLES]:
         yield f"    drop  {_line(each.id)}  {each.relation} {each.score:.2f}"
-        yield from (f"          {line}" for line in _differences(getattr(each, "differences", ())))
+        yield from (f"          {line}" for line in _differences(each.differences))
     yield from _rest(dropped, _EXAMPLES, "    and {} more")
 
 
 def conflict_lines(member: Member) -> Iterator[str]:
     """A record that is kept because another has the same question with another answer."""
-    other = _line(str(getattr(member, "conflict", "")))
+    other = _line(member.conflict or "")
     label = style("conflict", fg="red", bold=True)
     yield f"{label}  {_line(member.id)} and {other} give different answers; both are kept"
     yield f"    {_shortened(_line(visible(member.document.text[:2000])))}"

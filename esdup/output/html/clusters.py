@@ -66,7 +66,7 @@ def _picture(
     essays: list[str], pairs: list["Pair"], labels: dict[str, str], reused: dict[str, float]
 ) -> Picture:
     has_spokes = len(essays) > _LEVEL_LABELS
-    radius = max(_LEAST_RADIUS, len(essays) * _SPACING * (1 if has_spokes else 2.2) / math.tau)
+    radius = max(_LEAST_RADIUS, len(essays) * _SPACING * (1 if has_spokes else 2.6) / math.tau)
     dots = {}
     for number, essay in enumerate(essays):
         # Clockwise from half a step past the top, which leaves no dot at the top with nowhere for its label.

@@ -116,10 +116,10 @@ class Survey:
         if not member.keep:
             self.dropped += 1
             self._hundredths[hundredths(member.score)] += 1
-        if (other := getattr(member, "conflict", None)) is not None:
+        if member.conflict is not None:
             self.conflict_count += 1
             if len(self.conflicts) < RECORDS:
-                self.conflicts.append(Conflict(self._shown(member), other))
+                self.conflicts.append(Conflict(self._shown(member), member.conflict))
         if member.size < self.min_size:
             return
         tally = self._tallies.setdefault(member.group, _Tally(member.size))
@@ -155,8 +155,9 @@ class Survey:
             )
         opening = text[:_KEPT_TEXT] + "…" * (len(text) > _KEPT_TEXT)
         document = Document(member.id, opening, member.document.title[:_OPENING])
-        differences = getattr(member, "differences", ())
-        return Shown(document, self._poster(member), member.relation, member.score, differences, comparison)
+        return Shown(
+            document, self._poster(member), member.relation, member.score, member.differences, comparison
+        )
 
     def _poster(self, member: Member) -> str:
         poster = member.document.meta.get(self.by) if self.by else None
