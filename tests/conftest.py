@@ -92,8 +92,31 @@ def name(pytestconfig: pytest.Config) -> Iterator[str]:
     yield name
     if _SERVER_URL in pytestconfig.stash:
         http = Http(pytestconfig.stash[_SERVER_URL])
-        if made := http.indexes(name):
+        if made := http.indexes(name) + http.indexes(f"esdup--{name}"):
             http("DELETE", "/" + ",".join(made))
+
+
+@pytest.fixture
+def put_template(http: Http, name: str) -> Iterator[Callable[..., str]]:
+    """`put_template(contents, legacy=False)` makes one for `name-*`, and gives its path."""
+    paths = set()
+
+    def put(
+        contents: dict[str, Any], *, legacy: bool = False, pattern: str = f"{name}-*", **rest: Any
+    ) -> str:
+        path = f"/{'_template' if legacy else '_index_template'}/{name}"
+        http(
+            "PUT",
+            path,
+            {"index_patterns": [pattern], **(contents if legacy else {"template": contents}), **rest},
+        )
+        paths.add(path)
+        return path
+
+    yield put
+    for path in paths:
+        # A template stays while it has a data stream, which Elasticsearch's test build cannot delete.
+        http("DELETE", path, check=False)
 
 
 @pytest.fixture(params=["embedded", pytest.param("server", marks=pytest.mark.server)])

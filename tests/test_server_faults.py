@@ -138,6 +138,28 @@ def test_a_delayed_entry_does_not_overwrite_a_later_one(engine, proxy, fault):
     assert engine.get(["a"])[0].document.text == "second"
 
 
+@pytest.mark.parametrize("later", ["write", "delete"])
+def test_a_request_that_the_server_applies_late_undoes_nothing(engine, proxy, later):
+    held = []
+    proxy.fail(lambda request, forward: held.append(lambda: forward(request)), "_bulk")
+    put(engine, entry("a", text="first"))
+    put(engine, entry("a", text="second")) if later == "write" else engine.delete(["a"])
+    held[0]()
+    assert [each.document.text for each in engine.get(["a"])] == (["second"] if later == "write" else [])
+
+
+def test_a_machine_whose_clock_is_behind_still_writes(engine, monkeypatch):
+    put(engine, entry("a", text="first"), entry("b"), entry("c"))
+    engine.delete(["b"])
+    monkeypatch.setattr(time, "time_ns", lambda: 10**9)
+    put(engine, entry("a", text="second"), entry("b"))
+    assert (engine.delete(["c"]), stored(engine), engine.get(["a"])[0].document.text) == (
+        1,
+        ["a", "b"],
+        "second",
+    )
+
+
 def test_ctrl_c_does_not_wait_for_a_stalled_server(engine, proxy):
     interrupt = threading.Timer(0.3, signal.pthread_kill, (threading.get_ident(), signal.SIGINT))
     proxy.fail(faults.before(interrupt.start), "_bulk")

@@ -1,11 +1,15 @@
 """Real nodes that are killed while esdup writes to them."""
 
-from contextlib import closing
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 
 from support.entries import SETTINGS, created, ids, numbered, stored
 from support.http import Http
 from support.servers import Node
+from support.sources import folded_ids, hits, store, wait_until
 
+import esdup
 from esdup.documents import raise_error
 from esdup.engines.base import Scope
 from esdup.engines.server import ServerEngine
@@ -27,14 +31,36 @@ def write_through(engine, outage):
     engine.write(batches(), raise_error)
 
 
-def test_a_restart_loses_nothing_of_a_write_or_of_a_scan(installation):
+@contextmanager
+def following(url, source):
+    """A follower that gives up on each request sooner than a node can restart."""
+    stop, has_begun = threading.Event(), threading.Event()
+    with esdup.Index(source, url=url, timeout=10) as index, ThreadPoolExecutor(1) as pool:
+        run = pool.submit(
+            index.attach, source, in_place=True, follow=True, stop=stop, on_pass=lambda _: has_begun.set()
+        )
+        try:
+            wait_until(lambda: has_begun.is_set() or run.done())
+            yield
+        finally:
+            stop.set()
+        run.result()
+
+
+def test_a_restart_loses_nothing_of_a_write_a_scan_or_a_follower(installation):
     with closing(Node(installation)) as node:
         node.start()
         node.wait()
+        http = Http(node.url)
+        store(http, "posts", a={"text": "Night ferry returns"})
         engine = created(ServerEngine(connect(url=node.url, timeout=TIMEOUT), "articles"), *ENTRIES[:1_200])
         scan = engine.scan(Scope())
         scanned = [next(scan)]
-        write_through(engine, lambda: (node.kill(), node.start()))
+        with following(node.url, "posts"):
+            write_through(engine, lambda: (node.kill(), node.start()))
+            store(http, "posts", b={"text": "Night ferry returns!"})
+            wait_until(lambda: all("esdup" in hit["_source"] for hit in hits(http, "posts")))
+        assert folded_ids(http, "posts") == [["a", "b"]]
         assert stored(engine) == sorted(ids([*scanned, *scan])) == ids(ENTRIES)
         engine.close()
 

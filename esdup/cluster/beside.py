@@ -11,9 +11,9 @@ import orjson
 from esdup.cluster.attachment import Attached, AttachOptions
 from esdup.cluster.checkpoints import Checkpoint
 from esdup.cluster.comparing import SEQ_NO, Comparison, of_shard
-from esdup.cluster.source import Shard, Survey, highest, highest_of, total_of
+from esdup.cluster.source import PAGE_DOCUMENTS, Shard, Survey, highest, highest_of, total_of
 from esdup.cluster.targets import Change, Fingerprinted, Target
-from esdup.documents import OnError
+from esdup.documents import OnError, batches
 from esdup.engines.base import Entry, Scope
 from esdup.engines.server import ServerEngine
 from esdup.engines.server.layouts import NATIVE, origin_of, unique_name
@@ -35,7 +35,7 @@ class Beside(Target):
         self._copies, self._read_settings = RemoteIndex(engine.connection, engine.name), settings
         self.source.shards()
         recorded = self.progress_index().load().get(source)
-        self._choose_fields(recorded and recorded.layout)
+        self._choose_fields(recorded.layout if recorded else None)
         self._exists = not self._is_dry or engine.settings() is not None
         self.settings = settings(not self._is_dry) if self._exists else Settings()
         definitions = self._copies.definitions() if self._exists else {}
@@ -52,7 +52,7 @@ class Beside(Target):
         self._tags: dict[Shard, str] = {}
         self._current_tags: set[str] = set()
         self._has_swept = False
-        self._compared: dict[Shard, object] = {}
+        self._compared: dict[Shard, tuple[int, int, int]] = {}
         self._retried: dict[Shard, set[int]] = {}
         self._would_replace: set[str] = set()
 
@@ -64,12 +64,14 @@ class Beside(Target):
         self._tags, self._current_tags = tags, set(tags.values())
 
     def outdated(self, shard: Shard, page: list[Json]) -> list[Json]:
-        if not self._exists:
-            return page
-        copied = Comparison(self.source, shard, self._copies, self._tags[shard]).copies(
-            {"terms": {SEQ_NO: [hit["_seq_no"] for hit in page]}}
-        )
-        return [hit for hit in page if hit["_seq_no"] not in copied]
+        copies = self._copies_of(shard, page)
+        return [hit for hit in page if hit["_seq_no"] not in copies]
+
+    def groups_of(self, shard: Shard, page: list[Json]) -> list[str | None]:
+        groups = {
+            number: hit["fields"]["esdup.group"][0] for number, hit in self._copies_of(shard, page).items()
+        }
+        return [groups.get(hit["_seq_no"]) for hit in page]
 
     def needs(self, change: Change) -> bool:
         if self._is_dry:
@@ -84,11 +86,11 @@ class Beside(Target):
             or fields.get("origin", {}).get("shard") in self._current_tags
         )
 
-    def write(self, batches: Iterable[Fingerprinted], on_error: OnError) -> Attached:
+    def write(self, fingerprinted: Iterable[Fingerprinted], on_error: OnError) -> Attached:
         done = Attached()
 
         def copies() -> Iterator[list[Entry]]:
-            for batch in batches:
+            for batch in fingerprinted:
                 done.fingerprinted += len(batch)
                 yield [self._copy(change, fields) for change, fields in batch]
 
@@ -98,6 +100,17 @@ class Beside(Target):
 
         self.engine.write(copies(), refuse)
         return done
+
+    def rename_groups(self, names: Mapping[str, str], on_error: OnError) -> None:
+        def renamed(hit: Json) -> Entry:
+            fields = hit["_source"]["esdup"]
+            return Entry(NATIVE.entry(hit).document, fields | {"group": names[fields["group"]]})
+
+        members = scroll(self._copies, {"query": {"terms": {"esdup.group": list(names)}}})
+        self.engine.write(batches(map(renamed, members), lambda _: 1, PAGE_DOCUMENTS), on_error)
+
+    def has_groups(self) -> bool:
+        return self.engine.count(Scope()) > 0
 
     def remove_deleted(
         self,
@@ -109,7 +122,9 @@ class Beside(Target):
             return 0
         gone = [] if self._has_swept else self._of_other_shards()
         counts = {"size": 0, "track_total_hits": True, "aggregations": highest(SEQ_NO)}
-        searches = [({}, {"query": of_shard(self._tags[shard]), **counts}) for shard in surveys]
+        searches: list[tuple[Json, Json]] = [
+            ({}, {"query": of_shard(self._tags[shard]), **counts}) for shard in surveys
+        ]
         compared = {}
         for (shard, survey), reply in zip(surveys.items(), self._copies.multi_search(searches), strict=True):
             compared[shard] = state = survey.total, total_of(reply), checkpoints[shard].seq_no
@@ -147,5 +162,8 @@ class Beside(Target):
         marked = stamped(fields, fields["added"], self.source.name)
         return Entry(change.document, marked | {"origin": origin_of(change.hit) | place})
 
-    def _has_groups(self) -> bool:
-        return self.engine.count(Scope()) > 0
+    def _copies_of(self, shard: Shard, page: list[Json]) -> dict[int, Json]:
+        if not (self._exists and page):
+            return {}
+        comparison = Comparison(self.source, shard, self._copies, self._tags[shard])
+        return comparison.copies({"terms": {SEQ_NO: [hit["_seq_no"] for hit in page]}})

@@ -29,15 +29,15 @@ class Comparison:
     def __init__(self, source: Source, shard: Shard, copies: RemoteIndex, tag: str) -> None:
         self._source, self._shard, self._copies, self._tag = source, shard, copies, tag
 
-    def copies(self, condition: Json) -> dict[int, str]:
-        """The `_id` of each copy that meets the condition, by its sequence number."""
+    def copies(self, condition: Json) -> dict[int, Json]:
+        """The hit of each copy that meets the condition, with its group, by its sequence number."""
         body = {
             "query": {"bool": {"filter": [of_shard(self._tag), condition]}},
             "size": MAX_HITS,
             "_source": False,
-            "docvalue_fields": [{"field": SEQ_NO}],
+            "docvalue_fields": [{"field": SEQ_NO}, {"field": "esdup.group"}],
         }
-        return {hit["fields"][SEQ_NO][0]: hit["_id"] for hit in hits_of(self._copies.search(body))}
+        return {hit["fields"][SEQ_NO][0]: hit for hit in hits_of(self._copies.search(body))}
 
     def differences(self, last: int, read_up_to: int, *, thorough: bool) -> tuple[list[str], set[int]]:
         """The `_id`s of the copies that must go, and the numbers of documents that should have a copy.
@@ -50,7 +50,7 @@ class Comparison:
             hits = self._source.hits(self._shard, _within("_seq_no", ranges), size=MAX_HITS)
             present, copies = {hit["_seq_no"] for hit in hits}, self.copies(_within(SEQ_NO, ranges))
             missing |= {number for number in present - copies.keys() if number <= read_up_to}
-            stale += self._stale([copies[number] for number in copies.keys() - present], read_up_to)
+            stale += self._stale([copies[number]["_id"] for number in copies.keys() - present], read_up_to)
         return stale, missing
 
     def _differing(self, ranges: Sequence[Range], thorough: bool) -> Iterator[Range]:

@@ -11,15 +11,15 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import chain, repeat
+from itertools import chain
 
 from xxhash import xxh3_64_intdigest
 
 from esdup.cluster.attachment import Attached, AttachOptions
 from esdup.cluster.checkpoints import Checkpoint
+from esdup.cluster.merging import merge_groups
 from esdup.cluster.progress import Progress
-from esdup.cluster.source import Shard, Survey, address
-from esdup.cluster.splicing import raw_sources
+from esdup.cluster.source import Shard, Survey
 from esdup.cluster.targets import Change, Target
 from esdup.engines.server.failures import ServerError
 from esdup.engines.server.remote import Json
@@ -43,6 +43,7 @@ class Follower:
         self._refused: dict[Shard, set[int]] = defaultdict(set)
         """The sequence numbers of the documents that cannot be fingerprinted."""
         self._errors: dict[str, InputError] = {}
+        self._shards: list[Shard] = []
         self._elsewhere = 0
         """How many of the documents that a pass has listed belong to other slices."""
 
@@ -51,7 +52,11 @@ class Follower:
         if self._options.get("follow"):
             return self._follow()
         done = self._pass()
-        if not (self._is_dry or self._slice):
+        if self._slice and not self._is_dry:
+            checkpoints = dict.fromkeys(self._shards, Checkpoint())
+            pages = self._listed(self._source.survey(checkpoints), checkpoints)
+            merge_groups(self._target, pages, self._read, self._processes, self._report)
+        elif not self._is_dry:
             # This takes what changed meanwhile, and moves the checkpoints past our own writes.
             done += self._pass()
         if self._errors and not self._options.get("on_error"):
@@ -89,16 +94,23 @@ class Follower:
                 return total or Attached()
 
     def _pass(self) -> Attached:
-        shards, saved = self._source.shards(), self._progress.checkpoints
+        shards = self._shards = self._source.shards()
+        saved = self._progress.checkpoints
         self._target.prepare(shards)
         checkpoints = {shard: saved.get(shard.key, Checkpoint()) for shard in shards}
         surveys = self._source.survey(checkpoints)
         errors, self._elsewhere = len(self._errors), 0
-        changes = self._changes(surveys, checkpoints)
+        changes = (
+            change
+            for shard, page in self._listed(surveys, checkpoints)
+            for change in self._read(shard, self._target.outdated(shard, page), only_needed=True)
+        )
         if self._is_dry:
             done = Attached(sum(1 for _ in changes))
         elif first := next(changes, None):
-            batches = self._target.fingerprinted(chain([first], changes), self._processes)
+            # A slice meets the others' documents when it has written its own.
+            earlier = self._target.earlier() if not self._slice and self._target.has_groups() else None
+            batches = self._target.fingerprinted(chain([first], changes), self._processes, earlier)
             done = self._target.write(batches, self._report)
         else:
             done = Attached()
@@ -116,10 +128,10 @@ class Follower:
             self._progress_index.save(progress, refresh=not self._options.get("follow"))
             self._progress = progress
 
-    def _changes(
+    def _listed(
         self, surveys: Mapping[Shard, Survey], checkpoints: dict[Shard, Checkpoint]
-    ) -> Iterator[Change]:
-        """The documents to fingerprint. Each shard's checkpoint moves on when all of it has been listed."""
+    ) -> Iterator[tuple[Shard, list[Json]]]:
+        """Pages of this slice's unread documents. A shard's checkpoint moves on after its last page."""
         listed, total = 0, sum(survey.unread for survey in surveys.values())
         for shard, survey in surveys.items():
             numbers, term = array("q"), 0
@@ -130,7 +142,7 @@ class Follower:
                 term = max(term, *(hit["_primary_term"] for hit in page))
                 ours = [hit for hit in page if self._is_in_slice(hit)]
                 self._elsewhere += len(page) - len(ours)
-                yield from self._read(shard, ours and self._target.outdated(shard, ours))
+                yield shard, ours
                 listed += len(page)
                 self._options.get("on_progress", lambda *_: None)(listed, total)
             checkpoints[shard] = checkpoints[shard].advanced(numbers, term)
@@ -140,21 +152,17 @@ class Follower:
             return True
         return xxh3_64_intdigest(hit["_id"].encode(errors="replace")) % self._slice[1] == self._slice[0] - 1
 
-    def _read(self, shard: Shard, listed: list[Json]) -> Iterator[Change]:
-        if not listed:
-            return
-        documents, reply = self._source.remote.get_at(list(map(address, listed)))
-        found = [hit for hit in documents if "_source" in hit]
-        sources = raw_sources(reply) if self._target.is_written_back else repeat("", len(found))
-        for hit, raw in list(zip(found, sources, strict=True)):
+    def _read(self, shard: Shard, listed: list[Json], *, only_needed: bool = False) -> Iterator[Change]:
+        for hit, raw in self._source.read(listed, raw=self._target.is_written_back):
             try:
                 change = Change(shard, hit, self._target.document(hit), raw)
-                is_needed = self._target.needs(change)
+                if only_needed and not self._target.needs(change):
+                    continue
             except InputError as error:
                 self._refused[shard].add(hit["_seq_no"])
                 self._report(InputError(f"document {hit['_id']!r} of {hit['_index']!r}: {error}"))
             else:
-                yield from [change] * is_needed
+                yield change
 
     def _report(self, error: InputError) -> None:
         if self._errors.setdefault(str(error), error) is error:

@@ -7,27 +7,32 @@ under the version that it has. The server refuses that after any newer write or 
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import starmap
 from typing import Any
 
 import orjson
 
 from esdup.cluster.attachment import Attached, AttachOptions
 from esdup.cluster.hazards import check_writable, refusal
-from esdup.cluster.source import Shard, address
+from esdup.cluster.source import PAGE_DOCUMENTS, Shard, address
 from esdup.cluster.splicing import spliced
 from esdup.cluster.targets import Change, Fingerprinted, Target
-from esdup.documents import OnError
+from esdup.documents import OnError, batches
 from esdup.engines.base import Entry
 from esdup.engines.server import ServerEngine
 from esdup.engines.server.mapping import esdup_mapping
 from esdup.engines.server.pipeline import Pipeline, refused
 from esdup.engines.server.remote import Json, RemoteIndex, json_lines
+from esdup.engines.server.scroll import scroll
 from esdup.errors import InputError, UsageError
 from esdup.fingerprints.fields import digest
 from esdup.settings import Settings
 
 _Key = tuple[tuple[tuple[str, Any], ...], int]
 """A document's address, and the sequence number at which it was read."""
+
+_Write = tuple[Json, str, Json]
+"""A document as it was read, its `_source` as it was spelled, and the `esdup` object that it is to have."""
 
 
 def recorded_settings(definitions: Mapping[str, Json]) -> Json:
@@ -52,7 +57,10 @@ class InPlace(Target):
         self.basis = digest(
             orjson.dumps(self.settings.to_json() | {"layout": self.layout | {"writable": None}})
         )
-        self.listed = {"version": True, "docvalue_fields": [{"field": "esdup.stamp"}]}
+        self.listed = {
+            "version": True,
+            "docvalue_fields": [{"field": "esdup.stamp"}, {"field": "esdup.group"}],
+        }
         self._prepared: dict[str, Json] | None = None
 
     def prepare(self, shards: Sequence[Shard]) -> None:
@@ -75,7 +83,15 @@ class InPlace(Target):
         self._prepared = definitions
 
     def outdated(self, shard: Shard, page: list[Json]) -> list[Json]:
-        return [hit for hit in page if hit.get("fields", {}).get("esdup.stamp") != [self._stamp(shard, hit)]]
+        return [hit for hit, group in zip(page, self.groups_of(shard, page), strict=True) if group is None]
+
+    def groups_of(self, shard: Shard, page: list[Json]) -> list[str | None]:
+        return [
+            hit["fields"]["esdup.group"][0]
+            if hit.get("fields", {}).get("esdup.stamp") == [self._stamp(shard, hit)]
+            else None
+            for hit in page
+        ]
 
     def needs(self, change: Change) -> bool:
         present = change.hit["_source"].get("esdup")
@@ -86,17 +102,35 @@ class InPlace(Target):
     def is_current(self, entry: Entry) -> bool:
         return str(entry.fields.get("attached")).startswith(self._text_digest(entry.document.text))
 
-    def write(self, batches: Iterable[Fingerprinted], on_error: OnError) -> Attached:
+    def write(self, fingerprinted: Iterable[Fingerprinted], on_error: OnError) -> Attached:
+        def marked(change: Change, fields: Mapping[str, Any]) -> _Write:
+            marks = {"attached": self._made_from(change), "stamp": self._stamp(change.shard, change.hit)}
+            return change.hit, change.raw, {**fields, **marks}
+
+        return self._write_back((starmap(marked, batch) for batch in fingerprinted), on_error)
+
+    def rename_groups(self, names: Mapping[str, str], on_error: OnError) -> None:
+        def renamed(members: list[Json]) -> Iterator[_Write]:
+            for hit, raw in self.source.read(members, raw=True):
+                fields = hit["_source"].get("esdup", {})
+                if fields.get("group") in names:
+                    yield hit, raw, fields | {"group": names[fields["group"]]}
+
+        members = scroll(
+            self.source.remote, {"query": {"terms": {"esdup.group": list(names)}}, "_source": False}
+        )
+        self._write_back(map(renamed, batches(members, lambda _: 1, PAGE_DOCUMENTS)), on_error)
+
+    def has_groups(self) -> bool:
+        return self.source.remote.count({"exists": {"field": "esdup.stamp"}}) > 0
+
+    def _write_back(self, writes: Iterable[Iterable[_Write]], on_error: OnError) -> Attached:
         done = Attached()
 
-        def operations() -> Iterator[dict[_Key, bytes]]:
-            for batch in batches:
-                yield {
-                    (tuple(address(change.hit).items()), change.hit["_seq_no"]): self._operation(
-                        change, fields
-                    )
-                    for change, fields in batch
-                }
+        def operation(hit: Json, raw: str, fields: Json) -> tuple[_Key, bytes]:
+            action = address(hit) | {"version": hit["_version"], "version_type": "external_gte"}
+            key = tuple(address(hit).items()), hit["_seq_no"]
+            return key, json_lines({"index": action}) + spliced(raw, orjson.dumps(fields))
 
         def on_outcome(key: _Key, outcome: Json) -> None:
             if outcome["status"] in (404, 409):
@@ -106,7 +140,8 @@ class InPlace(Target):
             else:
                 done.fingerprinted += 1
 
-        Pipeline(self.source.remote, self._send, on_outcome).run(operations(), self.source.remote.refresh)
+        operations = (dict(starmap(operation, batch)) for batch in writes)
+        Pipeline(self.source.remote, self._send, on_outcome).run(operations, self.source.remote.refresh)
         return done
 
     def _send(self, operations: dict[_Key, bytes], cancel: threading.Event) -> list[Json]:
@@ -119,12 +154,6 @@ class InPlace(Target):
 
         return remote.bulk(list(operations.values()), cancel, only_if=are_unchanged)
 
-    def _operation(self, change: Change, fields: Mapping[str, Any]) -> bytes:
-        hit = change.hit
-        marks = {"attached": self._made_from(change), "stamp": self._stamp(change.shard, hit)}
-        action = address(hit) | {"version": hit["_version"], "version_type": "external_gte"}
-        return json_lines({"index": action}) + spliced(change.raw, orjson.dumps({**fields, **marks}))
-
     def _stamp(self, shard: Shard, hit: Json) -> str:
         """Any write but ours changes the version or drops the stamp, so a listing shows what is current."""
         return digest(f"{self.basis} {shard.key} {hit['_version']} {hit['_id']}".encode(errors="replace"))
@@ -136,9 +165,6 @@ class InPlace(Target):
 
     def _text_digest(self, text: str) -> str:
         return digest(self.basis.encode(), text.encode(errors="replace"))
-
-    def _has_groups(self) -> bool:
-        return self.source.remote.count({"exists": {"field": "esdup.stamp"}}) > 0
 
     def _check_sees_every_field(self, name: str) -> None:
         """Servers refuse any update, even of no document, from a user whose role hides fields."""

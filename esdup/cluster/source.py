@@ -1,11 +1,12 @@
 """Reading a user's index, alias or data stream, one shard at a time. Nothing here writes."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from esdup.cluster.checkpoints import Checkpoint
+from esdup.cluster.splicing import raw_sources
 from esdup.engines.server.connection import Connection
 from esdup.engines.server.remote import Json, RemoteIndex, hits_of
 from esdup.errors import UsageError
@@ -113,6 +114,14 @@ class Source:
             else:
                 after, span = last, 2 * span
             yield from filter(None, [page])
+
+    def read(self, listed: Sequence[Json], *, raw: bool) -> list[tuple[Json, str]]:
+        """Those of the listed documents that still exist, as they are now. If `raw`, each with its JSON."""
+        if not listed:
+            return []
+        documents, reply = self.remote.get_at(list(map(address, listed)))
+        found = [hit for hit in documents if "_source" in hit]
+        return list(zip(found, raw_sources(reply) if raw else [""] * len(found), strict=True))
 
     def hits(self, shard: Shard, *filters: Json, **body: object) -> list[Json]:
         options = {"_source": False, "seq_no_primary_term": True, "track_total_hits": False}

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -12,7 +12,7 @@ from esdup.cluster.progress import ProgressIndex
 from esdup.cluster.source import Shard, Source, Survey
 from esdup.cluster.text_fields import check_field, chosen_layout
 from esdup.documents import Document, OnError, checked_document
-from esdup.engines.base import Engine, Entry, Lookup, Scope
+from esdup.engines.base import Engine, Entry, Lookup
 from esdup.engines.server import ServerEngine
 from esdup.engines.server.layouts import UserLayout, origin_of, unique_name
 from esdup.engines.server.remote import Json
@@ -66,8 +66,20 @@ class Target(ABC):
         """Whether a stored entry's group can be trusted, so that others may join it."""
 
     @abstractmethod
-    def write(self, batches: Iterable[Fingerprinted], on_error: OnError) -> Attached:
+    def write(self, fingerprinted: Iterable[Fingerprinted], on_error: OnError) -> Attached:
         """Store the fingerprints, and make them searchable."""
+
+    @abstractmethod
+    def has_groups(self) -> bool:
+        """Whether anything was fingerprinted earlier. If not, grouping need ask the server nothing."""
+
+    @abstractmethod
+    def groups_of(self, shard: Shard, page: list[Json]) -> list[str | None]:
+        """The group of each listed document, or None if its fingerprints are out of date."""
+
+    @abstractmethod
+    def rename_groups(self, names: Mapping[str, str], on_error: OnError) -> None:
+        """Move the members of each of these groups to another."""
 
     def remove_deleted(
         self,
@@ -88,7 +100,13 @@ class Target(ABC):
         self.settings.tenant(document)
         return document
 
-    def fingerprinted(self, changes: Iterable[Change], processes: int) -> Iterator[Fingerprinted]:
+    def earlier(self, hidden_groups: Container[str] = ()) -> "Earlier":
+        return Earlier(self, hidden_groups)
+
+    def fingerprinted(
+        self, changes: Iterable[Change], processes: int, earlier: "Earlier | None"
+    ) -> Iterator[Fingerprinted]:
+        """The changes with their fields. They are grouped among themselves, and with what `earlier` holds."""
         waiting: deque[Change] = deque()
 
         def documents() -> Iterator[Document]:
@@ -97,13 +115,8 @@ class Target(ABC):
                 name = unique_name(change.document.id, origin_of(change.hit), self.source.name)
                 yield replace(change.document, id=name)
 
-        earlier = cast(Engine, _Earlier(self)) if self._options.get("slice") or self._has_groups() else None
-        for entries in Indexer(earlier, self.settings).entries(documents(), processes):
+        for entries in Indexer(cast(Engine | None, earlier), self.settings).entries(documents(), processes):
             yield [(waiting.popleft(), entry.fields) for entry in entries]
-
-    @abstractmethod
-    def _has_groups(self) -> bool:
-        """Whether anything was fingerprinted earlier. If not, a run need ask the server nothing."""
 
     def _choose_fields(self, recorded: Mapping[str, Any] | None) -> None:
         title_field = self._options.get("title_field")
@@ -113,24 +126,26 @@ class Target(ABC):
                 check_field(self.source.remote, path)
 
 
-class _Earlier:
-    """The index as grouping must see it: every document under a name of its own, and none out of date."""
+class Earlier:
+    """The engine as grouping must see it: every document under a name of its own, and none out of date."""
 
-    def __init__(self, target: Target) -> None:
-        self._target = target
+    def __init__(self, target: Target, hidden_groups: Container[str]) -> None:
+        self._target, self._hidden_groups = target, hidden_groups
+        self.groups_shown: set[str] = set()
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._target.engine, name)
 
-    def count(self, scope: Scope) -> int:
-        """Never none, since other machines may be about to write their slices."""
-        return max(1, self._target.engine.count(scope))
-
     def search(self, lookups: Sequence[Lookup]) -> list[list[Entry]]:
-        return [
-            [self._renamed(entry) for entry in hits if self._target.is_current(entry)]
+        answers = [
+            list(map(self._renamed, filter(self._is_shown, hits)))
             for hits in self._target.engine.search(lookups)
         ]
+        self.groups_shown.update(entry.fields["group"] for hits in answers for entry in hits)
+        return answers
+
+    def _is_shown(self, entry: Entry) -> bool:
+        return self._target.is_current(entry) and entry.fields["group"] not in self._hidden_groups
 
     def _renamed(self, entry: Entry) -> Entry:
         source = entry.fields.get("source", self._target.source.name)

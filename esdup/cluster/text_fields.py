@@ -52,7 +52,7 @@ def check_field(index: RemoteIndex, path: str) -> None:
 
 def mapped_fields(mapping: Json, prefix: str = "") -> dict[str, str]:
     """The type of each field that is not an object, by its dotted path."""
-    types = {}
+    types: dict[str, str] = {}
     for name, field in mapping.get("properties", {}).items():
         kind = field.get("type", "object")
         types |= (

@@ -39,6 +39,8 @@ class Request:
 class Reply:
     status: int
     body: Any
+    data: bytes = b""
+    """The server's own bytes, which are passed on unless a fault may have changed `body`."""
 
 
 Forward = Callable[[Request], Reply]

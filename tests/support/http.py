@@ -1,18 +1,23 @@
 """Plain requests to a test server, independent of the code under test."""
 
+import base64
 import json
 import socket
+import ssl
 import time
 from collections.abc import Callable
 from typing import Any
 from urllib.error import HTTPError
-from urllib.request import ProxyHandler, Request, build_opener
-
-_OPENER = build_opener(ProxyHandler({}))
+from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
 
 
 class Http:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, tls: ssl.SSLContext | None = None, credentials: str = "") -> None:
+        self.opener = build_opener(ProxyHandler({}), *[HTTPSHandler(context=tls)] * bool(tls))
+        if credentials:
+            self.opener.addheaders.append(
+                ("authorization", f"Basic {base64.b64encode(credentials.encode()).decode()}")
+            )
         self.url = url.rstrip("/")
 
     def __call__(self, method: str, path: str, body: Any = None, *, check: bool = True) -> Any:
@@ -22,7 +27,7 @@ class Http:
         headers = {"content-type": "application/x-ndjson" if isinstance(body, list) else "application/json"}
         request = Request(f"{self.url}/{path.lstrip('/')}", data, headers, method=method)
         try:
-            reply = _OPENER.open(request, timeout=120)
+            reply = self.opener.open(request, timeout=120)
         except HTTPError as error:
             reply = error
         with reply:

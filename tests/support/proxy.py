@@ -6,7 +6,7 @@ import re
 import ssl
 import threading
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -38,6 +38,7 @@ class Proxy:
 
     def __init__(self, target: str, tls_folder: Path | None = None) -> None:
         self.requests: list[Request] = []
+        self.hits_returned = 0
         self.authorization: str | None = None
         self.max_bytes = 100 * 2**20
         self.index_privileges_only = False
@@ -80,7 +81,9 @@ class Proxy:
             return Reply(413, "<html>Request Entity Too Large</html>")
         if self.index_privileges_only and request.matches(r" /$| /_(?!search/scroll$|aliases$)|/_stats"):
             return faults.error(403, "security_exception", "action is unauthorized")
-        return fault(request, self._forward) if fault else self._forward(request)
+        if fault:
+            return (reply := fault(request, self._forward)) and replace(reply, data=b"")
+        return self._forward(request)
 
     def _take_fault(self, request: Request) -> Fault | None:
         for rule in self._rules:
@@ -101,7 +104,8 @@ class Proxy:
             )
             response = connection.getresponse()
             data = response.read()
-        return Reply(response.status, json.loads(data) if data else "")
+        self.hits_returned += data.count(b'"_score":')
+        return Reply(response.status, json.loads(data) if data else "", data)
 
     def _serve_tls(self, folder: Path) -> None:
         authority = trustme.CA()
@@ -145,7 +149,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         is_text = isinstance(reply.body, str)
-        data = (reply.body if is_text else json.dumps(reply.body)).encode()
+        data = reply.data or (reply.body if is_text else json.dumps(reply.body)).encode()
         self.send_response(reply.status)
         self.send_header("content-type", "text/html" if is_text else "application/json")
         self.send_header("content-length", str(len(data)))

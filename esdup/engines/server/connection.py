@@ -54,7 +54,7 @@ class Connection:
     def __init__(self, route: Route, timeout: float) -> None:
         self.location = route.location
         self._route = route
-        self._timeout = timeout
+        self.timeout = timeout
         self._answered = False
         self._last_outage = -math.inf
 
@@ -89,11 +89,11 @@ class Connection:
                 if self._is_final(error, now - started):
                     raise
                 # A stall takes the whole timeout, but counts for half so that it is tried once more.
-                spent, last_failure = spent + min(now - last_failure, self._timeout / 2), now
-                if spent >= self._timeout:
+                spent, last_failure = spent + min(now - last_failure, self.timeout / 2), now
+                if spent >= self.timeout:
                     raise OutageError(f"{error} (gave up after {now - started:.0f} s)") from None
                 if spent > QUIET_SECONDS and not logged:
-                    _log.warning("%s; trying again for about %.0f s", error, self._timeout - spent)
+                    _log.warning("%s; trying again for about %.0f s", error, self.timeout - spent)
                     logged = True
                 if (cancel or threading.Event()).wait(pause * random.uniform(0.5, 1)):
                     raise
@@ -109,7 +109,7 @@ class Connection:
                 return seconds_tried > FIRST_CONTACT_SECONDS
             self._last_outage = time.monotonic()
         if isinstance(error, IndexMissingError):
-            return time.monotonic() - self._last_outage > min(RECOVERY_SECONDS, self._timeout / 2)
+            return time.monotonic() - self._last_outage > min(RECOVERY_SECONDS, self.timeout / 2)
         return False
 
 

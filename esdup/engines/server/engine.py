@@ -1,8 +1,10 @@
 """The engine interface, on an index of an Elasticsearch or OpenSearch cluster."""
 
+import math
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from itertools import starmap
 from typing import Any, Self
 
@@ -15,8 +17,9 @@ from esdup.engines.server.layouts import NATIVE, Layout, UserLayout
 from esdup.engines.server.mapping import agreed_settings, index_mapping, is_native
 from esdup.engines.server.ordering import DELETE, operation, write_in_order
 from esdup.engines.server.pipeline import Pipeline, refused
-from esdup.engines.server.remote import Json, RemoteIndex, hits_of, json_lines
+from esdup.engines.server.remote import MAPPING_SECONDS, Json, RemoteIndex, hits_of, json_lines
 from esdup.engines.server.scroll import scroll
+from esdup.engines.server.turns import Turns
 from esdup.errors import EngineError, EsdupError, IndexMismatchError, IndexMissingError, UsageError
 
 IDS_PER_REQUEST, _CLAIMS_PER_REQUEST = 2_000, 500
@@ -34,6 +37,8 @@ class ServerEngine:
         self._claims: RemoteIndex | None = None
         self._admitted: dict[str, Entry] = {}
         self._lock = threading.Lock()
+        self._has_unrefreshed = False
+        self._copies_checked = -math.inf, False
         self._agreed: tuple[dict[str, Json], Json] | None = None
 
     def settings(self) -> dict[str, Any] | None:
@@ -61,7 +66,7 @@ class ServerEngine:
     def write(self, batches: Iterable[Sequence[Entry]], on_error: OnError) -> None:
         self._index.forget()
         concrete = self._own_index("add to")
-        settings, layout = self._settings(), self._layout()
+        settings = self._settings()
 
         def check_unchanged() -> None:
             # A server makes up an index for a write to a missing one, and cannot be told not to.
@@ -75,7 +80,7 @@ class ServerEngine:
         def operations() -> Iterator[dict[str, bytes]]:
             for batch in batches:
                 check_unchanged()
-                yield {layout.stored_id_of(entry): json_lines(layout.source(entry)) for entry in batch}
+                yield self._sources(batch)
 
         def on_outcome(name: str, outcome: Json) -> None:
             if "error" in outcome:
@@ -86,7 +91,22 @@ class ServerEngine:
             self._index.forget()
             check_unchanged()
 
-        self._pipeline(concrete, on_outcome).run(operations(), finish)
+        Pipeline(self._index, self._sender(concrete), on_outcome).run(operations(), finish)
+
+    def exclusive(self, entries: Sequence[Entry] = ()) -> AbstractContextManager[Sequence[Entry]]:
+        return (
+            Turns(self._index, self._claims_index()).take(entries, self.get) if entries else nullcontext(())
+        )
+
+    def admit_all(self, entries: Sequence[Entry], on_error: OnError) -> None:
+        sources = self._sources(entries)
+        try:
+            outcomes = self._sender(self._own_index("add to"))(sources, threading.Event())
+        finally:
+            self._has_unrefreshed = True
+        for name, outcome in zip(sources, outcomes, strict=True):
+            if "error" in outcome:
+                on_error(refused(name, outcome))
 
     def admit(self, entry: Entry, digest: str) -> str | None:
         winner = self._admission().admit(entry, digest)
@@ -111,7 +131,7 @@ class ServerEngine:
             return list(self._admitted.values())
 
     def refresh(self) -> None:
-        if self._admitted:
+        if self._admitted or self._has_unrefreshed:
             self._refresh()
 
     def search(self, lookups: Sequence[Lookup]) -> list[list[Entry]]:
@@ -132,7 +152,7 @@ class ServerEngine:
                 hits = self._index.get(some) if self._is_addressed_by_id() else []
                 # Only a search finds a document without knowing its index and its routing.
                 if rest := set(some) - {hit["_id"] for hit in hits if hit}:
-                    hits += self._scroll({"ids": {"values": list(rest)}}, layout)
+                    hits += self._hits({"ids": {"values": list(rest)}}, layout)
             found |= {entry.document.id: entry for entry in map(layout.entry, filter(None, hits))}
         return [found[name] for name in dict.fromkeys(ids) if name in found]
 
@@ -169,7 +189,7 @@ class ServerEngine:
         operations = (
             dict.fromkeys(some, DELETE) for some in batches(stored_ids, lambda _: 1, IDS_PER_REQUEST)
         )
-        self._pipeline(concrete, on_outcome).run(operations, self._refresh)
+        Pipeline(self._index, self._sender(concrete), on_outcome).run(operations, self._refresh)
         return deleted
 
     @contextmanager
@@ -231,7 +251,11 @@ class ServerEngine:
         mapping, *others = self._index.mappings().values()
         return not others and not mapping.get("_routing", {}).get("required")
 
-    def _pipeline(self, concrete: str, on_outcome: Callable[[str, Json], None]) -> Pipeline[str]:
+    def _sources(self, entries: Sequence[Entry]) -> dict[str, bytes]:
+        layout = self._layout()
+        return {layout.stored_id_of(entry): json_lines(layout.source(entry)) for entry in entries}
+
+    def _sender(self, concrete: str) -> Callable[[dict[str, bytes], threading.Event], list[Json]]:
         params = {} if concrete == self._index.name else {"require_alias": "true"}
         is_own = self._layout() is NATIVE
 
@@ -239,29 +263,47 @@ class ServerEngine:
             if is_own:
                 return write_in_order(self._index, sources, cancel, **params)
             # The versions of a user's documents are the user's.
-            return self._index.bulk(list(starmap(operation, sources.items())), cancel, **params)
+            return self._index.bulk(list(starmap(operation, sources.items())), cancel, None, **params)
 
-        return Pipeline(self._index, send, on_outcome)
+        return send
 
     def _copies(self, ids: Sequence[str], layout: Layout) -> list[Json]:
+        """What `attach` has stored for these ids. Most indexes have no such copy, and are seldom asked."""
         if not ids or layout is not NATIVE:
             return []
-        return hits_of(self._index.search({"query": queries.copies_query(ids), "size": MAX_HITS}))
+        checked_at, has_copies = self._copies_checked
+        if time.monotonic() - checked_at > MAPPING_SECONDS:
+            has_copies = self._index.count({"exists": {"field": "esdup.origin.seq_no"}}) > 0
+            self._copies_checked = time.monotonic(), has_copies
+        return self._hits(queries.copies_query(ids), layout) if has_copies else []
+
+    def _hits(self, query: Json, layout: Layout) -> list[Json]:
+        return hits_of(
+            self._index.search({"query": query, "size": MAX_HITS, "_source": layout.source_filter})
+        )
 
     def _scroll(self, query: Json, layout: Layout) -> Iterator[Json]:
         return scroll(self._index, {"query": query, "_source": layout.source_filter})
 
     def _admission(self) -> Admission:
+        return Admission(self._index, self._claims_index(), self._layout())
+
+    def _claims_index(self) -> RemoteIndex:
         # Named after the index and not its alias, so that all who write to it share their claims.
         name = f"{rebuild.first_name(self._own_index('add to'))}-esdup-claims"
         claims = self._claims
         if claims is None or claims.name != name:
             claims = self._claims = RemoteIndex(self._index.connection, name)
-        return Admission(self._index, claims, self._layout())
+        return claims
 
     def _refresh(self) -> None:
         shown = self.admitted()
-        self._index.refresh()
+        self._has_unrefreshed, self._copies_checked = False, (-math.inf, False)
+        try:
+            self._index.refresh()
+        except BaseException:
+            self._has_unrefreshed = True
+            raise
         with self._lock:
             for entry in shown:
                 if self._admitted.get(entry.document.id) is entry:

@@ -21,11 +21,12 @@ def write_in_order(
     index: RemoteIndex, sources: Mapping[str, bytes], cancel: threading.Event, **params: str
 ) -> list[Json]:
     """Write each source line under its `_id`, and give the outcomes in order."""
-    versions, outcomes = dict.fromkeys(sources, time.time_ns() // 1000), {}
+    versions = dict.fromkeys(sources, time.time_ns() // 1000)
+    outcomes: dict[str, Json] = {}
     for _ in range(_ROUNDS):
         targets = {name: {"version": at, "version_type": "external_gte"} for name, at in versions.items()}
         lines = [operation(name, sources[name], **target) for name, target in targets.items()]
-        outcomes.update(zip(versions, index.bulk(lines, cancel, **params), strict=True))
+        outcomes.update(zip(versions, index.bulk(lines, cancel, None, **params), strict=True))
         # This request is no straggler, so a higher version comes from a machine whose clock is ahead.
         versions = {name: held + 1 for name in versions if (held := _held_version(outcomes[name]))}
         if not versions:
