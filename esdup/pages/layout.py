@@ -105,9 +105,10 @@ def _inline_markup(node: LexborNode, tag: str, entering: bool) -> str:
         return Reference(picture_tag(address)) if entering and address else ""
     if tag in ("sup", "sub"):
         text = RUN_MARK.sub("", node.text(deep=False) or node.text()).strip()
-        is_kept = EXPONENT_OR_INDEX.fullmatch(text) and not node.css_first("a")
+        is_kept = bool(EXPONENT_OR_INDEX.fullmatch(text)) and not node.css_first("a")
     else:
-        is_kept = tag == "u" or (tag == "span" and _UNDERLINING_STYLE.search(node.attrs.get("style") or ""))
+        style = node.attrs.get("style") if tag == "span" else None
+        is_kept = tag == "u" or bool(style and _UNDERLINING_STYLE.search(style))
         tag = "u"
     return "" if not is_kept else f"<{tag}>" if entering else f"</{tag}>"
 

@@ -146,9 +146,10 @@ def _decompressor(stream: io.BufferedReader, method: str | None) -> tuple[io.Buf
 @contextmanager
 def damage_refused(*failures: type[Exception]) -> Iterator[None]:
     """Turn what an unpacker raises on damaged data into a refusal."""
+    failures += (EOFError, zlib.error, zipfile.BadZipFile)
     try:
         yield
-    except (EOFError, zlib.error, zipfile.BadZipFile, *failures) as error:
+    except failures as error:
         raise InputError(f"it is damaged or cut short ({error})") from None
 
 

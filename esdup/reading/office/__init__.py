@@ -9,7 +9,7 @@ from esdup.reading.decoding import decode, decode_markup
 from esdup.reading.office import libreoffice
 from esdup.reading.office.opendocument import read_opendocument
 from esdup.reading.office.package import Package
-from esdup.reading.office.rtf import has_only_plain_text, read_rtf
+from esdup.reading.office.rtf import has_formulae, has_only_plain_text, read_rtf
 from esdup.reading.office.slides import read_slides
 from esdup.reading.office.word import read_flat_word, read_word
 from esdup.reading.streams import Unpacking, check_size, open_package
@@ -43,7 +43,7 @@ def _read(
     elif data.lstrip().startswith(b"{\\rtf"):
         if has_only_plain_text(data) or not libreoffice.program():
             return "", read_rtf(data)
-        data = libreoffice.to_docx(data, "Rich Text Format")
+        return _read_converted_rtf(data, unpacking)
     if data.startswith(b"PK\3\4"):
         return _read_package(Package(open_package(data, unpacking), unpacking), encoding, depth)
     if data.startswith(b"%PDF-"):
@@ -51,6 +51,14 @@ def _read(
 
         return read_pdf(data)
     return _read_markup(data, encoding, is_embedded=depth > 0, may_be_text=may_be_text)
+
+
+def _read_converted_rtf(data: bytes, unpacking: Unpacking) -> tuple[str, str]:
+    package = Package(open_package(libreoffice.to_docx(data, "Rich Text Format"), unpacking), unpacking)
+    # Where only Writer is installed, LibreOffice drops formulae without a word.
+    if has_formulae(data) and next(package.elements("word/document.xml", "oMath"), None) is None:
+        raise InputError("its formulae can be read only with LibreOffice Math; install that too")
+    return read_word(package, lambda embedded: "")
 
 
 def _read_package(package: Package, encoding: str | None, depth: int) -> tuple[str, str]:

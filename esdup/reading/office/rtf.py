@@ -6,9 +6,7 @@ from esdup.errors import InputError
 from esdup.pages.inline import picture_tag
 from esdup.reading.symbols import PRIVATE_SYMBOLS
 
-_MEANINGFUL_FORMAT = re.compile(
-    rb"\\(?:pict|object|mmath|moMath|shptxt|footnote|super|sub|ul|v|fldinst)(?![a-z0])"
-)
+_MEANINGFUL_FORMAT = re.compile(rb"\\(?:pict|object|moMath|shptxt|footnote|super|sub|ul|v|fldinst)(?![a-z0])")
 _PICTURE = re.compile(
     r"(?:\{\\\*\\shppict\s*)?\{\\pict\b(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"
 )
@@ -21,17 +19,21 @@ def has_only_plain_text(data: bytes) -> bool:
     return _MEANINGFUL_FORMAT.search(data) is None
 
 
+def has_formulae(data: bytes) -> bool:
+    return b"\\moMath" in data
+
+
 def read_rtf(data: bytes) -> str:
-    from striprtf.striprtf import rtf_to_text  # type: ignore[import-untyped]
+    from striprtf.striprtf import rtf_to_text
 
     source = data.decode("latin-1")
-    if re.search(r"\\moMath\b", source):
+    if has_formulae(data):
         raise InputError("its formulae can be read only with LibreOffice; install that, or save it as .docx")
     source = _HIDDEN.sub("", _RAISED.sub(r"\1 ^(\2)", _PICTURE.sub(_picture, source)))
     # Some programs write their code page's bytes as they are, where the format asks for escapes.
     source = re.sub(r"[\x80-\xff]", lambda byte: f"\\'{ord(byte[0]):02x}", source)
     try:
-        text: str = rtf_to_text(source, errors="replace")
+        text: str = rtf_to_text(source, errors="replace")  # type: ignore[no-untyped-call]
     except (LookupError, ValueError) as error:
         raise InputError(f"it is not readable RTF ({error})") from None
     # RTF spells a character beyond U+FFFF as two halves.
