@@ -191,6 +191,9 @@ def test_a_repost_with_its_own_headline_caption_and_credits():
         (ARTICLE_EN + " Is the plan good?", ARTICLE_EN + " Is the plan simple?"),
         ("Summarise this text.\n" + ARTICLE_EN, "Translate this text.\n" + ARTICLE_EN),
         ("Report on the pier\n" + ARTICLE_EN, "Report on the market\n" + ARTICLE_EN),
+        (ARTICLE_EN + " Then Morrow thanked Norgin.", ARTICLE_EN + " Then Norgin thanked Morrow."),
+        (NEWS_ZH + "工匠感谢摊主。", NEWS_ZH + "摊主感谢工匠。"),
+        (ARTICLE_EN + " Divers help drivers.", ARTICLE_EN + " Drivers help divers."),
         (LEASE, LEASE.replace("Any dispute", "Pets are welcome. Any dispute")),
         (LEASE, LEASE + " The landlord accepts no liability for loss of privacy."),
         (LEASE, LEASE.replace("The landlord shall repair", "The tenant shall repair")),
@@ -199,7 +202,7 @@ def test_a_repost_with_its_own_headline_caption_and_credits():
         ("Please call us." + SIGNATURE, "Thanks for your visit." + SIGNATURE),
         ("Hi Ann,\nYour results are ready." + SIGNATURE, "Hi Ann,\nYour glasses are ready." + SIGNATURE),
     ],
-    ids=range(15),
+    ids=range(18),
 )
 def test_long_texts_that_differ_in_what_they_are_for(a, b):
     assert not are_duplicates(a, b)

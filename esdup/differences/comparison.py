@@ -1,6 +1,7 @@
 """The one list of differences between two texts, and whether it leaves them duplicates."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from esdup.differences import findings, frames, lists
 from esdup.differences.attachments import attachment_differences
@@ -20,6 +21,10 @@ _FREE_WORDS, _WEIGHT_PER_WORD, _MOST_WORDS = 2, 150, 80
 
 _ADDED_SHARE, _MOST_ADDED = 0.2, 1800
 """The sentences that only one of two articles has may weigh this share of the rest, and at most this."""
+
+_MOST_EDITS, _FEWEST_EDITS, _SEARCHED = 2000, 200, 10**9
+"""Classifying an edit searches both texts, so only as many are classified as keep the characters searched
+within a limit. The rest are one difference, and a fact."""
 
 _FOOTER_LINES, _LONGEST_SIGNATURE = 3, 2000
 """How far from the end a notice or a signature is looked for, in lines and in characters."""
@@ -45,7 +50,10 @@ class Comparison:
         self._parts = paired_parts(
             one, (self._starts[0], len(one.folded)), other, (self._starts[1], len(other.folded))
         )
-        self._edits = [edit for spans in self._parts.spans for edit in edits(one, spans[0], other, spans[1])]
+        found = (edit for spans in self._parts.spans for edit in edits(one, spans[0], other, spans[1]))
+        most = min(_MOST_EDITS, max(_FEWEST_EDITS, _SEARCHED // (len(one.folded) + len(other.folded) + 1)))
+        self._edits = list(islice(found, most))
+        self._first_unlisted = next(found, None)
         self._genre = Genre.SHORT if self._parts.has_options else genre(one, other, self._shared)
         self._found: list[Finding] = []
         self._finding = findings.classified(self._edits, self._ours, self._theirs, self._genre)
@@ -53,6 +61,8 @@ class Comparison:
     @lazy
     def is_duplicate(self) -> bool:
         """Whether every difference is harmless, or is wording within an article's allowance."""
+        if self._first_unlisted:
+            return False
         has_allowance = self._genre is not Genre.SHORT
         words = min(_MOST_WORDS, _FREE_WORDS + self._shared // _WEIGHT_PER_WORD) if has_allowance else 0
         added = min(_MOST_ADDED, _ADDED_SHARE * self._shared) if has_allowance else 0
@@ -72,6 +82,10 @@ class Comparison:
             for found in findings.reconsidered(list(self._findings()))
         ]
         listed += [self._difference(Kind.FORM, *spans) for spans in self._parts.reordered]
+        if self._first_unlisted:
+            rest = ((side.span[0], len(side.spelling.folded)) for side in self._first_unlisted)
+            spans = [each.raw_span(*span) for each, span in zip(self._spellings, rest, strict=True)]
+            listed.append(Difference("…", "…", Kind.FACT, *spans))
         labels = [
             TOKEN.findall(each.folded, 0, end)
             for each, end in zip(self._spellings, self._starts, strict=True)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq
 
+from esdup.differences.signs import capitals_matter
 from esdup.differences.spelling import Spelling
 from esdup.differences.tokens import Stretch, Tokens, weight
 from esdup.results import Span
@@ -30,12 +31,17 @@ class Edit(NamedTuple):
     ours: Stretch
     theirs: Stretch
 
+    @property
+    def has_two_figures(self) -> bool:
+        """Whether each side has a figure in digits."""
+        return all(any(key[-1].isdigit() for key in side.keys) for side in self)
+
     def widened(self, left: int, right: int) -> "Edit":
         return Edit(self.ours.widened(left, right), self.theirs.widened(left, right))
 
 
 def edits(ours: Spelling, our_span: Span, theirs: Spelling, their_span: Span) -> Iterator[Edit]:
-    """In order. A token that differs only in its capitals is an edit too."""
+    """In order. A token that differs only in its capitals is an edit too, where they matter."""
     our_clauses, our_edges = _clauses(ours, our_span)
     their_clauses, their_edges = _clauses(theirs, their_span)
     unequal = _unequal(our_clauses, their_clauses)
@@ -69,7 +75,8 @@ def _token_edits(ours: Tokens, theirs: Tokens) -> Iterator[Edit]:
         if has_capitals:
             for one, other in zip(range(done_ours, a), range(done_theirs, c), strict=True):
                 if ours.cased(one) != theirs.cased(other):
-                    yield Edit(Stretch(ours, one, one + 1), Stretch(theirs, other, other + 1))
+                    edit = Edit(Stretch(ours, one, one + 1), Stretch(theirs, other, other + 1))
+                    yield from [edit] if capitals_matter(*edit) else ()
         if ranges:
             yield Edit(Stretch(ours, a, b), Stretch(theirs, c, d))
         done_ours, done_theirs = b, d

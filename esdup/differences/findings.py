@@ -4,23 +4,28 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
-from esdup.differences import frames, lexicon, sentences, wording
+from esdup.differences import frames, inline, lexicon, sentences, wording
 from esdup.differences.difference import Kind
 from esdup.differences.edits import Edit
 from esdup.differences.genres import Genre
 from esdup.differences.moves import harmless_moves
 from esdup.differences.spelling import Spelling
-from esdup.differences.tokens import TOKEN, Stretch, weight
+from esdup.differences.tokens import ENDS_SENTENCE, TOKEN, Stretch, weight
 from esdup.lazy import lazy
 from esdup.results import Span
+from esdup.text.stopwords import STOP_WORDS
 
 _LONGEST_TITLE = 150
 """The first lines, up to this weight, are a title or a message above a signature, with no allowance."""
 
 _SHORTEST_FOOTER = 40
 """Common text that weighs less than this may be a field of a form, such as a date or a name."""
+
+_LONGEST_LABEL = 4
+"""In tokens. Where such a line stands in another's place, it is a label or a value, and no sentence."""
 
 _LONGEST_REWORDING = 8
 """In words. Where each side has more of its own, it says something of its own."""
@@ -34,8 +39,9 @@ class Finding(NamedTuple):
     changed_words: int = 0
     added_weight: int = 0
     """Of a sentence that the other text has nowhere."""
+    is_sentence: bool = False
     is_own: bool = False
-    """Whether that sentence says something of its own."""
+    """Whether it adds a sentence that says something of its own, or a name."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,7 @@ class Side:
 def classified(edits: Sequence[Edit], ours: Side, theirs: Side, genre: Genre) -> Iterator[Finding]:
     """In order, and one at a time, so that a caller can stop at the first fact."""
     # Strokes that were moved, and not just added or dropped, divide the text in another way.
-    of_strokes = [each for each in edits if len({re.sub("[/|]", "", side.joined) for side in each}) == 1]
+    of_strokes = {each for each in edits if len({re.sub("[/|]", "", side.joined) for side in each}) == 1}
     are_moved = all(any(re.search("[/|]", each[side].joined) for each in of_strokes) for side in (0, 1))
     moves = harmless_moves(edits)
     for edit in edits:
@@ -75,18 +81,32 @@ def classified(edits: Sequence[Edit], ours: Side, theirs: Side, genre: Genre) ->
 
 
 def reconsidered(findings: Sequence[Finding]) -> list[Finding]:
-    """What only all the findings together show: own text on both sides, and a word replaced throughout."""
+    """What only all the findings together show: own text on both sides, and words swapped or renamed."""
     adding = {bool(each.edit.ours) for each in findings if each.is_own}
     replaced = Counter(_replacement(each) for each in findings if each.changed_words and all(each.edit))
 
+    traded = {each.edit for pair in pairwise(findings) if _have_traded_places(*pair) for each in pair}
+
     def kind(finding: Finding) -> Kind:
         if finding.is_own and len(adding) == 2:
-            return Kind.OWN_TEXT
+            return Kind.OWN_TEXT if finding.added_weight else Kind.FACT
         pair = _replacement(finding)
         is_renamed = finding.kind is Kind.WORDING and replaced[pair] > 1 and not wording.are_synonyms(*pair)
-        return Kind.FACT if is_renamed else finding.kind
+        return Kind.FACT if is_renamed or finding.edit in traded else finding.kind
 
     return [each._replace(kind=kind(each)) for each in findings]
+
+
+def _have_traded_places(first: Finding, second: Finding) -> bool:
+    """Whether a word moved past another in one sentence, which may make the doer the one done to."""
+    if not (first.kind is second.kind is Kind.WORDING) or first.is_sentence or second.is_sentence:
+        return False
+    between = first.edit.ours.spelling.folded[first.edit.ours.span[1] : second.edit.ours.span[0]]
+    left, right = (
+        {word.text for side in each.edit if side for word in lexicon.words_over(side)}
+        for each in (first, second)
+    )
+    return not ENDS_SENTENCE.search(between) and any(len(word) > 1 for word in (left & right) - STOP_WORDS)
 
 
 def _replacement(finding: Finding) -> tuple[str, str]:
@@ -132,7 +152,8 @@ def _classified_content(edit: Edit, ours: Side, theirs: Side, genre: Genre) -> I
     ]
     # A short text has no sentences to spare, so all but a frame is read word by word.
     has_frame = any(each.kind is Kind.FRAME for some in added for each in some)
-    if not (any(middle) and (genre is not Genre.SHORT or has_frame)):
+    is_label = all(edit) and max(len(side.keys) for side in edit) <= _LONGEST_LABEL
+    if is_label or not (any(middle) and (genre is not Genre.SHORT or has_frame)):
         yield from _part_of_sentence(edit, others, genre)
         return
     before, after = (Edit(*sides) for sides in zip(*map(_around, edit, middle), strict=True))
@@ -143,10 +164,10 @@ def _classified_content(edit: Edit, ours: Side, theirs: Side, genre: Genre) -> I
         for each in some:
             one_sided = Edit(nothing, each.stretch) if number else Edit(each.stretch, nothing)
             if each.kind is Kind.FRAME or each.is_moved:
-                yield Finding(each.kind, one_sided, changed_words=each.is_moved)
+                yield Finding(each.kind, one_sided, changed_words=each.is_moved, is_sentence=True)
             elif any(map(str.isalnum, each.stretch.keys)):
                 size = weight(each.stretch.joined)
-                yield Finding(each.kind, one_sided, added_weight=size, is_own=each.is_own)
+                yield Finding(each.kind, one_sided, added_weight=size, is_sentence=True, is_own=each.is_own)
             else:
                 yield from _within_sentence(one_sided, genre)
     yield from _part_of_sentence(frames.without_frames(after, genre), others, genre)
@@ -162,7 +183,9 @@ def _part_of_sentence(edit: Edit, others: Sequence[sentences.Counterpart], genre
     is_rewritten = any(
         each.is_in_headline() and len(each.stretch.keys) > _LONGEST_REWORDING for each in additions
     )
-    if is_rewritten or (additions and all(each.is_run_in_caption() for each in additions)):
+    if edit.has_two_figures:
+        yield from _within_sentence(edit, genre)
+    elif is_rewritten or (additions and all(each.is_run_in_caption() for each in additions)):
         yield Finding(Kind.FRAME, edit)
     elif additions and additions[0].is_in_lead_or_ending() and _adds_clauses(edit):
         yield Finding(Kind.WORDING, edit, added_weight=max(weight(side.joined) for side in edit))
@@ -182,16 +205,18 @@ def _adds_clauses(edit: Edit) -> bool:
 def _within_sentence(edit: Edit, genre: Genre) -> Iterator[Finding]:
     if not any(edit):
         return
-    kind, edit = wording.classify(edit, genre)
+    kind, edit = inline.classify(edit, genre)
     if kind is not Kind.WORDING:
         yield from [Finding(kind, edit)] if kind else ()
         return
-    counts = [len(lexicon.words_over(side)) if side else 0 for side in edit]
+    phrases = [lexicon.Phrase(side, lexicon.words_over(side) if side else []) for side in edit]
+    counts = [len(phrase.words) for phrase in phrases]
     if min(counts) > _LONGEST_REWORDING:
         kind = Kind.OWN_TEXT
     elif genre in (Genre.RULES, Genre.ARTICLE) and any(map(_is_in_title_or_question, edit)):
         kind = Kind.FACT
-    yield Finding(kind, edit, changed_words=max(counts))
+    adds_name = not all(edit) and any(phrase.telling_words for phrase in phrases)
+    yield Finding(kind, edit, changed_words=max(counts), is_own=adds_name)
 
 
 def _is_in_title_or_question(stretch: Stretch) -> bool:

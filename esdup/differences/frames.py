@@ -18,12 +18,6 @@ _REACH = 100
 _WEIGHT_PER_CUE = 150
 """A notice has at least two different words about the site, and one for each this much of it."""
 
-_FRAME_LISTS = {
-    Genre.SHORT: ["labels"],
-    Genre.RULES: ["labels", "credits"],
-    Genre.ARTICLE: ["labels", "credits"],
-    Genre.NEWS: ["labels", "credits", "datelines"],
-}
 _OUTLET = re.compile(r"(?:[\w·]{1,10}[报网社台闻])?(?:记者)?")
 _BETWEEN_LABELS = re.compile(r"[\s:-]*")
 _ABBREVIATION = re.compile(r"[(<]([A-Z]{2,6}|(?<=<)[A-Z])(?:\.[A-Z]{1,2})?[)>]")
@@ -49,23 +43,27 @@ def content_start(spelling: Spelling) -> int:
 def without_frames(edit: Edit, genre: Genre) -> Edit:
     """The edit less the credits, counters and labels at either end of each side."""
     # Two dates in two datelines may be all that tells the reports of two days apart.
-    if genre is Genre.NEWS and all(any(key.isdigit() for key in side.keys) for side in edit):
-        genre = Genre.ARTICLE
+    with_datelines = not edit.has_two_figures
     is_outlet = genre is Genre.NEWS and all(_names_an_outlet(side) for side in edit if side)
     if is_outlet or (not all(edit) and _is_abbreviation(edit.ours or edit.theirs)):
         return Edit(*(Stretch(side.tokens, side.first, side.first) for side in edit))
-    return Edit(*(without_spans(side, frame_spans(side, genre)) for side in edit))
+    return Edit(
+        *(without_spans(side, frame_spans(side, genre, with_datelines=with_datelines)) for side in edit)
+    )
 
 
-def frame_spans(stretch: Stretch, genre: Genre) -> list[Span]:
+def frame_spans(stretch: Stretch, genre: Genre, *, with_datelines: bool = True) -> list[Span]:
     """The labels, credits and datelines around the stretch."""
     if not stretch:
         return []
     folded, (start, end) = stretch.spelling.folded, stretch.span
+    names = ["labels"] if genre is Genre.SHORT else ["labels", "credits"]
+    if with_datelines and genre >= Genre.ARTICLE:
+        names.append("datelines")
     limit = min(len(folded), end + _REACH)
     return [
         found.span()
-        for name in _FRAME_LISTS[genre]
+        for name in names
         for found in lists.pattern(name).finditer(folded, max(0, start - _REACH), limit)
         if found.end() < limit or limit == len(folded)
     ]

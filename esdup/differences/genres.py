@@ -34,7 +34,10 @@ def genre(ours: Spelling, theirs: Spelling, shared: int) -> Genre:
     rules = len(lists.pattern("rules").findall(ours.folded))
     if rules > 2 and rules * _WEIGHT_PER_RULE >= ours.original.weight:
         return Genre.RULES if shared >= SHORTEST_ARTICLE else Genre.SHORT
-    ends = (end for each in (ours.folded, theirs.folded) for end in (each[:_END], each[-_END:]))
-    if any(map(lists.pattern("news_marks").search, ends)):
+    # Both must show it, or adding a credit to one would excuse its other differences.
+    marks = lists.pattern("news_marks")
+    if all(
+        marks.search(each, 0, _END) or marks.search(each[-_END:]) for each in (ours.folded, theirs.folded)
+    ):
         return Genre.NEWS
     return Genre.ARTICLE if shared >= SHORTEST_ARTICLE else Genre.SHORT

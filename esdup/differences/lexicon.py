@@ -2,6 +2,7 @@
 
 import importlib.util
 import re
+from collections import Counter
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -38,6 +39,27 @@ class Word(NamedTuple):
     """The part of speech of a Chinese word, and empty for any other token."""
     first: int
     last: int
+
+
+class Phrase(NamedTuple):
+    """One side of an edit, and those of its words that are under consideration."""
+
+    stretch: Stretch
+    words: list[Word]
+
+    @property
+    def telling_words(self) -> list[str]:
+        """Those that are not ordinary."""
+        return [word.text for word in self.words if not is_ordinary(word, self.stretch.tokens)]
+
+    def without(self, other: "Phrase") -> "Phrase":
+        """Less each word that the other has too, as often as it has it."""
+        left, own = Counter(word.text for word in other.words), []
+        for word in self.words:
+            left[word.text] -= 1
+            if left[word.text] < 0:
+                own.append(word)
+        return Phrase(self.stretch, own)
 
 
 def words_over(stretch: Stretch) -> list[Word]:

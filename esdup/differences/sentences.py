@@ -114,7 +114,8 @@ class Addition:
         if self.genre <= Genre.RULES or lists.pattern("corrections").search(words):
             return Added(sentence, Kind.FACT, is_own=True)
         if self.is_in_lead_or_ending():
-            return Added(sentence, Kind.WORDING, is_own=self.is_replaced and words.rstrip().endswith("?"))
+            is_sentence = re.search("[.?]", content.tokens.gap_before(content.last)) is not None
+            return Added(sentence, Kind.WORDING, is_own=self.is_replaced and is_sentence)
         if self._states_a_fact(content) or (self._is_within(_EDGE) and asks_something(words)):
             return Added(sentence, Kind.FACT, is_own=True)
         is_caption = (

@@ -4,7 +4,7 @@ import re
 
 from esdup.differences import lists
 from esdup.differences.spelling import Spelling
-from esdup.differences.tokens import HAN, Stretch
+from esdup.differences.tokens import HAN, LINK, Stretch
 
 OPERATORS = frozenset("-*/|<>~&")
 """In prose they are dashes, bullets and dividers, and between operands they are not."""
@@ -48,6 +48,8 @@ def capitals_matter(ours: Stretch, theirs: Stretch) -> bool:
     one, other = ("".join(map(side.tokens.cased, side.numbers)) for side in (ours, theirs))
     if one == other:
         return False
+    if re.fullmatch(LINK, ours.joined):
+        return True
     if len(one) > 2 and not _DOUBLED_LETTERS.fullmatch(ours.joined):
         return all(not (word.islower() or word.isupper()) for word in (one, other)) and one[1:] != other[1:]
     if ours.joined in lists.words("caseless") and not ({one, other} & {"NO", "US", "WE", "IT"}):

@@ -7,7 +7,7 @@ from rapidfuzz.distance import OSA
 from esdup.differences import lexicon, lists
 from esdup.differences.edits import Edit
 from esdup.differences.figures import is_numeral
-from esdup.differences.lexicon import Word
+from esdup.differences.lexicon import Phrase, Word
 from esdup.differences.tokens import HAN, Stretch
 
 _SHORTEST_TYPO, _SHORTEST_SUBSTITUTION = 5, 7
@@ -26,8 +26,13 @@ _OCR_CONFUSIONS = (
 _SIGNS_READ_AS_LETTERS = ({"∪", "u"}, {"∨", "v"}, {"|", "i"}, {"|", "l"})
 
 
-def is_slip(edit: Edit, whole: Edit, our_words: list[Word], their_words: list[Word]) -> bool:
-    """`whole` is the edit widened to whole words, which the two lists give."""
+def is_slip(edit: Edit, our_phrase: Phrase, their_phrase: Phrase) -> bool:
+    """The phrases are the two sides of the edit, widened to whole words."""
+    whole, our_words, their_words = (
+        Edit(our_phrase.stretch, their_phrase.stretch),
+        our_phrase.words,
+        their_phrase.words,
+    )
     ours, theirs = _telling(whole.ours, our_words), _telling(whole.theirs, their_words)
     our_rest, their_rest = _without_fillers(whole.ours, ours), _without_fillers(whole.theirs, theirs)
     if any(

@@ -1,0 +1,41 @@
+"""Widen an edit to the whole words, figures or formulae that it touches."""
+
+import re
+from collections.abc import Callable, Container
+
+from esdup.differences import figures
+from esdup.differences.edits import Edit
+from esdup.differences.lexicon import words_over
+from esdup.differences.tokens import Stretch
+
+_IN_FORMULA = re.compile(r"[^\w\s]|[\d.]+$|[a-zα-ω]$")
+
+
+def in_whole_words(edit: Edit) -> Edit:
+    """Both sides widen alike, so that 冠 for 文 reads as 欧冠 for 欧文."""
+    left = right = 0
+    for side in edit:
+        if words := words_over(side):
+            left, right = max(left, side.first - words[0].first), max(right, words[-1].last - side.last)
+    return edit.widened(left, right) if left or right else edit
+
+
+def in_whole_figures(edit: Edit) -> Edit:
+    """A Chinese number is several tokens."""
+    if not any(key in figures.NUMERALS for side in edit for key in side.keys):
+        return edit
+    return Edit(*(_widened_over(side, figures.NUMERALS.__contains__, ("", " ", "\n")) for side in edit))
+
+
+def in_whole_formulae(edit: Edit) -> Edit:
+    return Edit(*(_widened_over(side, _IN_FORMULA.match, ("", " ", "  ", ",")) for side in edit))
+
+
+def _widened_over(stretch: Stretch, belongs: Callable[[str], object], gaps: Container[str]) -> Stretch:
+    """Take in the neighbouring tokens that belong, as far as only one of these gaps lies between them."""
+    tokens, first, last = stretch.tokens, stretch.first, stretch.last
+    while first > 0 and belongs(tokens.keys[first - 1]) and tokens.gap_before(first) in gaps:
+        first -= 1
+    while last < len(tokens.keys) and belongs(tokens.keys[last]) and tokens.gap_before(last) in gaps:
+        last += 1
+    return Stretch(tokens, first, last)
