@@ -53,7 +53,7 @@ def test_an_input_with_no_readable_file_is_no_empty_result():
     Path("in").mkdir()
     Path("in/a.png").write_bytes(b"\x89PNG\0")
     Path("out.csv").write_text("good")
-    assert "no file of a supported kind" in run("dedupe", "in", "--output", "out.csv", status=3).stderr
+    assert "1 refused" in run("dedupe", "in", "--output", "out.csv", status=3).stderr
     assert read("out.csv") == "good"
 
 

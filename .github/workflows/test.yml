@@ -36,7 +36,7 @@ jobs:
           java-version: "21"
       - uses: mamba-org/setup-micromamba@v2
       # The runner has both browsers and their drivers.
-      - run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends fonts-noto-cjk libreoffice-writer-nogui
+      - run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends fonts-noto-cjk libreoffice-{writer,math}-nogui
       - run: make lint
       - run: .venv/bin/pip install 'elasticsearch==${{ matrix.client }}.*'
       - run: make test ARGS='${{ matrix.tests }}'

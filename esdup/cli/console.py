@@ -122,7 +122,6 @@ class Intake:
                 done += count
                 update(done, total)
 
-            is_empty = True
             for document, row in read_rows(
                 self._paths,
                 self._options or ReadOptions(),
@@ -130,10 +129,8 @@ class Intake:
                 on_skip=self.unsupported.append,
                 on_bytes=on_bytes,
             ):
-                is_empty, self._exported_tenant_field = False, exported_tenant_field(row)
+                self._exported_tenant_field = exported_tenant_field(row)
                 yield document, row
-        if is_empty and self.unsupported and not self.refused:
-            self.refuse(InputError("the input holds no file of a supported kind"))
 
     def documents(self, label: str, *, prints: bool = False) -> Iterator[Document]:
         return (document for document, _ in self.rows(label, prints=prints))

@@ -1,6 +1,5 @@
 """Commands that look after an index."""
 
-import re
 import sys
 from collections.abc import Iterator
 from datetime import timedelta
@@ -8,18 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import click
-import orjson
 
-import esdup
 from esdup.cli import options
 from esdup.cli.console import FAILED, Intake, counted, progress, say, show, show_json
 from esdup.cli.streams import stop_when_unread
+from esdup.dates import duration
 from esdup.engines.damage import DocumentsLostError
 from esdup.errors import InputError, UsageError
 from esdup.output.terminal import harmless
 from esdup.writing import replacing
-
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 @click.command("show")
@@ -44,11 +40,7 @@ def show_document(id: str, as_json: bool, open_index: options.Opener) -> None:
 
 
 def _parse_age(_context: click.Context, _option: click.Parameter, age: str | None) -> timedelta | None:
-    if age is None:
-        return None
-    if not (found := re.fullmatch(r"(\d{1,6})([smhdw])", age)):
-        raise click.BadParameter("give a number and a unit (s, m, h, d or w), such as 30d")
-    return timedelta(**{_UNITS[found[2]]: int(found[1])})
+    return None if age is None else duration(age)
 
 
 @click.command()
@@ -135,19 +127,3 @@ def status(as_json: bool, open_index: options.Opener) -> None:
         show_json(facts)
     else:
         show(harmless(f"{name:<14}{value}") for name, value in facts.items() if value is not None)
-
-
-@click.command()
-@options.text_fields_option
-@click.option(
-    "--title-field", default="title", show_default=True, metavar="PATH", help="A dotted path to the title."
-)
-@click.option("--lean", is_flag=True, help="Leave out topic and keyword search.")
-@click.option("--tenant-field", metavar="NAME", help="No match crosses this field's values.")
-def mapping(**choices: Any) -> None:
-    """Print the mapping to add to an index of your own.
-
-    \b
-    esdup mapping --text-field body
-    """
-    show([orjson.dumps(esdup.mapping(**choices), option=orjson.OPT_INDENT_2).decode()])

@@ -63,6 +63,7 @@ def dump_server(url, with_tenants):
             http("PUT", f"/{prefix}-in-place/_doc/{record['id']}?refresh=true", source)
         with esdup.Index(f"{prefix}-in-place", url=url) as index:
             index.attach(index.name, in_place=True, title_field="title")
+        http("POST", f"/{','.join(http.indexes(prefix))}/_refresh")
         return {
             name.removeprefix(f"{prefix}-"): {
                 "mappings": http("GET", f"/{name}/_mapping")[name]["mappings"],
@@ -71,7 +72,7 @@ def dump_server(url, with_tenants):
                 },
             }
             for name in http.indexes(prefix)
-            if http("POST", f"/{name}/_refresh")
+            if not name.endswith("-esdup-progress")
         }
     finally:
         for name in http.indexes(prefix):

@@ -10,7 +10,7 @@ from esdup.engines.embedded.files import Stamp, stamp
 from esdup.engines.embedded.postings import Postings
 from esdup.engines.embedded.segments import Segments
 
-_WATCHING_SHARE = 1 / 30
+_WATCHING_SHARE = 1 / 200
 """The most of its time that a busy reader spends on seeing whether its files have been touched."""
 
 

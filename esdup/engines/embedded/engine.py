@@ -22,7 +22,7 @@ from esdup.engines.embedded.commit import Commit
 from esdup.engines.embedded.files import Stamp, stamp
 from esdup.engines.embedded.journal import Contents, Journal
 from esdup.engines.embedded.lock import WriterLock
-from esdup.engines.embedded.manifest import MANIFEST, Manifest
+from esdup.engines.embedded.manifest import JOURNAL, MANIFEST, Manifest
 from esdup.engines.embedded.pending import Pending
 from esdup.engines.embedded.view import View
 from esdup.engines.embedded.writer import Writer
@@ -48,7 +48,7 @@ class EmbeddedEngine:
             raise UsageError(f"{name!r} cannot name an index; use letters, digits, '-', '_' and '.'")
         self._name, self._folder = name, data.absolute() / name
         self.location = str(data.absolute())
-        self._journal, self._lock = Journal(self._folder / "journal.jsonl"), WriterLock(self._folder, timeout)
+        self._journal, self._lock = Journal(self._folder / JOURNAL), WriterLock(self._folder, timeout)
         self._manifest_path = str(self._folder / MANIFEST)
         self._loaded: tuple[Stamp, Manifest] | None = None
         self._unpublished: Manifest | None = None

@@ -16,7 +16,7 @@ from esdup.engines.damage import DamagedIndexError
 from esdup.engines.embedded.files import put, read
 from esdup.errors import IndexMismatchError
 
-MANIFEST = "index.json"
+MANIFEST, JOURNAL = "index.json", "journal.jsonl"
 _COPY = "manifest-copy.json"
 _GENERATION = re.compile("segments-[0-9a-f]{12}")
 
@@ -59,13 +59,14 @@ def load(folder: Path) -> Manifest | None:
     found = generations(folder)
     if copies := list(filter(None, (_parse(folder, generation / _COPY) for generation in found))):
         return max(copies, key=lambda copy: copy.rebuilds)
-    if any(any(generation.glob("*.store")) for generation in found):
+    sizes = {each: sum(path.stat().st_size for path in each.glob("*.store")) for each in found}
+    if any(sizes.values()) or (found and (folder / JOURNAL).exists()):
         # Another process may have created and filled the index since the first look.
         if manifest := _parse(folder, folder / MANIFEST):
             return manifest
         raise DamagedIndexError(
             f"{folder / MANIFEST} is damaged or lost, and with it the index's settings. Restore it, or write "
-            f'{{"segments": "{found[0].name}", "settings": {{}}}} to it, '
+            f'{{"segments": "{max(found, key=sizes.__getitem__).name}", "settings": {{}}}} to it, '
             "and run `esdup reindex` with the options that the index had"
         )
     if (folder / MANIFEST).exists() and not found:

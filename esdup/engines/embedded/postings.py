@@ -28,6 +28,9 @@ _KEY_BITS, _NUMBER_BITS = 36, 28
 _SPAN = 2**_NUMBER_BITS - 1
 """A file counts documents from its own first, so it spans at most this many."""
 
+_KEY_MASK = np.uint64(2**64 - 1 - _SPAN)
+_NONE = np.zeros(0, np.intp)
+
 _WIDTH = KEY_CHARACTERS + 1
 _IN_MEMORY = 2**23
 """How many postings are sorted at once."""
@@ -60,16 +63,22 @@ class Postings:
     def holders(self, field: str, tokens: str, least: int) -> tuple[Places, Places]:
         """The numbers that hold at least `least` of the tokens, and how many: the most first, then by age."""
         keys = _keys(field, tokens)
-        keys.sort()
-        keys = keys[is_new(keys)]
-        ranked = [np.zeros(0, np.intp)]
+        if len(keys) > 1:
+            keys.sort()
+            keys = keys[is_new(keys)]
+        ranked = []
         for file, postings in zip(self._files, self._arrays, strict=True):
-            bounds = zip(*postings.searchsorted([keys, keys | _SPAN]).tolist(), strict=True)
-            if lists := [postings[start:end] for start, end in bounds if start < end]:
-                numbers = np.concatenate(lists).view(np.intp)
+            starts = postings.searchsorted(keys)
+            # A key that nobody holds needs no search for where its postings end.
+            is_held = postings.take(starts, mode="clip") & _KEY_MASK == keys if file.size else []
+            if len(held := keys[is_held]) >= max(1, least):
+                bounds = starts[is_held].tolist(), postings.searchsorted(held | _SPAN, "right").tolist()
+                numbers = np.concatenate([postings[start:end] for start, end in zip(*bounds, strict=True)])
                 numbers &= _SPAN
-                numbers, counts = _tally(numbers, file.end - file.first, least)
-                ranked.append(numbers + file.first - (counts << 48))
+                found, counts = _tally(numbers.view(np.intp), file.end - file.first, least)
+                ranked.append(found + file.first - (counts << 48))
+        if not ranked:
+            return _NONE, _NONE
         best = np.sort(np.concatenate(ranked))
         return best & 2**48 - 1, -(best >> 48)
 

@@ -8,7 +8,7 @@ from operator import itemgetter
 from esdup.engines.base import KEY_FIELDS, Entry, Lookup, Scope
 from esdup.engines.embedded.commit import Commit, damage_in
 from esdup.engines.embedded.journal import Contents
-from esdup.engines.embedded.manifest import Manifest
+from esdup.engines.embedded.manifest import JOURNAL, Manifest
 from esdup.engines.embedded.pending import Pending, as_found
 
 _DIGEST_HOLDERS = 8
@@ -23,7 +23,7 @@ class View:
     @property
     def pending(self) -> Pending:
         if self.journal.damaged:
-            lines = [f"line {line.number} of journal.jsonl" for line in self.journal.damaged]
+            lines = [f"line {line.number} of {JOURNAL}" for line in self.journal.damaged]
             raise damage_in(self.manifest.generation.parent, lines)
         return self.journal.pending
 
@@ -34,7 +34,7 @@ class View:
         segments, pending, scope = self.commit.segments, self.pending, self._committed(lookup.scope)
         if lookup.field in KEY_FIELDS:
             numbers, counts = self.commit.postings.holders(lookup.field, lookup.tokens, lookup.least)
-            hits = segments.first_of(numbers, counts, scope, lookup.size)
+            hits = segments.first_of(numbers, counts, scope, lookup.size) if len(numbers) else []
         else:
             hits = segments.ranked(lookup, scope)
         if pending and (recent := pending.search(lookup, segments)):

@@ -17,7 +17,7 @@ _MEMORY = 128_000_000
 
 SHORTEST_INTERVAL, _LONGEST_INTERVAL = 2.0, 30.0
 """Seconds between commits, which is the work that a kill can cost. Each commit adds files to search and to
-merge, so the interval grows with the run: it is half of the time so far, within these bounds."""
+merge, so the interval grows with the run: it is the time so far, within these bounds."""
 
 
 class Writer:
@@ -61,7 +61,7 @@ class Writer:
         def keep_committing() -> None:
             try:
                 while not is_over.wait(
-                    min(max(SHORTEST_INTERVAL, (time.monotonic() - started) / 2), _LONGEST_INTERVAL)
+                    min(max(SHORTEST_INTERVAL, time.monotonic() - started), _LONGEST_INTERVAL)
                 ):
                     self._commit()
             except BaseException as error:  # the next `add` or `close` raises it
