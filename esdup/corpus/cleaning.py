@@ -9,8 +9,9 @@ from typing import Any, Unpack
 
 from esdup.corpus import repeats
 from esdup.corpus.against import TestSet, sampled_numbers
+from esdup.corpus.destinations import Output
 from esdup.corpus.members import CorpusMembers
-from esdup.corpus.outputs import Output, Writer
+from esdup.corpus.outputs import Writer
 from esdup.corpus.repeats import RepeatedParagraph
 from esdup.corpus.runners import OnProgress, Stages, open_stages
 from esdup.corpus.settling import Settling
@@ -130,9 +131,15 @@ def clean_corpus(
         if target:
             if not corpus_files.has_pipe and corpus_files.stamps() != stamps[0]:
                 raise InputError("a shard changed while the job ran, so nothing is written")
-            Writer(target, corpus, corpus.by_partition("fates"), shards, reading, grouping.has_test_set).run(
-                stages
-            )
+            Writer(
+                target,
+                corpus,
+                corpus.by_partition("fates"),
+                shards,
+                reading,
+                grouping.has_test_set,
+                bool(counts["conflicts"]),
+            ).run(stages)
         if on_members:
             on_members(CorpusMembers(grouping, corpus.by_partition("fates")))
         return Cleaned(

@@ -25,5 +25,14 @@ class Drop(NamedTuple):
     differences: Sequence[Difference] = ()
 
 
-Fate = Drop | str | None
-"""Dropped, kept with this new text, or kept as it is."""
+class Remark(NamedTuple):
+    """What there is to say about a kept record."""
+
+    new_text: str | None = None
+    """Its text without the repeated paragraphs, if it had any."""
+    conflict: str | None = None
+    """The id of the same question with another answer key."""
+
+
+Fate = Drop | Remark | None
+"""None for a record that is kept as it is."""

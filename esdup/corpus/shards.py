@@ -12,7 +12,6 @@ from esdup.corpus.storage import SplitList, WorkFolder, absolute, stamp
 from esdup.corpus.urls import shown_url
 from esdup.documents import Document, OnError, exported_tenant_field
 from esdup.errors import InputError, UsageError
-from esdup.pipelines import document_batches
 from esdup.reading import ReadOptions, read_rows
 from esdup.reading.paths import StrPath, is_pipe, walk
 from esdup.reading.rows import Row
@@ -69,10 +68,14 @@ class Inputs:
     def of(cls, paths: StrPath | Iterable[StrPath]) -> Self:
         given = map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths)
         named = [path if is_pipe(path) else absolute(path) for path in given]
-        files = list(walk(named))
-        return cls(
-            named, [path for path, wanted in files if wanted], [path for path, wanted in files if not wanted]
-        )
+        inputs = cls(named, [], [])
+        for path in named:
+            files = list(walk([path]))
+            if files and not any(wanted for _, wanted in files):
+                raise InputError(f"{shown_url(path)}: it holds no file of a supported format")
+            for file, wanted in files:
+                (inputs.shards if wanted else inputs.unsupported).append(file)
+        return inputs
 
     @property
     def has_pipe(self) -> bool:
@@ -191,8 +194,6 @@ class Corpus:
         starts = np.minimum(np.arange(self.partitions + 1) * self.partition_size, len(self))
         return SplitList(self.folder, name, starts)
 
-    def batches_in(self, partition: int) -> Iterator[dict[int, Document]]:
-        """A partition's documents by their numbers, a few at a time."""
+    def numbered(self, partition: int) -> Iterator[tuple[int, Document]]:
         numbers = self.numbers_in(partition)
-        documents = zip(numbers, (Document(*item[:4]) for item in self.records.within(numbers)), strict=True)
-        return map(dict, document_batches(documents, lambda each: each[1]))
+        return zip(numbers, (Document(*item[:4]) for item in self.records.within(numbers)), strict=True)

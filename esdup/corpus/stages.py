@@ -30,6 +30,7 @@ from esdup.duplicates.describing import RECORD, describe, first_copies, has_text
 from esdup.duplicates.judging import MATCH, Judged
 from esdup.duplicates.policy import Policy
 from esdup.duplicates.sketches import SKETCH, Table
+from esdup.pipelines import document_batches
 from esdup.text.hashing import Places, mix, stretches
 from esdup.text.normalise import normalise
 
@@ -91,8 +92,8 @@ class PartitionedGrouping:
         folder = self.corpus.folder
         test_set: TestSet | None = folder.load("test-set") if self.has_test_set else None
         drops, records, sketches = {}, [np.zeros(0, RECORD)], [np.zeros(0, SKETCH)]
-        for batch in self.corpus.batches_in(partition):
-            positions, documents = np.array(list(batch)), list(batch.values())
+        for batch in document_batches(self.corpus.numbered(partition), lambda each: each[1]):
+            positions, documents = np.array([number for number, _ in batch]), [each for _, each in batch]
             texts = normalise([document.text for document in documents])
             if test_set and (found := test_set.drops(documents, texts)):
                 drops.update((positions.item(place), drop) for place, drop in found.items())
