@@ -98,12 +98,10 @@ class Comparison:
         return [*{(each.query_span, each.source_span): each for each in listed}.values(), *self._attachments]
 
     @property
-    def own_weights(self) -> tuple[int, int]:
-        """For each text, the weight of what it has and the other lacks, less what is harmless."""
-        telling = [found.edit for found in self._findings() if not found.kind.is_harmless]
-        return sum(weight(edit.ours.joined) for edit in telling), sum(
-            weight(edit.theirs.joined) for edit in telling
-        )
+    def edited_weights(self) -> tuple[int, int]:
+        """For each text, the weight of what it has and the other lacks. This needs no classifying."""
+        ours, theirs = (sum(weight(edit[side].joined) for edit in self._edits) for side in (0, 1))
+        return ours, theirs
 
     @lazy
     def _shared(self) -> int:

@@ -1,7 +1,10 @@
 """One thing that differs between two texts, as users see it."""
 
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import Any, Self
+
+from esdup.lazy import lazy
 
 
 class Kind(StrEnum):
@@ -45,3 +48,29 @@ class Difference(tuple[str, str]):
 
     def __getnewargs__(self) -> tuple[Any, ...]:
         return (*self, self.kind, self.query_span, self.source_span)
+
+
+class ListedWhenRead(Sequence[Difference]):
+    """Differences that are worked out only if someone reads them. It compares and pickles as a list does."""
+
+    def __init__(self, list_them: Callable[[], list[Difference]]) -> None:
+        self._list_them = list_them
+
+    @lazy
+    def _listed(self) -> list[Difference]:
+        return self._list_them()
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._listed[place]
+
+    def __len__(self) -> int:
+        return len(self._listed)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and self._listed == list(other)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (self._listed,)
+
+    def __repr__(self) -> str:
+        return repr(self._listed)

@@ -1,10 +1,11 @@
 """Decide how a query stands to a source. Every command judges through `judge` or `judge_duplicate`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
 from esdup.differences.comparison import Comparison, SpanPair
-from esdup.differences.difference import Difference
+from esdup.differences.difference import Difference, Kind, ListedWhenRead
 from esdup.differences.identity import identity
 from esdup.differences.screening import plainly_differ
 from esdup.differences.spelling import has_notation
@@ -12,7 +13,7 @@ from esdup.fingerprints.grams import SHORT
 from esdup.matching.findings import BEST_INEXACT, UNRELATED, Verdict
 from esdup.matching.query import Query
 from esdup.matching.reuse import WHOLE, find_reuse
-from esdup.results import Passage, Relation
+from esdup.results import Passage, Relation, Span
 from esdup.text.distances import lcs_length, lcs_ratio
 from esdup.text.normalise import Text, normalise
 
@@ -33,7 +34,9 @@ _ADDITION = 0.15
 _FEW_DIFFERENCES = 4
 
 
-def judge(query: Query, source: Text, *, in_library: bool = False) -> Verdict:
+def judge(
+    query: Query, source: Text, *, in_library: bool = False, source_ignored: Sequence[Span] = ()
+) -> Verdict:
     """Any relation but `topic`. A source that was picked out of a library needs a stronger passage."""
     text = query.text
     if not (text.weight and source.weight):
@@ -41,7 +44,11 @@ def judge(query: Query, source: Text, *, in_library: bool = False) -> Verdict:
     if _are_identical(text, source):
         return _as_wholes(text, source, Relation.EXACT, [])
     is_alike = may_be_duplicates(text, source)
-    comparison = cache(lambda: Comparison(text, source, common=(query.masked, ())))
+    comparison = cache(
+        lambda: Comparison(
+            text, source, common=(query.masked, ()), ignored=(getattr(query, "ignored", ()), source_ignored)
+        )
+    )
     if is_alike and comparison().is_duplicate:
         return _duplicates(text, source, comparison())
 
@@ -52,7 +59,9 @@ def judge(query: Query, source: Text, *, in_library: bool = False) -> Verdict:
     if min(reuse.query_coverage, reuse.source_coverage) >= WHOLE and not _only_adds(
         text, source, comparison()
     ):
-        return replace(reuse, relation=Relation.VARIANT, differences=comparison().differences)
+        return replace(
+            reuse, relation=Relation.VARIANT, differences=ListedWhenRead(lambda: comparison().differences)
+        )
     return _with_variant_inside(text, source, reuse)
 
 
@@ -104,8 +113,15 @@ def _as_wholes(text: Text, source: Text, relation: Relation, differences: list[D
 
 
 def _duplicates(text: Text, source: Text, comparison: Comparison) -> Verdict:
-    relation = Relation.NEAR if comparison.differences else Relation.EXACT
-    return _as_wholes(text, source, relation, comparison.differences)
+    """Their score is the LCS ratio of what lies inside their frames."""
+    if not (differences := comparison.differences):
+        return _as_wholes(text, source, Relation.EXACT, [])
+    verdict = _as_wholes(text, source, Relation.NEAR, differences)
+    framing = sum(
+        map(str.isalnum, "".join(side for each in differences if each.kind is Kind.FRAME for side in each))
+    )
+    letters = len(text.letters) + len(source.letters)
+    return replace(verdict, score=min(BEST_INEXACT, verdict.score * letters / max(1, letters - framing)))
 
 
 def _are_short_variants(query: Query, source: Text, comparison: Comparison, *, has_evidence: bool) -> bool:
@@ -118,13 +134,14 @@ def _are_short_variants(query: Query, source: Text, comparison: Comparison, *, h
     telling = [each for each in comparison.differences if not each.kind.is_harmless]
     if lcs < _ALIKE and not (len(telling) <= 2 and all(map(all, telling))):
         return False
+    is_table = sum(any(map(str.isdigit, "".join(each))) for each in telling) > 2
     # A library holds many sentences of any one pattern, so a longer or less alike one needs a shared passage.
-    return has_evidence or (shorter <= _TITLE and len(telling) <= _FEW_DIFFERENCES)
+    return has_evidence or (shorter <= _TITLE and len(telling) <= _FEW_DIFFERENCES and not is_table)
 
 
 def _only_adds(text: Text, source: Text, comparison: Comparison) -> bool:
-    ours, theirs = comparison.own_weights
-    return not (ours and theirs) and max(ours / text.weight, theirs / source.weight) >= _ADDITION
+    ours, theirs = comparison.edited_weights
+    return min(ours, theirs) <= _LABEL and max(ours / text.weight, theirs / source.weight) >= _ADDITION
 
 
 def _with_variant_inside(text: Text, source: Text, reuse: Verdict) -> Verdict:
