@@ -62,6 +62,7 @@ class AsyncIndex:
         self._index: Index | None = None
 
     add = _awaited(Index.add)
+    add_each_if_new = _awaited(Index.add_each_if_new)
     add_if_new = _awaited(Index.add_if_new)
     attach = _awaited(Index.attach)
     close = _awaited(Index.close)
@@ -71,6 +72,7 @@ class AsyncIndex:
     export = _streamed(Index.export)
     get = _awaited(Index.get)
     prepare_template = _awaited(Index.prepare_template)
+    prune = _awaited(Index.prune)
     query = _awaited(Index.query)
     query_many = _streamed(Index.query_many)
     reindex = _awaited(Index.reindex)

@@ -1,19 +1,31 @@
 """The entry class: one named index, on a server or embedded."""
 
 import os
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from esdup.cluster import Attached, Attachment, AttachOptions, PreparedTemplate
-from esdup.documents import Document, OnError, Record, as_document, batches, checked_id, checked_text
+from esdup.documents import (
+    Document,
+    Record,
+    TextField,
+    as_document,
+    as_documents,
+    batches,
+    checked_id,
+    checked_text,
+    exported_tenant_field,
+)
 from esdup.engines import ServerOptions, open_engine
 from esdup.engines.base import Scope
 from esdup.errors import IndexMismatchError, IndexMissingError, InputError, UsageError
 from esdup.fingerprints.metadata import ADDED
+from esdup.indexing.coalescing import Coalescer
 from esdup.outcomes import Added, Outcome
 from esdup.pipelines import ahead, can_fork
 from esdup.results import Hit, Result
@@ -22,8 +34,11 @@ from esdup.searching.finder import Fetched, Finder, PlainText, QueryOptions
 from esdup.settings import Settings
 
 if TYPE_CHECKING:
-    from esdup.grouping.collection import DedupeOptions, Members
-    from esdup.indexing.admission import Admitter
+    from esdup.corpus.frames import Records
+    from esdup.duplicates.collection import DedupeOptions, Members
+    from esdup.duplicates.policy import Policy
+    from esdup.indexing.adding import AddOptions, IfNewOptions
+    from esdup.indexing.prepared import Preparer
 
 _QUERY_OVERHEAD, _QUERY_BATCH = 2_000, 100_000
 _LONGEST_AGE = timedelta(days=700_000)
@@ -54,45 +69,58 @@ class Index:
         self._wanted = _chosen(lean, dictionary, tenant_field)
         self._engine = open_engine(name, Path(data), server)
         self._attachment = Attachment(self._engine, name)
-        self._admitting = threading.Lock()
-        self._admitter: Admitter | None = None
+        self._coalescer = Coalescer()
+        self._is_on_server = any(server.get(way) is not None for way in ("url", "client", "cloud_id"))
+        self._reopening: dict[str, Any] = dict(
+            server, lean=lean, dictionary=dictionary, tenant_field=tenant_field
+        )
         self._checked: tuple[dict[str, Any], Settings] | None = None
 
-    def add(
-        self,
-        records: Iterable[Record],
-        *,
-        skip_duplicates: bool = False,
-        on_skip: Callable[[Outcome], None] | None = None,
-        on_error: OnError | None = None,
-    ) -> Added:
+    def add(self, records: "Records", **options: Unpack["AddOptions"]) -> Added:
         """Add or replace by id. All is durable and searchable when this returns.
 
-        Skipped duplicates are listed in the answer, or go to `on_skip`. Refused records go to `on_error`;
-        with none, the good records are still added and then an InputError tells of the rest.
+        With `skip_duplicates`, duplicates are left out, and listed in the answer or given to `on_skip`.
+        `DuplicateOptions` say what counts as one, there and in a server's groups. `replace` says when a
+        record may erase another text that has its id. Refused records go to `on_error`; with none, the good
+        records are still added and then an InputError tells of the rest.
         """
-        from esdup.indexing.indexer import Indexer
-        from esdup.indexing.refusals import Refusals
+        from esdup.corpus.frames import records_in
+        from esdup.indexing import adding
 
-        if isinstance(records, str | dict | Document):
-            raise UsageError("add takes an iterable of records; put a single one in a list")
-        settings, refusals = self._settings(create=True), Refusals(on_error)
-        skipped: list[Outcome] = []
-        skip = (on_skip or skipped.append) if skip_duplicates else None
-        indexer = Indexer(self._engine, settings, skip, grouped=self._engine.is_grouped)
-        self._engine.write(
-            indexer.entries(refusals.accepted(records, settings), self._processes), refusals.by_engine
-        )
-        count = indexer.count - indexer.settle(self._engine)
-        return Added(refusals.settle(count), skipped, indexer.repeated_ids)
+        records = records_in(records)
+        first = list(islice(records, 1))
+        policy = adding.policy_in(options, adding.AddOptions.__optional_keys__)
+        preparer = self._preparer(policy, exported_tenant_field(first[0]) if first else None)
+        return adding.add(self._engine, preparer, chain(first, records), options, self._processes)
 
-    def add_if_new(self, record: Record) -> Outcome:
-        """Add the record unless it duplicates a document with another id, even one added a moment ago."""
-        from esdup.indexing.admission import Admitter
+    def add_if_new(self, record: Record, **options: Unpack["IfNewOptions"]) -> Outcome:
+        """Add the record unless it duplicates another document, even one that was added a moment ago.
 
-        with self._admitting:
-            self._admitter = self._admitter or Admitter(self._engine)
-            return self._admitter.admit(self._settings(create=True), as_document(record))
+        A record that duplicates the document with its own id is an update, and is added. Calls from several
+        threads share their requests.
+        """
+        [outcome] = self.add_each_if_new([record], **options)
+        return outcome
+
+    def add_each_if_new(self, records: Iterable[Record], **options: Unpack["IfNewOptions"]) -> list[Outcome]:
+        """As `add_if_new` for each in turn, but faster. If one is refused, none may be added."""
+        from esdup.indexing import adding
+
+        def admit(documents: Sequence[Document], policy: "Policy") -> list[Outcome]:
+            return adding.add_if_new(self._engine, self._preparer(policy), documents)
+
+        documents = list(as_documents(records, options.get("text_field")))
+        policy = self._preparer(adding.policy_in(options, adding.IfNewOptions.__optional_keys__)).policy
+        for document in documents:
+            policy.check(document)
+        return self._coalescer.run(documents, policy, admit) if documents else []
+
+    def prune(self) -> int:
+        """Delete the documents whose files are no longer on this machine. Says how many."""
+        from esdup.indexing.replacing import prune
+
+        self._settings()
+        return prune(self._engine)
 
     def query(
         self,
@@ -100,6 +128,7 @@ class Index:
         *,
         filter: Filter | None = None,
         exclude: Iterable[str] = (),
+        text_field: TextField = None,
         **options: Unpack[QueryOptions],
     ) -> Result:
         """Find what a text or record copies.
@@ -108,7 +137,7 @@ class Index:
         on the same subject, with `stop_words` in place of the built-in ones. `field="title"` compares titles.
         `ignore` lists texts that are to cause no match. `filter` and `exclude` (ids) narrow the index.
         """
-        [result] = self.query_many([text], filter=filter, exclude=exclude, **options)
+        [result] = self.query_many([text], filter=filter, exclude=exclude, text_field=text_field, **options)
         return result
 
     def query_many(
@@ -117,6 +146,7 @@ class Index:
         *,
         filter: Filter | None = None,
         exclude: Iterable[str] = (),
+        text_field: TextField = None,
         **options: Unpack[QueryOptions],
     ) -> Iterator[Result]:
         """As `query` for each, in order and streamed, but faster. A string's id is its number, from 1."""
@@ -125,7 +155,9 @@ class Index:
         finder = Finder(self._engine, settings, options)
         scope = to_scope(filter, self._engine, _ids(exclude))
         documents = (
-            PlainText(str(number), checked_text(text)) if isinstance(text, str) else as_document(text)
+            PlainText(str(number), checked_text(text))
+            if isinstance(text, str)
+            else as_document(text, text_field)
             for number, text in enumerate([texts] if isinstance(texts, str) else texts, 1)
         )
 
@@ -158,7 +190,8 @@ class Index:
 
     def export(self, *, filter: Filter | None = None) -> Iterator[dict[str, Any]]:
         """Every record, in no set order, as `add` takes it. Works whatever the index's format."""
-        return (entry.document.to_record() for entry in self._engine.scan(self._scope(filter)))
+        entries, tenant_field = self._engine.scan(self._scope(filter)), self._stored().get("tenant_field")
+        return (entry.document.to_record(tenant_field=tenant_field) for entry in entries)
 
     def delete(
         self,
@@ -186,7 +219,7 @@ class Index:
 
     def dedupe(self, *, filter: Filter | None = None, **options: Unpack["DedupeOptions"]) -> "Members":
         """`esdup.dedupe` of the index's documents, taken in order of id. The index is not changed."""
-        from esdup.grouping.collection import dedupe, in_order_of_id
+        from esdup.duplicates.collection import dedupe, in_order_of_id
 
         options["tenant_field"] = self._settings().tenant_field or options.get("tenant_field")
         return dedupe(
@@ -226,7 +259,7 @@ class Index:
         from esdup.indexing.rebuilding import rebuild
 
         settings = replace(Settings.from_json(self._stored()), **_chosen(lean, dictionary, tenant_field))
-        count = rebuild(self._engine, settings, on_progress, self._processes)
+        count = rebuild(self._engine, settings, on_progress, self._processes, grouped=self._is_on_server)
         self._wanted = {}
         return count
 
@@ -251,6 +284,26 @@ class Index:
 
     def __repr__(self) -> str:
         return f"Index({self.name!r})"
+
+    def __reduce__(self) -> tuple[Callable[[str], "Index"], tuple[str]]:
+        """So that a cluster's workers can open the same index."""
+        if not self._is_on_server or self._reopening.get("client") is not None:
+            raise UsageError("a cluster's workers can write only to a server; give --url")
+        return partial(Index, **self._reopening), (self.name,)
+
+    def _preparer(self, policy: "Policy", exported_with: str | None = None) -> "Preparer":
+        """Creates the index if need be. Records that were `exported_with` a tenant field keep it."""
+        from esdup.indexing.prepared import Preparer
+
+        if exported_with and "tenant_field" not in self._wanted and self._engine.settings() is None:
+            self._engine.create(Settings(**self._wanted, tenant_field=exported_with).to_json())
+        settings = self._settings(create=True)
+        if exported_with and "tenant_field" not in self._wanted and settings.tenant_field != exported_with:
+            raise UsageError(
+                f"these records have their tenants in {exported_with!r}, and index {self.name!r} does not; "
+                "name the tenant field to use"
+            )
+        return Preparer(settings, replace(policy, tenant_field=settings.tenant_field), self._is_on_server)
 
     def _scope(self, filter: Filter | None) -> Scope:
         self._engine.refresh()

@@ -14,10 +14,18 @@ class Outcome:
 
     id: str
     duplicate_of: str | None = None
+    differences: Sequence[tuple[str, str]] = field(default=(), compare=False)
+    """What skipping it loses: each `Difference` as (its words, the original's)."""
+    conflict: str | None = None
+    """For a question that was added only because its answer key differs, the id that it conflicts with."""
 
     @property
     def added(self) -> bool:
         return self.duplicate_of is None
+
+    def to_json(self) -> dict[str, Any]:
+        outcome = {"id": self.id, "added": self.added, "duplicate_of": self.duplicate_of}
+        return outcome | _findings(self.differences, self.conflict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +36,15 @@ class Added:
     skipped: list[Outcome]
     repeated_ids: int = 0
     """How many of the records replaced one from the same call."""
+    new: int = 0
+    changed: int = 0
+    unchanged: int = 0
+    """These three make up `count`. A change may be one of the text, the title or the metadata."""
+    conflicts: list[Outcome] = field(default_factory=list)
+    """The questions that were not skipped only because their answer keys differ."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {"count": self.count, "new": self.new, "changed": self.changed, "unchanged": self.unchanged}
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,29 +21,40 @@ class Spool(Generic[Item]):
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
         self._ends = array("q", [0])
+        self._has_moved = False
         weakref.finalize(self, self._file.close)
 
     def extend(self, items: Iterable[Item]) -> None:
         pickled = (pickle.dumps(item, pickle.HIGHEST_PROTOCOL) for item in items)
         while some := list(islice(pickled, _TOGETHER)):
-            if self._file.tell() != self._ends[-1]:
-                self._file.seek(self._ends[-1])
-            self._file.write(b"".join(some))
-            self._ends.extend(accumulate(map(len, some), initial=self._ends.pop()))
+            self._write(some)
+
+    def append(self, item: Item) -> None:
+        self._write([pickle.dumps(item, pickle.HIGHEST_PROTOCOL)])
+
+    def _write(self, pickled: list[bytes]) -> None:
+        if self._has_moved:
+            self._file.seek(self._ends[-1])
+            self._has_moved = False
+        self._file.write(b"".join(pickled))
+        self._ends.extend(accumulate(map(len, pickled), initial=self._ends.pop()))
+
+    def _read(self, start: int, end: int) -> bytes:
+        self._has_moved = True
+        self._file.seek(start)
+        return self._file.read(end - start)
 
     def __len__(self) -> int:
         return len(self._ends) - 1
 
     def __getitem__(self, number: int) -> Item:
-        self._file.seek(self._ends[number])
-        item: Item = pickle.loads(self._file.read(self._ends[number + 1] - self._ends[number]))
+        item: Item = pickle.loads(self._read(self._ends[number], self._ends[number + 1]))
         return item
 
     def __iter__(self) -> Iterator[Item]:
         for first in range(0, len(self), _TOGETHER):
             ends = self._ends[first : first + _TOGETHER + 1]
-            self._file.seek(ends[0])
-            data = memoryview(self._file.read(ends[-1] - ends[0]))
+            data = memoryview(self._read(ends[0], ends[-1]))
             yield from (pickle.loads(data[start - ends[0] : end - ends[0]]) for start, end in pairwise(ends))
 
 

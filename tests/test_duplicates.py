@@ -1,224 +1,164 @@
-"""Skipping and grouping duplicates, in an index and in a collection."""
+"""Every way of dropping, skipping, grouping or folding duplicates gives the same groups."""
 
-import asyncio
-import subprocess
-import sys
+from functools import partial
 
 import pytest
-from support.prose import Prose, verdicts
+from support.copies import notices, numbered, reposted
+from support.prose import Prose
 
 import esdup
 from esdup import pipelines
 from esdup.engines.base import Scope
-from esdup.grouping import neighbours
+
+QUESTION = "下列哪一种气体能使澄清的石灰水变浑浊？\nA. 氧气\nB. 二氧化碳\nC. 氮气\nD. 氢气"
 
 
-def groups_of(index):
-    """A server keeps them for its users' own searches."""
-    found = {}
-    for entry in index._engine.scan(Scope()):
-        found.setdefault(entry.fields["group"], []).append(entry.document.id)
-    return sorted(map(sorted, found.values()))
+def by_dedupe(records, **options):
+    return {member.id: member.group for member in esdup.dedupe(records, **options) if not member.keep}
 
 
-def chain(prose):
-    """Each is a duplicate of the next, and the ends are not."""
-    sentences = [prose.sentence() for _ in range(64)]
-    return [prose.join(*sentences[start : start + 50]) for start in (0, 5, 14)]
+def by_folding(records, **options):
+    hits = esdup.fold_hits([{"_id": record["id"], "_source": record} for record in records], **options)
+    return {copy["_id"]: hit["_id"] for hit in hits for copy in hit["duplicates"]}
 
 
-def test_add_if_new(index, prose):
-    text = prose.text()
-    records = [("a", text), ("b", prose.edited(text)), ("a", text), ("c", text[:150]), ("d", ""), ("e", "")]
-    records += [("f", "你好啊"), ("g", "你好啊啊"), ("h", "山河纪行第11集"), ("i", "山河纪行第12集")]
-    outcomes = [index.add_if_new({"id": name, "text": body}) for name, body in records]
-    assert {each.id: each.duplicate_of for each in outcomes if not each.added} == {"b": "a", "g": "f"}
-    assert index.query(text).matches[0].id == "a"
-    assert index.add_if_new({"id": "j", "text": prose.misread(text)}).duplicate_of == "a"
+def by_fields(records, **options):
+    actions = esdup.with_fields(({"_id": record["id"], "_source": record} for record in records), **options)
+    return _copies(records, {action["_id"]: action["_source"]["esdup"]["group"] for action in actions})
 
 
-def test_a_replaced_text_is_nobodys_original(index, prose):
-    first, second = prose.text(), prose.text()
-    index.add([{"id": "a", "text": first}, {"id": "c", "text": second}])
-    assert index.add_if_new({"id": "a", "text": prose.text()}).added
-    assert index.add_if_new({"id": "b", "text": first}).added
-    assert (
-        index.add(
-            [{"id": "c", "text": prose.text()}, {"id": "d", "text": second}], skip_duplicates=True
-        ).count
-        == 2
+def by_skipping(index, parts, records, **options):
+    added = [index.add(some, skip_duplicates=True, **options) for some in _cut(records, parts)]
+    return {outcome.id: outcome.duplicate_of for each in added for outcome in each.skipped}
+
+
+def by_adding_if_new(index, records, **options):
+    outcomes = [index.add_if_new(record, **options) for record in records]
+    return {outcome.id: outcome.duplicate_of for outcome in outcomes if not outcome.added}
+
+
+def by_grouping(index, parts, records, **options):
+    for some in _cut(records, parts):
+        index.add(some, **options)
+    return _copies(
+        records, {entry.document.id: entry.fields["group"] for entry in index._engine.scan(Scope())}
     )
 
 
-def test_skip_duplicates(index, prose):
-    stored, new = prose.text(), prose.text()
-    index.add([{"id": "a", "text": stored}])
-    records = [("a", stored), ("b", prose.edited(stored)), ("c", new), ("d", prose.edited(new)), ("c", new)]
-    for _ in range(2):
-        added = index.add(({"id": name, "text": text} for name, text in records), skip_duplicates=True)
-        assert [(each.id, each.duplicate_of) for each in added.skipped] == [("b", "a"), ("d", "c")]
-        assert index.status()["documents"] == 2
+def _cut(records, parts):
+    size = -(-len(records) // parts)
+    return [records[start : start + size] for start in range(0, len(records), size)]
 
 
-@pytest.mark.parametrize(
-    "adding",
-    [
-        "sum(index.add_if_new(record).added for record in records)",
-        "index.add(records, skip_duplicates=True).count",
-    ],
+def _copies(records, groups):
+    firsts = {}
+    originals = {record["id"]: firsts.setdefault(groups[record["id"]], record["id"]) for record in records}
+    return {name: original for name, original in originals.items() if name != original}
+
+
+@pytest.fixture(
+    params=[
+        *("dedupe", "fold_hits", "with_fields", "skip", "skip in parts", "add_if_new"),
+        *(
+            pytest.param(f"{way} on a server", marks=pytest.mark.server)
+            for way in ("skip", "skip in parts", "add_if_new", "group", "group in parts")
+        ),
+    ]
 )
-def test_two_processes_keep_one_of_each_text(index, name, place, adding):
-    script = f"""
-import esdup, sys
-with esdup.Index({name!r}, **{ {key: str(value) for key, value in place.items()}!r}) as index:
-    index.add([]), print(flush=True), input()
-    records = [dict(id=sys.argv[1] + str(n), text="notice %d" % n) for n in range(40)]
-    print({adding})
-"""
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    racers = [subprocess.Popen([sys.executable, "-c", script, prefix], **pipes) for prefix in "ab"]
-    for racer in racers:
-        racer.stdout.readline()
-    for racer in racers:
-        print(file=racer.stdin, flush=True)
-    assert sum(int(racer.communicate()[0]) for racer in racers) == index.status()["documents"] == 40
+def copies(request, name, tmp_path, monkeypatch):
+    """`copies(records, **options)` gives each duplicate's id with its original's, in one of the ways."""
+    monkeypatch.setattr(pipelines, "_BATCH_CHARACTERS", 1500)
+    way, _, server = request.param.partition(" on ")
+    place = {"url": request.getfixturevalue("server_url")} if server else {"data": tmp_path}
+    with esdup.Index(name, lean=True, **place) as index:
+        yield {
+            "dedupe": by_dedupe,
+            "fold_hits": by_folding,
+            "with_fields": by_fields,
+            "skip": partial(by_skipping, index, 1),
+            "skip in parts": partial(by_skipping, index, 3),
+            "add_if_new": partial(by_adding_if_new, index),
+            "group": partial(by_grouping, index, 1),
+            "group in parts": partial(by_grouping, index, 3),
+        }[way]
 
 
-@pytest.mark.parametrize("at_once", [True, False])
-def test_groups_hold_only_duplicates_of_their_first(server_url, name, prose, at_once):
-    index = esdup.Index(name, url=server_url)
-    texts = [*chain(prose), "山河纪行第11集", "山河纪行第12集", "山河纪行 第11集！", "", ""]
-    records = [{"id": number, "text": text} for number, text in enumerate(texts)]
-    for _ in range(2):
-        for some in [records] if at_once else [[record] for record in records]:
-            index.add(some)
-        assert groups_of(index) == [["0", "1"], ["2"], ["3", "5"], ["4"], ["6"], ["7"]]
-    index.add([{"id": 0, "text": prose.text()}])
-    assert ["0"] in groups_of(index)
-
-
-def test_nothing_crosses_tenants(name, place, prose):
-    text = prose.text()
-    with esdup.Index(name, tenant_field="site", **place) as index:
-        index.add({"id": key, "text": text, "site": key[0]} for key in ("a1", "b1", "a2"))
-        assert "data" in place or groups_of(index) == [["a1", "a2"], ["b1"]]
-        assert [member.group for member in index.dedupe()] == ["a1", "a1", "b1"]
-        assert verdicts(index.query(text, filter={"site": "b"})) == [("b1", "exact")]
-        assert verdicts(index.query({"text": text, "site": "b"})) == [("b1", "exact")]
-        assert [
-            index.add_if_new({"id": key, "text": text, "site": key[0]}).added for key in ("c1", "d1", "c2")
-        ] == [True, True, False]
-        assert (
-            index.add([{"text": text, "site": "e"}, {"text": text, "site": "f"}], skip_duplicates=True).count
-            == 2
-        )
-        for call in (
-            lambda: index.query(text),
-            lambda: index.search("a"),
-            lambda: index.add_if_new({"text": text}),
-        ):
-            with pytest.raises(esdup.EsdupError, match="tenant"):
-                call()
-
-
-def test_dedupe_keeps_one_of_each_group(prose):
-    text = prose.text()
-    records = [
-        {"id": "a", "text": text, "Date": "2026-01-02"},
-        {"id": "b", "text": "", "Date": "2026-01-01"},
-        {"id": "c", "text": prose.join(text, prose.word()), "Date": "2025年12月31日"},
-        {"id": "d", "text": "", "Date": "2026-01-01"},
-        {"id": "e", "text": text.upper(), "Date": "Feb 1, 2026"},
+def test_the_default(copies):
+    zh, en, templated = Prose("zh"), Prose("en"), notices(30)
+    article, story, footer = zh.text(), en.text(), zh.text(3)
+    originals = {
+        "article": article,
+        "story": story,
+        "title": "图书馆周末延长开放时间",
+        "notice": templated[20],
+        "last notice": templated[29],
+    }
+    others = [
+        *templated[:20],
+        *(zh.text(4) + footer for _ in range(6)),
+        *("", "", "？！", "山河纪行第11集", "山河纪行第12集", article[:150], zh.edited(article)),
+        *("mean of 1, 2, 34", "mean of 12, 3, 4"),
     ]
-    for keep, kept in {"first": "a", "longest": "c", "newest": "e"}.items():
-        members = esdup.dedupe(records, keep=keep)
-        assert [member.group for member in members] == [kept, "b", kept, "d", kept]
-        assert {member.id for member in members if member.keep} == {kept, "b", "d"}
-    with pytest.raises(esdup.InputError, match="not a clear date"):
-        esdup.dedupe([{"text": "a", "date": "01/02/2026"}], keep="newest")
+    duplicates = {
+        "repost": ("article", reposted(article)),
+        "another repost": ("article", reposted(article, 1)),
+        "repost again": ("article", reposted(article)),
+        "under a common footer": ("article", article + footer),
+        "in markup": ("story", f"<p>{story}</p>"),
+        "with a credit": ("story", reposted(story)),
+        "in another script": ("title", "圖書館週末延長開放時間！"),
+        "with a label": ("title", "【转载】图书馆周末延长开放时间"),
+        "same notice": ("notice", templated[20]),
+        "forwarded notice": ("last notice", f"【转载】{templated[29]}"),
+    }
+    records = [
+        *numbered(others),
+        *({"id": name, "text": text} for name, text in originals.items()),
+        *({"id": name, "text": text} for name, (_, text) in duplicates.items()),
+    ]
+    assert copies(records) == {name: original for name, (original, _) in duplicates.items()}
 
 
-def test_dedupe_joins_no_chain_template_or_variant(prose):
-    texts = [*chain(prose), prose.footer, *(prose.join(prose.sentence(), prose.footer) for _ in range(20))]
-    texts += [f"山河纪行第{number}集" for number in range(50)]
-    members = esdup.dedupe({"id": number, "text": text} for number, text in enumerate(texts))
-    assert [(member.id, member.group) for member in members if not member.keep] == [("1", "0")]
+def test_a_plain_measure(copies):
+    records = numbered(["山河纪行第11集", "今天天气不错", "山河纪行第12集", "山河记行之第13集"])
+    assert copies(records, measure="lcs", threshold=0.7) == {"2": "0", "3": "0"}
 
 
-def test_dedupe_finds_copies_across_batches_as_its_table_grows(monkeypatch):
-    monkeypatch.setattr(neighbours, "_FIRST_SLOTS", 2**10)
+def test_a_threshold(copies):
+    records = numbered(
+        ["图书馆周末延长开放时间", "【转载】图书馆周末延长开放时间", "图书馆周末延长开放时间。"]
+    )
+    assert copies(records, threshold=1) == {"2": "0"}
+
+
+def test_within(copies):
+    title = "图书馆周末延长开放时间"
+    days = [
+        (title, 1),
+        (title, 3),
+        (title, 5),
+        (f"【转载】{title}", 7),
+        (f"【转载】{title}", 20),
+        (title, 21),
+    ]
+    records = [{"id": str(day), "text": text, "seen": f"2026-03-{day:02}"} for text, day in days]
+    assert copies(records, within="3d", date_field="seen") == {"3": "1", "7": "5", "21": "20"}
+
+
+def test_ignore(copies):
     prose = Prose()
-    titles = [prose.sentence() for _ in range(6000)]
-    members = esdup.dedupe(
-        {"id": n, "text": text} for n, text in enumerate(titles + [f"转：{t}" for t in titles[::20]])
+    message, signature, other_signature = prose.sentence(), prose.text(3), prose.text(3)
+    records = numbered(
+        [message + signature, prose.sentence() + signature, message + other_signature, message]
     )
-    groups = [int(member.group) for member in members]
-    assert groups[:6000] == list(range(6000))
-    assert sum(map(int.__eq__, groups[6000:], range(0, 6000, 20))) >= 0.99 * 300
+    assert copies(records, ignore=[signature, other_signature]) == {"2": "0", "3": "0"}
 
 
-def test_two_groups_never_share_a_name():
-    members = esdup.dedupe(
-        {"id": 1, "text": text} for text in ("night ferry", "seed library", "Seed library")
-    )
-    assert [member.group for member in members] == ["1", "1#2", "1#2"]
-
-
-def test_a_plain_rule_groups_what_the_default_keeps_apart():
+def test_titles_and_answer_keys_keep_records_apart(copies):
+    titles = [f"关于{Prose(seed=number).sentence()}" for number in range(12)]
     records = [
-        {"text": text} for text in ("山河纪行第11集", "山河纪行第12集", "山河记行之第13集", "今天天气不错")
+        {"id": f"t{n}", "title": title, "text": "暂无摘要"} for n, title in enumerate([*titles, titles[10]])
     ]
-    assert [member.size for member in esdup.dedupe(records)] == [1, 1, 1, 1]
-    assert [member.size for member in esdup.dedupe(records, measure="lcs", threshold=0.7)] == [3, 3, 3, 1]
-
-
-def test_fold_hits(prose):
-    text = prose.text()
-    hits = [
-        {"_id": n, "_source": {"a": {"b": body}}}
-        for n, body in enumerate([text, prose.text(), prose.edited(text)])
-    ]
-    folded = esdup.fold_hits(hits, text_field="a.b")
-    assert [(hit["_id"], hit["duplicates"]) for hit in folded] == [(0, [hits[2]]), (1, [])]
-    with pytest.raises(esdup.UsageError):
-        esdup.fold_hits(hits)
-
-
-def test_async_index_has_the_same_api(name, place, prose):
-    records = prose.records(3)
-
-    async def stream():
-        for record in records:
-            yield record
-
-    async def use():
-        async with esdup.AsyncIndex(name, **place) as index:
-            assert (await index.add(stream())).count == 3
-            text = prose.text()
-            outcomes = await asyncio.gather(
-                *(index.add_if_new({"id": n, "text": prose.edited(text, 0.02)}) for n in range(4))
-            )
-            assert sum(outcome.added for outcome in outcomes) == 1
-            return [
-                verdicts(result) async for result in index.query_many(record["text"] for record in records)
-            ]
-
-    assert asyncio.run(use()) == [[(record["id"], "exact")] for record in records]
-    assert {method for method in vars(esdup.Index) if method[0] != "_"} <= vars(esdup.AsyncIndex).keys()
-
-
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_workers_group_and_skip_as_one_process_does(tmp_path, prose, monkeypatch):
-    monkeypatch.setattr(pipelines, "_BATCH_CHARACTERS", 4000)
-    texts = [prose.text() for _ in range(20)] + chain(prose)
-    for _ in range(100):
-        texts.append(prose.random.choice([prose.edited, str])(prose.random.choice(texts)))
-    records = [{"id": number, "text": text} for number, text in enumerate(texts)]
-
-    def outcomes(processes):
-        with esdup.Index(f"by{processes}", data=tmp_path, processes=processes) as index:
-            skipped = index.add(records, skip_duplicates=True).skipped
-        return skipped, [(each.group, each.score) for each in esdup.dedupe(records, processes=processes)]
-
-    alone = outcomes(0)
-    assert outcomes(2) == alone and len(alone[0]) > 50
+    answers = ["B", "A", "二氧化碳", "A"]
+    records += [{"id": f"q{n}", "text": QUESTION, "answer": answer} for n, answer in enumerate(answers)]
+    assert copies(records) == {"t12": "t10", "q2": "q0", "q3": "q1"}

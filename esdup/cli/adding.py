@@ -7,7 +7,9 @@ import click
 
 from esdup.cli import options
 from esdup.cli.console import Intake, counted, say, show, show_json
-from esdup.outcomes import Outcome
+from esdup.cli.corpus_options import ClusterOptions, cluster_options
+from esdup.errors import UsageError
+from esdup.outcomes import Added, Outcome
 from esdup.output.terminal import harmless
 
 if TYPE_CHECKING:
@@ -15,18 +17,26 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("paths", nargs=-1, required=True)
+@click.argument("paths", nargs=-1)
 @click.option("--skip-duplicates", is_flag=True, help="Leave out copies, and print what each one duplicates.")
+@click.option("--replace", is_flag=True, help="Let a record erase an unrelated text that has its id.")
+@click.option("--prune", is_flag=True, help="First remove all documents whose files no longer exist.")
+@options.duplicate_options
 @options.json_option
 @options.settings_options
 @options.reading_options
+@cluster_options
 @options.index_options
 def index(
     paths: tuple[str, ...],
     skip_duplicates: bool,
+    replace: bool,
+    prune: bool,
+    duplicates: dict[str, Any],
     as_json: bool,
     settings: dict[str, Any],
     reading: "ReadOptions",
+    cluster: ClusterOptions,
     open_index: options.Opener,
 ) -> int:
     """Add or replace documents, creating the index if need be.
@@ -35,27 +45,53 @@ def index(
 
     \b
     esdup index papers/ news.jsonl.gz
+    esdup index news.jsonl --skip-duplicates --within 3d
     """
+    if not paths and not prune:
+        raise click.MissingParameter(param_hint="'PATHS...'", param_type="argument")
+    adding = {
+        "skip_duplicates": skip_duplicates,
+        "replace": "always" if replace else "same_file",
+    } | duplicates
+    if cluster.apply:
+        if prune:
+            raise UsageError("--prune looks for files on this machine, so run it without --cluster")
+        return cluster.index(paths, open_index(**settings), reading, **adding)
     intake, skipped = Intake(paths, reading), 0
 
     def on_skip(outcome: Outcome) -> None:
         nonlocal skipped
         skipped += 1
-        if as_json:
-            show_json({"id": outcome.id, "duplicate_of": outcome.duplicate_of})
-        else:
-            show([harmless(f"skipped {outcome.id}: duplicate of {outcome.duplicate_of}")])
+        _show(outcome, f"skipped {outcome.id}: duplicate of {outcome.duplicate_of}", as_json)
 
     documents = intake.documents("Indexing", prints=skip_duplicates)
+    documents, settings["tenant_field"] = intake.keep_tenants(documents, settings["tenant_field"])
     target, first = open_index(**settings), list(islice(documents, 1))
     if not first and intake.refused:  # an empty index would answer every later query with "no match"
         return intake.finish("indexed 0 documents")
-    added = target.add(
-        chain(first, documents), skip_duplicates=skip_duplicates, on_skip=on_skip, on_error=intake.refuse
-    )
+    if prune:
+        if paths:
+            target.add(
+                [], **adding
+            )  # creates the index, and refuses wrong options before anything is removed
+        say(f"removed {counted(target.prune(), 'document')} whose files are gone")
+    if not paths:
+        return 0
+    added = target.add(chain(first, documents), on_skip=on_skip, on_error=intake.refuse, **adding)
+    for each in added.conflicts:
+        _show(each, f"conflict: {each.id} and {each.conflict} give different answers; both are kept", as_json)
     if added.repeated_ids:
         say(f"{counted(added.repeated_ids, 'record')} replaced an earlier one with the same id")
-    return intake.finish(
-        f"indexed {counted(added.count, 'document')}"
-        + f", skipped {counted(skipped, 'duplicate')}" * skip_duplicates
-    )
+    return intake.finish(_summary(added) + f", skipped {counted(skipped, 'duplicate')}" * skip_duplicates)
+
+
+def _show(outcome: Outcome, line: str, as_json: bool) -> None:
+    if as_json:
+        show_json({name: value for name, value in outcome.to_json().items() if name != "added"})
+    else:
+        show([harmless(line)])
+
+
+def _summary(added: Added) -> str:
+    changes = f"{added.new:,} new, {added.changed:,} changed, {added.unchanged:,} unchanged"
+    return f"indexed {counted(added.count, 'document')} ({changes})"

@@ -1,6 +1,7 @@
 """Commands that work on a whole collection."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,13 +10,15 @@ import click
 import esdup
 from esdup.cli import options
 from esdup.cli.console import Intake, check_output, counted, progress, show, show_json
+from esdup.cli.corpus_options import CorpusOptions, corpus_options
 from esdup.documents import Document
 from esdup.errors import UsageError
 from esdup.outcomes import Member
 from esdup.output import terminal
-from esdup.writing import write_text
+from esdup.writing import replacing, write_text
 
 if TYPE_CHECKING:
+    from esdup.duplicates.collection import Members
     from esdup.reading import ReadOptions
 
 
@@ -28,18 +31,16 @@ if TYPE_CHECKING:
     show_default=True,
     help="Which record of each group to keep.",
 )
-@click.option("--date-field", metavar="NAME", help="The column that says which is newest.")
 @click.option("--tenant-field", metavar="NAME", help="No group crosses this column's values.")
-@options.measure_option
-@options.threshold_option
+@options.duplicate_options
 @click.option(
     "--min-size", type=click.IntRange(1), metavar="N", help="Report only groups of this many or more."
 )
 @click.option("--by", metavar="FIELD", help="Count each group's records by this column, such as the author.")
 @click.option(
     "--output",
-    type=options.OUTPUT_FILE,
-    help="Write the kept records (.jsonl, .csv, .xlsx), and NAME.dropped.* beside them.",
+    metavar="PATH",
+    help="Write the kept records to this file, folder or -, and NAME.dropped beside them.",
 )
 @options.filter_option
 @options.json_option
@@ -47,18 +48,21 @@ if TYPE_CHECKING:
 @options.language_option
 @options.fail_option
 @options.reading_options
+@corpus_options
 @options.index_options
 def dedupe(
     paths: tuple[str, ...],
+    duplicates: dict[str, Any],
     min_size: int | None,
     by: str | None,
-    output: Path | None,
+    output: str | None,
     filter: dict[str, Any],
     as_json: bool,
     html: Path | None,
     language: str | None,
     fail_on_match: bool,
     reading: "ReadOptions",
+    corpus: CorpusOptions,
     open_index: options.Opener,
     **choices: Any,
 ) -> int:
@@ -72,45 +76,85 @@ def dedupe(
 
     if paths and filter:
         raise UsageError("--filter applies to an index, not to files")
-    files = KeptFiles(output) if output else None
-    for path in (html, *(files.paths if files else ())):
+    check_output(html, (*paths, *corpus.against))
+    choices |= duplicates
+    report = _Report(min_size or 2, by, as_json, html, language, duplicates["measure"], prints=output != "-")
+    if corpus.apply_to(output):
+        is_asked = as_json or by or min_size
+        if output == "-" and is_asked:
+            raise UsageError("--output - takes standard output, so --json, --by and --min-size cannot")
+        wanted = report.show if is_asked or html or output is None else None
+        return corpus.dedupe(
+            paths, output, reading, choices, wanted, least=report.least, fail_on_match=fail_on_match
+        )
+
+    files = KeptFiles(Path(output)) if output else None
+    for path in files.paths if files else ():
         check_output(path, paths)
     intake = Intake(paths, reading)
 
-    def documents() -> Iterator[Document]:
-        for document, row in intake.rows("Reading"):
+    def documents(rows: Iterator[tuple[Document, dict[str, Any]]]) -> Iterator[Document]:
+        for document, row in rows:
             if files:
                 files.remember(row)
             yield document
 
     choices["processes"] = options.PROCESSES
     with progress("Grouping") as choices["on_progress"]:
-        members = (
-            esdup.dedupe(documents(), **choices) if paths else open_index().dedupe(filter=filter, **choices)
-        )
-    by = by and _field_named(by, members)
-
-    least = min_size or 2
-    groups = members.groups(least)
-    if as_json:
-        for member in members:
-            show_json(
-                member.to_json() | ({by: member.document.meta.get(by), "size": member.size} if by else {})
+        if paths:
+            rows, choices["tenant_field"] = intake.keep_tenants(
+                intake.rows("Reading"), choices["tenant_field"]
             )
-    else:
-        for group in groups:
-            show(terminal.group_lines([members[number] for number in group], by))
-    if files:
-        files.write(members)
-    if html:
-        from esdup.output.html import dedupe_report
+            members = esdup.dedupe(documents(rows), **choices)
+        else:
+            members = open_index().dedupe(filter=filter, **choices)
+    report.show(members, intake)
+    if files and (members or not intake.refused):
+        files.write(members, intake.destination(files.paths[0]))
+    groups = len(members.groups(report.least))
+    counts = [
+        counted(len(members), "record"),
+        counted(members.dropped, "duplicate"),
+        f"{counted(groups, 'group')} of {report.least} or more",
+    ]
+    if members.conflicts:
+        counts.append(f"{counted(len(members.conflicts), 'question')} kept for another answer key")
+    return intake.finish(", ".join(counts), matched=fail_on_match and bool(groups))
 
-        write_text(html, dedupe_report(members, language=language, min_size=least, by=by))
-    summary = f"{counted(len(members), 'record')}, {counted(members.dropped, 'duplicate')}"
-    return intake.finish(
-        f"{summary}, {counted(len(groups), 'group')} of {least} or more",
-        matched=fail_on_match and bool(groups),
-    )
+
+@dataclass(frozen=True)
+class _Report:
+    """How the user asked to see the groups."""
+
+    least: int
+    by: str | None
+    as_json: bool
+    html: Path | None
+    language: str | None
+    measure: str | None
+    prints: bool
+
+    def show(self, members: "Members", intake: Intake) -> None:
+        by = self.by and _field_named(self.by, members)
+        if self.as_json:
+            for member in members:
+                counts = {by: member.document.meta.get(by), "size": member.size} if by else {}
+                show_json(member.to_json() | counts)
+        elif self.prints:
+            for group in members.groups(self.least):
+                show(terminal.group_lines([members[number] for number in group], by))
+            for number in members.conflicts:
+                show(terminal.conflict_lines(members[number]))
+        if self.html and (members or not intake.refused):
+            page = esdup.dedupe_report(
+                members,
+                language=self.language,
+                min_size=self.least,
+                by=by,
+                measure=self.measure,
+                unread=intake.unread,
+            )
+            write_text(self.html, page)
 
 
 def _field_named(name: str, members: Sequence[Member]) -> str:
@@ -136,8 +180,8 @@ def learn(paths: tuple[str, ...], output: Path, reading: "ReadOptions") -> int:
     """
     check_output(output, paths)
     intake = Intake(paths, reading)
-    with progress("Learning") as update:
-        learned = esdup.learn(intake.documents("Reading"), output, on_progress=update)
+    with progress("Learning") as update, replacing(output, intake.destination) as draft:
+        learned = esdup.learn(intake.documents("Reading"), draft, on_progress=update)
     examples = f" ({' '.join(learned.new_words[:10])})" if learned.new_words else ""
     return intake.finish(
         f"weighed {counted(learned.words, 'word')} in {counted(learned.documents, 'document')}, "

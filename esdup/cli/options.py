@@ -132,13 +132,13 @@ filter_option = click.option(
     metavar="KEY=VALUE",
     help="Only documents with this metadata, or within a date bound such as 'date>=2026-01-31'. Repeatable.",
 )
-ignore_option = click.option(
-    "--ignore",
-    multiple=True,
-    callback=_read_files,
-    metavar="FILE",
-    help="Disregard the text in this file. Repeatable.",
-)
+_IGNORE: dict[str, Any] = {
+    "multiple": True,
+    "callback": _read_files,
+    "metavar": "FILE",
+    "help": "Disregard the text in this file. Repeatable.",
+}
+ignore_option = click.option("--ignore", **_IGNORE)
 text_fields_option = click.option(
     "--text-field",
     multiple=True,
@@ -150,17 +150,32 @@ text_fields_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
 top_option = click.option("--top", default=10, show_default=True, metavar="N", help="List at most this many.")
 fail_option = click.option("--fail-on-match", is_flag=True, help="Exit with status 1 if anything matches.")
-measure_option = click.option(
-    "--measure",
-    type=click.Choice(["lcs", "cosine", "edit", "hamming", "words", "simhash"]),
-    help="Go by this measure alone.",
+_MEASURE: dict[str, Any] = {
+    "type": click.Choice(["lcs", "cosine", "edit", "hamming", "words", "simhash"]),
+    "help": "Go by this measure alone.",
+}
+_THRESHOLD: dict[str, Any] = {
+    "type": float,
+    "metavar": "X",
+    "help": "The least score, from 0 to 1; for simhash also a distance in bits.",
+}
+measure_option = click.option("--measure", **_MEASURE)
+threshold_option = click.option("--threshold", **_THRESHOLD)
+duplicate_options = bundle(
+    "duplicates",
+    dict,
+    {
+        "--measure": _MEASURE,
+        "--threshold": _THRESHOLD,
+        "--within": {
+            "metavar": "TIME",
+            "help": "Records are duplicates only if their dates are this close: 3d.",
+        },
+        "--date-field": {"metavar": "NAME", "help": "The column with each record's date."},
+        "--ignore": _IGNORE,
+    },
 )
-threshold_option = click.option(
-    "--threshold",
-    type=float,
-    metavar="X",
-    help="The least score, from 0 to 1; for simhash also a distance in bits.",
-)
+"""They give `DuplicateOptions`."""
 html_option = click.option("--html", type=OUTPUT_FILE, help="Write a report that works offline.")
 language_option = click.option(
     "--language",

@@ -79,8 +79,9 @@ class Batches:
             return Evidence(Relation.EXACT, 1.0)
         later, earlier, score, is_exact = judged.matches[match].item()
         differences = judged.differences[match]
-        if differences and (later, earlier) != (number, original):
-            # The match was between exact copies of these two, in which the offsets may be other ones.
+        judged_for = ((later, number), (earlier, original))
+        if differences and any(a != b and self._load(a).text != self._load(b).text for a, b in judged_for):
+            # The match was between exact copies of these two, in which the offsets are other ones.
             pair = make_pairs(np.array([number]), np.array([original]))
             again = self._judge(_Work(pair, {each: self._load(each) for each in (number, original)}))
             differences = next(iter(again.differences), differences)

@@ -11,8 +11,9 @@ from xxhash import xxh3_64_intdigest, xxh3_128_digest
 from esdup.differences.identity import identity
 from esdup.documents import Document
 from esdup.duplicates.policy import Policy
-from esdup.duplicates.sketches import FIGURES, Table, shingles, sketch
+from esdup.duplicates.sketches import Table, shingles, sketch
 from esdup.errors import InputError
+from esdup.fingerprints.fields import digest
 from esdup.matching.boilerplate import Ignored
 from esdup.matching.query import Query
 from esdup.text.hashing import Hashes, Places, is_new, mix
@@ -56,6 +57,13 @@ def describe(
     records["digest"] = np.frombuffer(digests, "<u8").reshape(-1, 2)
     texts = without_ignored(texts, policy)
     return Described(records, sketch(shingles(texts), numbers, _salts(documents, policy), texts))
+
+
+def copy_name(document: Document, text: Text, policy: Policy) -> str:
+    """The same only for duplicates beyond doubt: exact copies with one answer key and date."""
+    date = policy.date(document)[1] if policy.within else 0
+    own = b"" if identity(text) else document.id.encode()
+    return digest(_digest(document, text, policy), b"%d %d" % (_answer(document), date), own)
 
 
 def positions_of(numbers: Numbers, policy: Policy) -> Numbers:

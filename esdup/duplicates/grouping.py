@@ -14,7 +14,7 @@ from esdup.duplicates.judging import first_round, second_round
 from esdup.duplicates.memory import Memory
 from esdup.duplicates.policy import Policy
 from esdup.duplicates.sketches import SKETCH, Table
-from esdup.text.hashing import ranges
+from esdup.text.hashing import Places, is_new, ranges
 
 _ROWS_TOGETHER = 200_000
 """Bands are bucketed together up to this many rows, which keeps small jobs quick and large ones small."""
@@ -50,11 +50,11 @@ class Grouping:
         if memory:
             records = np.concatenate([memory.copies(records), records])
         firsts = first_copies(records)
-        pairs = self._candidates(sketches[np.isin(sketches["number"], firsts)])
+        pairs = self._candidates(records, firsts, sketches)
 
         judged = judge(first_round(pairs), until_first=True)
         if len(judged.matches):
-            judged = joined([judged, judge(second_round(pairs, judged.matches))])
+            judged = joined([judged, judge(second_round(pairs, judged.matches), until_first=True)])
             if memory:
                 recalled = np.setdiff1d(judged.matches["earlier"], records["number"])
                 records = np.concatenate([records, memory.records(recalled)])
@@ -67,10 +67,12 @@ class Grouping:
         """For a row of `choices`."""
         return self._batches.evidence(self.choices[row], self._judged)
 
-    def _candidates(self, sketches: Table) -> Table:
+    def _candidates(self, records: Table, firsts: Places, sketches: Table) -> Table:
         policy, memory = self._policy, self._memory
-        recalled = memory.current(memory.sketches.like(sketches)) if memory else sketches[:0]
-        pairs, self._holders = self._shortlist(np.concatenate([recalled, sketches]), of_blanks=False)
+        if memory:
+            sketches = np.concatenate([memory.current(memory.sketches.like(sketches)), sketches])
+        sketches = sketches[~np.isin(sketches["number"], records["number"][firsts != records["number"]])]
+        pairs, self._holders = self._shortlist(sketches, of_blanks=False)
         found = [pairs]
         crowds = candidates.crowded(self._holders)
         if memory:
@@ -85,7 +87,22 @@ class Grouping:
             numbers = np.unique(sketches["number"]).tolist()
             found.append(scan(((number, self._load(number)) for number in numbers), policy, self._first_new))
         pairs = np.concatenate(found)
-        return pairs[pairs["later"] >= self._first_new]
+        return self._concerning_new(pairs, records, firsts) if self._first_new else pairs
+
+    def _concerning_new(self, pairs: Table, records: Table, firsts: Places) -> Table:
+        is_wanted = pairs["later"] >= self._first_new
+        if self._policy.within or records["answer"].any():
+            # A new record may be unable to join its own exact copy, and then needs that one's duplicates.
+            copied = firsts[(records["number"] >= self._first_new) & (firsts < self._first_new)]
+            is_wanted |= np.isin(pairs["later"], copied) | np.isin(pairs["earlier"], copied)
+        pairs = pairs[is_wanted]
+        # An index may hold a crowd of copies, which nothing would show, since they are not judged.
+        remembered = self._memory.count if self._memory else 0
+        is_stored = (pairs["earlier"] >= remembered) & (pairs["earlier"] < self._first_new)
+        stored = (pairs["waits"] & is_stored).nonzero()[0]
+        stored = stored[np.lexsort((-pairs["jaccard"][stored], pairs["later"][stored]))]
+        pairs["waits"][stored[is_new(pairs["later"][stored])]] = False
+        return pairs
 
     def _shortlist(self, sketches: Table, *, of_blanks: bool) -> Candidates:
         bands, step = candidates.all_bands(of_blanks=of_blanks), 1 + _ROWS_TOGETHER // (len(sketches) + 1)

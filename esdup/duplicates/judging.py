@@ -44,15 +44,15 @@ def first_round(pairs: Table) -> Table:
 
 
 def second_round(pairs: Table, matches: Table) -> Table:
-    """Of the same pairs, those still to `judge`, given every match of the first round.
+    """Of the same pairs, those still to `judge`, `until_first`, given every match of the first round.
 
-    A record whose first duplicate has a duplicate itself may need another, since that one may not be kept.
+    A record whose first duplicate has a duplicate itself needs another, which has none and so is kept.
     """
     originals, copies = np.unique(matches["earlier"], return_counts=True)
     is_due = pairs["waits"] & np.isin(pairs["earlier"], originals[copies >= PROVEN_COPIES])
     unsure = matches[np.isin(matches["earlier"], matches["later"])]
     is_due |= ~pairs["waits"] & np.isin(pairs["later"], unsure["later"])
-    return unmatched(pairs[is_due], matches)
+    return unmatched(pairs[is_due & ~np.isin(pairs["earlier"], matches["later"])], matches)
 
 
 def unmatched(pairs: Table, matches: Table) -> Table:
@@ -86,7 +86,7 @@ def judge(
     *,
     until_first: bool = False,
 ) -> Judged:
-    """Takes pairs in order. With `until_first`, a record's pairs come together and stop at its first match."""
+    """Takes pairs in order. With `until_first`, it needs all of a record's, and stops at its first match."""
     judging, rows, differences = Judge(documents, holders, policy, numbers_in(pairs).tolist()), [], []
     matched = None
     for later, earlier in zip(pairs["later"].tolist(), pairs["earlier"].tolist(), strict=True):
@@ -124,7 +124,7 @@ class Judge:
             verdict: Verdict | None = self._measured(self._policy.measure, later, earlier)
         else:
             (our_query, our_ignored), (their_query, their_ignored) = self._query(later), self._query(earlier)
-            verdict = judge_duplicate(our_query, their_query)
+            verdict = judge_duplicate(our_query, their_query, (our_ignored, their_ignored))
         if verdict is None or verdict.score < self._policy.least_score or _have_other_titles(ours, theirs):
             return None
         return verdict

@@ -23,10 +23,17 @@ class Memory:
         self.forgotten: set[int] = set()
         """The numbers of records that have since been replaced."""
 
-    def add(self, records: Table, sketches: Table) -> None:
+    @property
+    def count(self) -> int:
+        """The records are numbered from 0."""
+        return len(self._records.rows)
+
+    def add(self, records: Table, sketches: Table, blanks: Table) -> None:
         """Takes records in order of number."""
         self._records.add(records)
         self.sketches.add(sketches)
+        self.blanks.add(blanks)
+        self.has_blanks.update(blanks["number"].tolist())
 
     def copies(self, records: Table) -> Table:
         """The RECORDs that have these ones' digests, at about their dates."""

@@ -78,6 +78,14 @@ class Policy:
         if self.needs_dates:
             self.date(document)
 
+    def accepts(self, document: Document) -> bool:
+        """A stored document with no date is within no time of another, and so is no candidate."""
+        try:
+            self.check(document)
+        except InputError:
+            return False
+        return True
+
     def tenant(self, document: Document) -> str:
         return Settings(tenant_field=self.tenant_field).tenant(document) if self.tenant_field else ""
 

@@ -74,8 +74,6 @@ class Engine(Protocol):
 
     location: str
     """The folder or the address, free of credentials."""
-    is_grouped: bool
-    """Whether entries need `group` and `twins`, which only serve searches that users send themselves."""
 
     def settings(self) -> dict[str, Any] | None:
         """What `create` recorded, or None if there is no such index. Cheap enough to call for each query.
@@ -93,24 +91,18 @@ class Engine(Protocol):
         `batches` itself raises. `batches` may call the reading methods.
         """
 
-    def admit(self, entry: Entry, digest: str) -> str | None:
-        """Add or replace one entry durably, without making it searchable yet.
+    def exclusive(self, entries: Sequence[Entry] = ()) -> AbstractContextManager[Sequence[Entry]]:
+        """A turn at deciding whether to add these entries, and adding them.
 
-        If another id was admitted with this `digest`, by any process, and still has the text that it had
-        then, store nothing and return that id.
+        No thread or process has a turn for similar entries at the same time. The block is given what earlier
+        turns added, as far as it resembles these entries and `search` may not see it yet.
         """
 
-    def settle(self, digests: Mapping[str, str]) -> dict[str, str]:
-        """Hold ids that were just written to the rule of `admit`, given each one's digest.
-
-        Those that another process got ahead of are deleted, and returned with the ids that stay.
-        """
-
-    def admitted(self) -> Sequence[Entry]:
-        """Admitted entries that `search` may not see yet, oldest first. Their number is bounded."""
+    def admit_all(self, entries: Sequence[Entry], on_error: OnError) -> None:
+        """Add or replace durably, in a turn. `get` sees the entries at once, and `search` after `refresh`."""
 
     def refresh(self) -> None:
-        """Make what `admitted` lists searchable. Costs nothing when there is none."""
+        """Make what this object has admitted searchable. Costs nothing when there is none."""
 
     def search(self, lookups: Sequence[Lookup]) -> list[list[Entry]]:
         """The hits of each lookup, best first."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from esdup.documents import Document, OnError, Record, as_document
+from esdup.documents import Document, OnError, Record, TextField, as_documents
+from esdup.duplicates.policy import Policy
 from esdup.errors import InputError
-from esdup.settings import Settings
 
 
 class Refusals:
@@ -15,11 +15,12 @@ class Refusals:
         self.report = on_error or self._unheard.append
         self._by_engine = 0
 
-    def accepted(self, records: Iterable[Record], settings: Settings) -> Iterator[Document]:
-        for record in records:
+    def accepted(
+        self, records: Iterable[Record], policy: Policy, text_field: TextField
+    ) -> Iterator[Document]:
+        for document in as_documents(records, text_field, self.report):
             try:
-                document = as_document(record)
-                settings.tenant(document)
+                policy.check(document)
             except InputError as error:
                 self.report(error)
             else:
@@ -29,9 +30,9 @@ class Refusals:
         self._by_engine += 1
         self.report(error)
 
-    def settle(self, sent: int) -> int:
-        """How many of those sent to the engine were stored."""
-        stored = sent - self._by_engine
+    def stored_of(self, sent: int) -> int:
+        """How many of those sent to the engine were stored. Raises if a refusal went unheard."""
+        stored = max(0, sent - self._by_engine)
         if self._unheard:
             raise InputError(f"{stored} stored, {len(self._unheard)} refused; the first: {self._unheard[0]}")
         return stored

@@ -1,6 +1,6 @@
 """Writers that add similar texts to a server take turns, and others do not wait for each other.
 
-A search cannot see a new document until a refresh, but updating and getting a document by id are immediate. So
+A search cannot see a new document until a refresh, but updating and getting one by id are immediate. So
 all writers share one small document in a side index, the queue. A writer merges a ticket into it, with a few
 keys of each text that it may add, and the reply shows every ticket that came before. It waits for those that
 resemble its own, fetches their documents by id, and only then searches, decides and writes.
@@ -27,7 +27,7 @@ BEAT_SECONDS, SILENT_SECONDS = 1.0, 6.0
 
 _QUEUE, _DONE, _EVERYTHING = "queue", "done", "*"
 _FIELDS, _TOKENS, _SHARED = ("copy_keys", "wholes", "keys", "grams"), 10, 3
-"""A ticket has so many tokens of each field. A text resembles it if it holds this many, or all of a field's."""
+"""A ticket has so many tokens of each field. A text resembles it if it holds so many of them, or all."""
 
 _MOST_LISTED = MOST_ADMITTED // 2
 """The queue is emptied at this many documents. A ticket for more lists none, and resembles every other."""
@@ -96,7 +96,7 @@ class Turns:
                     self._merge({_state(ticket): _DONE})
             if now - started > max(self._side.connection.timeout, 2 * SILENT_SECONDS):
                 raise EngineError(
-                    f"another process is still adding to {self._index.name!r} after {now - started:.0f} seconds"
+                    f"another process is still adding to {self._index.name!r} after {now - started:.0f} s"
                 )
             time.sleep(pause)
             pause = min(_LONGEST_POLL_SECONDS, 1.5 * pause)

@@ -1,0 +1,144 @@
+"""Add the documents of a batch that duplicate no other. `add_if_new` and skipping both do it here."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from esdup.documents import Document, OnError
+from esdup.duplicates.candidates import HOLDERS
+from esdup.duplicates.judging import Judge
+from esdup.duplicates.stored import Stored, oldest_first
+from esdup.duplicates.stream import Found, Labelled, Stream
+from esdup.engines.base import Engine, Entry, Scope
+from esdup.indexing.prepared import Prepared, Preparer
+from esdup.outcomes import Outcome
+
+
+class Admitted(NamedTuple):
+    outcomes: list[Outcome]
+    replaced: set[str]
+    """The ids whose text was replaced or deleted."""
+
+
+class Admitter:
+    """Holds to three rules, so that skipping never loses a text:
+
+    - A document is skipped only for an original that is still stored, with the text that was judged.
+    - A document that duplicates its own stored version is an update, and is stored. So sending two stored
+      copies again drops neither.
+    - Any other document replaces its stored version, which is deleted if the document is skipped.
+    """
+
+    def __init__(
+        self, engine: Engine, preparer: Preparer, on_error: OnError, *, remembers: bool = False
+    ) -> None:
+        """One that `remembers` looks nothing up for as long as all in the index came through it."""
+        self._engine, self._policy, self._on_error = engine, preparer.policy, on_error
+        self._stored, self._stream = Stored(engine, preparer.settings, self._policy), Stream(self._policy)
+        # Under a measure, short texts are compared in full, and only with the hits of a lookup.
+        self.remembers = remembers and not self._policy.measure
+        self._own_count = 0
+
+    def admit(self, batch: Prepared) -> Admitted:
+        """An outcome for each document. They are those of adding the documents one by one."""
+        outcomes: dict[int, Outcome] = {}
+        replaced: set[str] = set()
+        firsts, turns = _in_turns(batch.documents)
+        for places in turns:
+            admitted = self._admit(batch.pick(places))
+            outcomes.update(zip(places, admitted.outcomes, strict=True))
+            replaced |= admitted.replaced
+        return Admitted([outcomes[first] for first in firsts], replaced)
+
+    def _admit(self, batch: Prepared) -> Admitted:
+        """The documents' ids all differ."""
+        engine, entries = self._engine, batch.entries
+        before = {entry.document.id: entry for entry in engine.get([each.id for each in batch.documents])}
+        is_update = [self._is_update(each, before.get(each.id)) for each in batch.documents]
+        updates = [entry for entry, is_one in zip(entries, is_update, strict=True) if is_one]
+        new = batch.pick([place for place, is_one in enumerate(is_update) if not is_one])
+        asked = self._stored.as_asked(new.entries)
+        with engine.exclusive([*asked, *updates, *before.values()]) as unseen:
+            if self.remembers and (updates or engine.count(Scope()) != self._own_count):
+                self.remembers, self._stream = False, Stream(self._policy)
+            hits = [] if self.remembers else self._stored.candidates(asked)
+            own = {document.id for document in batch.documents}
+            others = [entry for entry in oldest_first([*hits, *unseen]) if entry.document.id not in own]
+            found = self._sorted(new, [entry.document for entry in (*others, *updates)], own)
+            outcome_of = {each.id: _outcome(each, f) for each, f in zip(new.documents, found, strict=True)}
+            outcomes = [outcome_of.get(each.id) or Outcome(each.id) for each in batch.documents]
+            kept = [entry for entry, outcome in zip(entries, outcomes, strict=True) if outcome.added]
+            if kept:
+                engine.admit_all(kept, self._on_error)
+            if stale := [each.id for each in outcomes if not each.added and each.id in before]:
+                engine.delete(stale)
+        if self.remembers:
+            self._own_count += sum(entry.document.id not in before for entry in kept) - len(stale)
+            self._stream.remember()
+        replaced = {
+            each.id
+            for each in batch.documents
+            if each.id in before and before[each.id].document.text != each.text
+        }
+        return Admitted(outcomes, replaced)
+
+    def _sorted(self, new: Prepared, originals: list[Document], own: set[str]) -> list[Found | None]:
+        """A search, or this run's memory, may show a text that has since been replaced or deleted."""
+        if not new.documents or not (originals or self.remembers or len(new.documents) > 1):
+            return [None] * len(new.documents)
+        labelled = [Labelled(each) for each in originals if self._policy.accepts(each)]
+        while True:
+            found = self._stream.sort(new.labelled, new.described, labelled)
+            outside = {each.number: each for each in found if each and not self._is_in_hand(each, own)}
+            names = list({each.original.document.id for each in outside.values()} - own)
+            texts = (
+                {entry.document.id: entry.document.text for entry in self._engine.get(names)} if names else {}
+            )
+            gone = [
+                f for f in outside.values() if texts.get(f.original.document.id) != f.original.document.text
+            ]
+            if not gone:
+                return found
+            for each in gone:
+                self._stream.forget(each)
+            names_gone = {each.original.document.id for each in gone} - own
+            labelled = [each for each in labelled if each.document.id not in names_gone]
+
+    def _is_in_hand(self, found: Found, own: set[str]) -> bool:
+        return found.original.document.id in own and not self._stream.is_remembered(found)
+
+    def _is_update(self, document: Document, stored: Entry | None) -> bool:
+        if stored is None:
+            return False
+        if stored.document.text == document.text:
+            return True
+        judge = Judge({0: stored.document, 1: document}, np.zeros(0, HOLDERS), self._policy, [0, 1])
+        return judge.verdict(1, 0) is not None
+
+
+def _outcome(document: Document, found: Found | None) -> Outcome:
+    if found is None:
+        return Outcome(document.id)
+    if found.is_conflict:
+        return Outcome(document.id, conflict=found.original.document.id)
+    return Outcome(document.id, found.original.document.id, found.evidence.differences)
+
+
+def _in_turns(documents: Sequence[Document]) -> tuple[list[int], list[list[int]]]:
+    """For each document, the place of the one that it only repeats; and the others' places, in turns.
+
+    Each turn has an id once, so that a document takes effect after those before it with its id.
+    """
+    latest: dict[str, tuple[int, int]] = {}
+    firsts: list[int] = []
+    turns: list[list[int]] = []
+    for place, document in enumerate(documents):
+        before, turn = latest.get(document.id, (place, -1))
+        if before == place or documents[before] != document:
+            before, turn = latest[document.id] = place, turn + 1
+            if turn == len(turns):
+                turns.append([])
+            turns[turn].append(place)
+        firsts.append(before)
+    return firsts, turns
