@@ -14,7 +14,7 @@ from esdup.engines.server.mapping import load
 
 PROSE = Prose("en")
 FIRST, SECOND = PROSE.text(), PROSE.text()
-BODIES = {"a": FIRST, "b": PROSE.edited(FIRST), "c": SECOND, "d": ""}
+BODIES = {"a": FIRST, "b": f"{FIRST}（责任编辑：小林）", "c": SECOND, "d": ""}
 
 
 def document(body):
@@ -82,7 +82,7 @@ def test_attach_in_place_folds_an_ordinary_search(source, http, server_url):
     assert "esdup" not in str(http("GET", f"/{source}/_mapping")[source])
     assert "fingerprinted 4 documents" in run(*command).stderr
     assert folded(http, source) == [["a", "b"], ["c"], ["d"]]
-    http("PUT", f"/{source}/_doc/e?refresh=true", document(PROSE.edited(SECOND)))
+    http("PUT", f"/{source}/_doc/e?refresh=true", document(f"{SECOND}（责任编辑：小林）"))
     assert "fingerprinted 1 document, 4 unchanged" in run(*command).stderr
     assert folded(http, source) == [["a", "b"], ["c", "e"], ["d"]]
     stored = http("GET", f"/{source}/_doc/a")["_source"]

@@ -156,6 +156,23 @@ def test_each_run_tells_of_the_documents_that_it_must_leave(attach, http, name, 
     assert http("GET", f"/{name}/_source/c")["body"] == "lone \ud800"
 
 
+def test_a_month_that_was_made_read_only_does_not_stop_the_others(attach, http, name):
+    def add_month(month):
+        http("PUT", f"/{name}-{month}", {"aliases": {name: {}}})
+        store(http, f"{name}-{month}", a={"body": FIRST}, b={"body": SECOND})
+
+    add_month(1)
+    attach()
+    add_month(2)
+    http("PUT", f"/{name}/_settings", {"index.blocks.write": True})
+    add_month(3)
+    errors = []
+    assert attach(on_error=errors.append).fingerprinted == 2
+    assert list(map(str, errors)) == [
+        f"'{name}-2' is read-only, and has documents that are not fingerprinted"
+    ]
+
+
 def test_a_misnamed_field_or_index_is_refused(attach, http, name):
     with pytest.raises(esdup.IndexMissingError):
         attach()

@@ -103,7 +103,7 @@ class Follower:
         changes = (
             change
             for shard, page in self._listed(surveys, checkpoints)
-            for change in self._read(shard, self._target.outdated(shard, page), only_needed=True)
+            for change in self._read(shard, self._outdated(shard, page), only_needed=True)
         )
         if self._is_dry:
             done = Attached(sum(1 for _ in changes))
@@ -151,6 +151,14 @@ class Follower:
         if not self._slice:
             return True
         return xxh3_64_intdigest(hit["_id"].encode(errors="replace")) % self._slice[1] == self._slice[0] - 1
+
+    def _outdated(self, shard: Shard, page: list[Json]) -> list[Json]:
+        try:
+            return self._target.outdated(shard, page)
+        except InputError as error:
+            self._refused[shard].add(page[0]["_seq_no"])
+            self._report(error)
+            return []
 
     def _read(self, shard: Shard, listed: list[Json], *, only_needed: bool = False) -> Iterator[Change]:
         for hit, raw in self._source.read(listed, raw=self._target.is_written_back):

@@ -69,13 +69,18 @@ class InPlace(Target):
             return
         connection, ours = self.engine.connection, esdup_mapping(self.settings.to_json())
         check_writable(connection, definitions)
-        for name in definitions.keys() - (self._prepared or {}).keys():
-            self._check_sees_every_field(name)
+        new = definitions.keys() - (self._prepared or {}).keys()
+        for name in new:
+            if not self._is_read_only(name):
+                self._check_sees_every_field(name)
         for name, definition in definitions.items():
             meta = definition["mappings"].get("_meta", {})
             mapped = definition["mappings"].get("properties", {}).get("esdup", {}).get("properties", {})
             is_missing = ours["properties"]["esdup"]["properties"].keys() - mapped.keys()
-            if is_missing or meta.get("esdup") != ours["_meta"]["esdup"]:
+            if name not in new and "esdup" in meta and meta["esdup"] != ours["_meta"]["esdup"]:
+                raise UsageError(f"another attach has changed the settings of {name!r}; start this one again")
+            is_locked = definition["settings"].get("index.blocks.read_only") == "true"
+            if (is_missing or meta.get("esdup") != ours["_meta"]["esdup"]) and not is_locked:
                 # A server replaces `_meta` whole.
                 addition = ours | {"_meta": meta | ours["_meta"]}
                 connection.request("PUT", f"{RemoteIndex(connection, name).path}/_mapping", addition)
@@ -83,7 +88,12 @@ class InPlace(Target):
         self._prepared = definitions
 
     def outdated(self, shard: Shard, page: list[Json]) -> list[Json]:
-        return [hit for hit, group in zip(page, self.groups_of(shard, page), strict=True) if group is None]
+        hits = [hit for hit, group in zip(page, self.groups_of(shard, page), strict=True) if group is None]
+        if self._is_read_only(shard.index) and any(
+            "esdup.stamp" not in hit.get("fields", {}) for hit in hits
+        ):
+            raise InputError(f"{shard.index!r} is read-only, and has documents that are not fingerprinted")
+        return hits
 
     def groups_of(self, shard: Shard, page: list[Json]) -> list[str | None]:
         return [
@@ -97,7 +107,10 @@ class InPlace(Target):
         present = change.hit["_source"].get("esdup")
         if not _is_ours(present) or any(key.startswith("esdup.") for key in change.hit["_source"]):
             raise InputError("it has its own `esdup` field")
-        return (present or {}).get("attached") != self._made_from(change)
+        is_changed = (present or {}).get("attached") != self._made_from(change)
+        if is_changed and self._is_read_only(change.shard.index):
+            raise InputError("its index is read-only")
+        return is_changed
 
     def is_current(self, entry: Entry) -> bool:
         return str(entry.fields.get("attached")).startswith(self._text_digest(entry.document.text))
@@ -165,6 +178,11 @@ class InPlace(Target):
 
     def _text_digest(self, text: str) -> str:
         return digest(self.basis.encode(), text.encode(errors="replace"))
+
+    def _is_read_only(self, name: str) -> bool:
+        """As lifecycle policies make last year's indexes."""
+        settings = self.source.definitions[name]["settings"]
+        return "true" in (settings.get("index.blocks.write"), settings.get("index.blocks.read_only"))
 
     def _check_sees_every_field(self, name: str) -> None:
         """Servers refuse any update, even of no document, from a user whose role hides fields."""

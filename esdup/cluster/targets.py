@@ -55,7 +55,10 @@ class Target(ABC):
 
     @abstractmethod
     def outdated(self, shard: Shard, page: list[Json]) -> list[Json]:
-        """Those of the listed documents that may have changed since they were fingerprinted."""
+        """Those of the listed documents that may have changed since they were fingerprinted.
+
+        Raises InputError if none of them can be.
+        """
 
     def needs(self, change: Change) -> bool:
         """Whether a document that was read is to be fingerprinted. Raises InputError if it must not be."""
