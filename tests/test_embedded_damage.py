@@ -11,6 +11,7 @@ from support.prose import Prose, verdicts
 
 import esdup
 from esdup.engines.damage import DamagedIndexError, DocumentsLostError
+from esdup.engines.embedded import checksums
 
 RECORDS = [{"id": record["id"], "text": record["text"], "site": "a"} for record in Prose().records(64)]
 COMMITTED, DELETED, REPLACEMENT, PENDING = RECORDS[:58], RECORDS[58], RECORDS[59], RECORDS[60:63]
@@ -129,6 +130,17 @@ def test_an_open_index_notices_damage(data, pattern):
         with pytest.raises(DamagedIndexError):
             for _ in range(200):  # a busy reader looks only every few milliseconds
                 index.query(RECORDS[0]["text"], filter=SITE)
+
+
+def test_text_that_a_disk_changed_unannounced_is_never_returned(data, monkeypatch):
+    spoil(largest(data, "*.store"), "noise")
+    with esdup.Index(data=data) as index:
+        with monkeypatch.context() as unannounced:
+            unannounced.setattr(checksums, "is_intact", lambda *_: True)
+            index.count()
+        with pytest.raises(esdup.EngineError):
+            list(index.export())
+        assert survivors(index)[0].items() < EXPECTED.items()
 
 
 @pytest.mark.parametrize(("how", "fewest"), [("noise", 50), ("zeroed", 4), ("cut", 4), ("lost", 4)])

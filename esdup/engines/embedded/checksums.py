@@ -83,6 +83,5 @@ def check(folder: Path, checksums: Mapping[str, int | None]) -> tuple[dict[str, 
 
 
 def forget_checks(folder: Path) -> None:
-    """Have every byte read again, which also finds what a failing disk has changed unannounced."""
     with suppress(OSError):
         (folder / "checked.json").unlink()

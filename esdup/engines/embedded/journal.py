@@ -57,13 +57,15 @@ class Journal:
             return self._catch_up() if contents.damaged else contents
 
     def append(self, entries: Sequence[Entry]) -> None:
-        """Follows a `read` under the same hold of the writer's lock."""
         lines = [
             seal(orjson.dumps([stored_document(each.document), each.fields])) + b"\n" for each in entries
         ]
-        whole = self._size
+        with self._reading:
+            if self._catch_up().damaged:
+                raise ValueError(f"{self.path.name} is damaged")
+            whole = self._size
         with patiently(lambda: self.path.open("ab")) as file:
-            if file.tell() != whole:
+            if file.tell() != whole:  # a crash cut the last line short
                 file.truncate(whole)
             file.write(b"".join(lines if whole else [os.urandom(8).hex().encode(), b"\n", *lines]))
             file.flush()

@@ -30,6 +30,9 @@ class Manifest:
     absorbed_journal: str | None = None
     """The heading of the journal whose entries the rebuild took in, in case a crash leaves it behind."""
 
+    def has_absorbed(self, heading: str | None) -> bool:
+        return heading is not None and heading == self.absorbed_journal
+
     def publish(self) -> None:
         """Make this the index's manifest. The generation keeps a copy, against damage to it."""
         stored = {
