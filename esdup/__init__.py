@@ -37,8 +37,9 @@ if TYPE_CHECKING:
     from esdup.corpus.cleaning import Cleaned, clean_corpus
     from esdup.corpus.in_memory import drop_duplicates
     from esdup.corpus.loading import index_corpus
-    from esdup.grouping.collection import dedupe
-    from esdup.grouping.hits import fold_hits
+    from esdup.duplicates.collection import dedupe
+    from esdup.duplicates.hits import fold_hits
+    from esdup.duplicates.policy import DuplicateOptions
     from esdup.index import Index
     from esdup.learning import learn
     from esdup.matching.pairs import compare, compare_documents
@@ -50,12 +51,12 @@ __version__ = "0.2.0"
 
 __all__ = [
     "Added", "AsyncIndex", "Attached", "ClassResult", "Cleaned", "Difference", "Disguise", "Document",
-    "EngineError", "EsdupError", "Hit", "Index", "IndexMismatchError", "IndexMissingError", "InputError",
-    "Kind", "Match", "Member", "MemoryFile", "Outcome", "Passage", "PreparedTemplate", "ReadOptions",
-    "Reason", "Relation", "Result", "Section", "SetAside", "Trick", "UnlistedSource", "UsageError",
-    "check_class", "class_report", "clean_corpus", "compare", "compare_documents", "dedupe", "dedupe_report",
-    "drop_duplicates", "fields", "fold_hits", "index_corpus", "learn", "mapping", "measures", "phrases",
-    "query_report", "read", "with_fields",
+    "DuplicateOptions", "EngineError", "EsdupError", "Hit", "Index", "IndexMismatchError",
+    "IndexMissingError", "InputError", "Kind", "Match", "Member", "MemoryFile", "Outcome", "Passage",
+    "PreparedTemplate", "ReadOptions", "Reason", "Relation", "Result", "Section", "SetAside", "Trick",
+    "UnlistedSource", "UsageError", "check_class", "class_report", "clean_corpus", "compare",
+    "compare_documents", "dedupe", "dedupe_report", "drop_duplicates", "fields", "fold_hits", "index_corpus",
+    "learn", "mapping", "measures", "phrases", "query_report", "read", "with_fields",
 ]  # fmt: skip
 
 # Imported on first use, so that a command loads only what it needs.
@@ -64,6 +65,7 @@ _HOMES = {
     "Attached": "cluster",
     "ClassResult": "classes",
     "Cleaned": "corpus.cleaning",
+    "DuplicateOptions": "duplicates.policy",
     "Index": "index",
     "MemoryFile": "reading",
     "PreparedTemplate": "cluster",
@@ -73,11 +75,11 @@ _HOMES = {
     "clean_corpus": "corpus.cleaning",
     "compare": "matching.pairs",
     "compare_documents": "matching.pairs",
-    "dedupe": "grouping.collection",
+    "dedupe": "duplicates.collection",
     "dedupe_report": "output.html",
     "drop_duplicates": "corpus.in_memory",
     "fields": "cluster.own_documents",
-    "fold_hits": "grouping.hits",
+    "fold_hits": "duplicates.hits",
     "index_corpus": "corpus.loading",
     "learn": "learning",
     "mapping": "cluster.own_documents",

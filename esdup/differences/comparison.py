@@ -12,6 +12,7 @@ from esdup.differences.genres import Genre, genre
 from esdup.differences.options import paired_parts
 from esdup.differences.spelling import Spelling
 from esdup.differences.tokens import TOKEN, weight
+from esdup.differences.widening import all_in_whole_words
 from esdup.lazy import lazy
 from esdup.results import Span
 from esdup.text.normalise import Text
@@ -25,6 +26,8 @@ _ADDED_SHARE, _MOST_ADDED = 0.2, 1800
 _MOST_EDITS, _FEWEST_EDITS, _SEARCHED = 2000, 200, 10**9
 """Classifying an edit searches both texts, so only as many are classified as keep the characters searched
 within a limit. The rest are one difference, and a fact."""
+
+_CLASSIFIED_QUICKLY = 12
 
 _FOOTER_LINES, _LONGEST_SIGNATURE = 3, 2000
 """How far from the end a notice or a signature is looked for, in lines and in characters."""
@@ -77,9 +80,17 @@ class Comparison:
     @lazy
     def differences(self) -> list[Difference]:
         """In the order of our text, with those of pictures, links and underlining last."""
+        return self._listed(findings.reconsidered(list(self._findings())))
+
+    def quick_differences(self) -> list[Difference]:
+        """The same, but where the edits are many, not classified. That would be most of a query's time."""
+        if len(self._edits) <= _CLASSIFIED_QUICKLY:
+            return self.differences
+        return self._listed([Finding(Kind.UNCLASSIFIED, edit) for edit in all_in_whole_words(self._edits)])
+
+    def _listed(self, all_found: list[Finding]) -> list[Difference]:
         listed = [
-            self._difference(found.kind, found.edit.ours.span, found.edit.theirs.span)
-            for found in findings.reconsidered(list(self._findings()))
+            self._difference(found.kind, found.edit.ours.span, found.edit.theirs.span) for found in all_found
         ]
         listed += [self._difference(Kind.FORM, *spans) for spans in self._parts.reordered]
         if self._first_unlisted:
@@ -96,12 +107,6 @@ class Comparison:
         kinds = list(Kind)
         listed.sort(key=lambda each: (each.query_span, each.source_span, kinds.index(each.kind)))
         return [*{(each.query_span, each.source_span): each for each in listed}.values(), *self._attachments]
-
-    @property
-    def edited_weights(self) -> tuple[int, int]:
-        """For each text, the weight of what it has and the other lacks. This needs no classifying."""
-        ours, theirs = (sum(weight(edit[side].joined) for edit in self._edits) for side in (0, 1))
-        return ours, theirs
 
     @lazy
     def _shared(self) -> int:

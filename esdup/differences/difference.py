@@ -22,6 +22,8 @@ class Kind(StrEnum):
     """Another figure, name, negation, sign, option, picture or link, or any word that esdup does not know."""
     OWN_TEXT = "own_text"
     """A message, question or clause, where each text has one that the other lacks."""
+    UNCLASSIFIED = "unclassified"
+    """In a query's result, one of the many differences of a much edited text. `compare` classifies them all."""
 
     @property
     def is_harmless(self) -> bool:

@@ -61,10 +61,6 @@ def _clauses(spelling: Spelling, span: Span) -> tuple[list[str], list[int]]:
 def _token_edits(ours: Tokens, theirs: Tokens) -> Iterator[Edit]:
     found = _without_chance(_unequal(ours.keys, theirs.keys), ours.keys, theirs.keys)
     found = [part for ranges in found for part in _trimmed(ranges, ours.keys, theirs.keys)]
-    has_capitals = any(
-        each.spelling.cased[each.start : each.end] != each.spelling.folded[each.start : each.end]
-        for each in (ours, theirs)
-    )
     done_ours = done_theirs = 0
     for number, ranges in enumerate([*found, None]):
         a, b, c, d = ranges or (len(ours.keys),) * 2 + (len(theirs.keys),) * 2
@@ -72,9 +68,9 @@ def _token_edits(ours: Tokens, theirs: Tokens) -> Iterator[Edit]:
             room = (found[number + 1][0] if number + 1 < len(found) else len(ours.keys)) - b
             shift = _best_shift(*((ours, a, b) if a < b else (theirs, c, d)), a - done_ours, room)
             a, b, c, d = a + shift, b + shift, c + shift, d + shift
-        if has_capitals:
+        if ours.cased[done_ours:a] != theirs.cased[done_theirs:c]:
             for one, other in zip(range(done_ours, a), range(done_theirs, c), strict=True):
-                if ours.cased(one) != theirs.cased(other):
+                if ours.cased[one] != theirs.cased[other]:
                     edit = Edit(Stretch(ours, one, one + 1), Stretch(theirs, other, other + 1))
                     yield from [edit] if capitals_matter(*edit) else ()
         if ranges:

@@ -3,7 +3,9 @@
 import importlib.util
 import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -85,6 +87,15 @@ def words_over(stretch: Stretch) -> list[Word]:
     return [word for word in words if word.first < stretch.last and word.last > stretch.first]
 
 
+def word_starts(tokens: Tokens) -> Sequence[int]:
+    """The number of each token that starts a word, and last, the number of tokens."""
+    if not HAN.search(tokens.spelling.folded, tokens.start, tokens.end):
+        return range(len(tokens.keys) + 1)
+    # Each token that is not Chinese stands as one character that is a word by itself.
+    characters = "".join([key if len(key) == 1 and not key.isascii() else "," for key in tokens.keys])
+    return list(accumulate(map(len, vocabulary().segmenter.cut(characters, False)), initial=0))
+
+
 def is_ordinary(word: Word, tokens: Tokens) -> bool:
     """Whether it is a common word, and no figure, sign, name, time or negation."""
     if is_decisive(word) or is_numeral(word.text):
@@ -113,7 +124,7 @@ def is_binding(word: Word) -> bool:
 
 def is_name(word: Word, tokens: Tokens) -> bool:
     """Of an English word: whether it has a capital that its place does not explain, or might have had one."""
-    spelling, cased = tokens.spelling, tokens.cased(word.first)
+    spelling, cased = tokens.spelling, tokens.cased[word.first]
     is_everyday = word.text in STOP_WORDS or word.text in EVERYDAY_WORDS
     if cased.islower():
         return not is_everyday and spelling.cased == spelling.folded
@@ -126,7 +137,7 @@ def is_name(word: Word, tokens: Tokens) -> bool:
 
 def is_set_off_by_capital(word: Word, tokens: Tokens) -> bool:
     """Whether it has a capital in the middle of a sentence whose other words have none."""
-    if tokens.cased(word.first).islower() or tokens.starts_sentence(word.first):
+    if tokens.cased[word.first].islower() or tokens.starts_sentence(word.first):
         return False
     return not _has_capitals_throughout(tokens.spelling, tokens.spans[word.first][0])
 
@@ -137,7 +148,7 @@ def is_article(word: Word, tokens: Tokens) -> bool:
     folded = tokens.spelling.folded
     if word.text == "s":
         return folded[start - 1 : start] == "'"
-    is_placed = tokens.cased(word.first) == "a" or tokens.starts_sentence(word.first)
+    is_placed = tokens.cased[word.first] == "a" or tokens.starts_sentence(word.first)
     return (
         word.text == "a"
         and is_placed

@@ -1,14 +1,11 @@
-"""Refuse most pairs that are no duplicates without aligning them, which is what a large collection needs.
-
-A text with nothing in it that could be a frame can lose a figure or a word only as a fact, or as a slip.
-So one that the other text lacks altogether, and that is no slip of any there, settles the matter.
-"""
+"""Refuse most pairs that are no duplicates without aligning them, as a large collection needs."""
 
 import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
+from rapidfuzz.distance import LCSseq
 
 from esdup.differences import lists, slips
 from esdup.differences.attachments import has_attachments
@@ -16,6 +13,7 @@ from esdup.differences.figures import NUMERALS
 from esdup.differences.genres import SHORTEST_ARTICLE, SHORTEST_NEWS
 from esdup.differences.spelling import EITHER_SCRIPT, has_notation
 from esdup.differences.tokens import HAN
+from esdup.text.distances import EXACT_UP_TO
 from esdup.text.normalise import Text
 
 _LONGEST = 1500
@@ -23,6 +21,10 @@ _LONGEST = 1500
 
 _FRAMES = ("labels", "notice_openings", "notice_words")
 _FRAMES_OF_ARTICLES = ("credits", "captions", "news_marks")
+
+_FREE_PLACES, _WEIGHT_PER_PLACE, _AGREEING = 10, 120, 9
+"""Duplicates differ in at most this many places, and one more for each this much weight. Two places are
+apart if this weight agrees between them."""
 
 _SIMILAR_WORD = 60
 """A word and its slip are at least this alike, of 100."""
@@ -35,8 +37,24 @@ class _Content(NamedTuple):
     words: frozenset[str]
 
 
+def is_much_edited(ours: Text, theirs: Text) -> bool:
+    """Whether two long texts differ in more places than a copy with slips and an editor's changes does."""
+    one, other = ours.letters, theirs.letters
+    if not SHORTEST_ARTICLE <= min(ours.weight, theirs.weight) or len(one) * len(other) > EXACT_UP_TO // 10:
+        return False
+    # A gap counts only between two stretches that agree, so that a header or a footer is one place at most.
+    agreeing = _AGREEING * len(one) / ours.weight
+    blocks = [each for each in LCSseq.editops(one, other).as_matching_blocks() if each.size >= agreeing]
+    is_broken_up = len(blocks) > _FREE_PLACES + min(ours.weight, theirs.weight) // _WEIGHT_PER_PLACE
+    return is_broken_up and not (has_notation(ours.raw) or has_notation(theirs.raw))
+
+
 def plainly_differ(ours: Text, theirs: Text) -> bool:
-    """True only for texts that `Comparison` would not call duplicates either."""
+    """True only for texts that `Comparison` would not call duplicates either.
+
+    A text with nothing in it that could be a frame can lose a figure or a word only as a fact or a slip.
+    So one that the other text lacks altogether, and that is no slip of any there, settles the matter.
+    """
     if max(ours.weight, theirs.weight) > _LONGEST:
         return False
     one, other = (

@@ -84,7 +84,7 @@ def _without_fillers(stretch: Stretch, words: list[Word]) -> list[Word]:
 
 
 def _is_acronym(word: Word, stretch: Stretch) -> bool:
-    return stretch.tokens.cased(word.first).isupper() and lexicon.is_name(word, stretch.tokens)
+    return stretch.tokens.cased[word.first].isupper() and lexicon.is_name(word, stretch.tokens)
 
 
 def _spelled(words: list[Word]) -> str:
@@ -130,7 +130,7 @@ def _is_one_word(one: Word, ours: Stretch, other: Word, theirs: Stretch) -> bool
         return False
     is_substitution = len(right) == len(wrong) and sorted(right) != sorted(wrong)
     shortest = _SHORTEST_SUBSTITUTION if is_substitution else _SHORTEST_TYPO
-    is_plain = all(side.tokens.cased(word.first).islower() for word, side in ((one, ours), (other, theirs)))
+    is_plain = all(side.tokens.cased[word.first].islower() for word, side in ((one, ours), (other, theirs)))
     if is_plain and not lexicon.is_name(one, ours.tokens):
         shortest = 3
     return (len(right) >= shortest and OSA.distance(right, wrong) == 1) or _looks_like(wrong, right)

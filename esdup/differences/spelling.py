@@ -137,7 +137,8 @@ class Spelling:
 
     def quoted(self, raw_span: Span) -> str:
         """A span of the user's string as a reader sees it, on one line."""
-        return " ".join(markup.visible(self.original.raw[slice(*raw_span)]).split())
+        words = self.original.raw[slice(*raw_span)]
+        return words if words.isalnum() else " ".join(markup.visible(words).split())
 
     def _respelled(self, text: Text) -> Text:
         parts: list[str] = []

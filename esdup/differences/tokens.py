@@ -8,7 +8,7 @@ from esdup.results import Span
 from esdup.text.characters import HAN_RANGE
 
 HAN = re.compile(f"[{HAN_RANGE}]")
-LINK = r"(?:https?://|www\.)[!#-&*-;=?-Z_a-z~]*[\w/=](?<![^\0-\x7f])"
+LINK = r"(?:(?i:https?)://|(?i:www)\.)[!#-&*-;=?-Z_a-z~]*[\w/=](?<![^\0-\x7f])"
 
 _SYLLABLE = f"{HAN_RANGE}\u3040-\u30ff\uac00-\ud7af"
 _PUNCTUATION = r"""\s,.;?:!'"`…⋯·•‧・《》〈〉「」『』【】〔〕〖〗¡¿«»‹›"""
@@ -38,15 +38,20 @@ class Tokens:
 
     def __init__(self, spelling: Spelling, start: int, end: int) -> None:
         self.spelling, self.start, self.end = spelling, start, end
-        self._found = list(TOKEN.finditer(spelling.folded, start, end))
-        self.keys: list[str] = list(map(re.Match.group, self._found))
+        self.keys: list[str] = TOKEN.findall(spelling.folded, start, end)
 
     @lazy
     def spans(self) -> list[Span]:
-        return list(map(re.Match.span, self._found))
+        return list(map(re.Match.span, TOKEN.finditer(self.spelling.folded, self.start, self.end)))
 
-    def cased(self, number: int) -> str:
-        return self.spelling.cased[slice(*self.spans[number])]
+    @lazy
+    def cased(self) -> list[str]:
+        """The keys with their capitals."""
+        cased = self.spelling.cased[self.start : self.end]
+        if cased == self.spelling.folded[self.start : self.end]:
+            return self.keys
+        found: list[str] = TOKEN.findall(self.spelling.cased, self.start, self.end)
+        return found if len(found) == len(self.keys) else [self.spelling.cased[a:b] for a, b in self.spans]
 
     def gap_before(self, number: int) -> str:
         """The spaces and punctuation between this token, or the end, and the token before it."""

@@ -1,11 +1,13 @@
 """Widen an edit to the whole words, figures or formulae that it touches."""
 
 import re
-from collections.abc import Callable, Container
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Container, Iterator, Sequence
+from functools import cache
 
 from esdup.differences import figures
 from esdup.differences.edits import Edit
-from esdup.differences.lexicon import words_over
+from esdup.differences.lexicon import word_starts, words_over
 from esdup.differences.tokens import Stretch
 
 _IN_FORMULA = re.compile(r"[^\w\s]|[\d.]+$|[a-zα-ω]$")
@@ -18,6 +20,18 @@ def in_whole_words(edit: Edit) -> Edit:
         if words := words_over(side):
             left, right = max(left, side.first - words[0].first), max(right, words[-1].last - side.last)
     return edit.widened(left, right) if left or right else edit
+
+
+def all_in_whole_words(edits: Sequence[Edit]) -> Iterator[Edit]:
+    """As `in_whole_words` for each, but cutting each text into words only once."""
+    starts = cache(word_starts)
+    for edit in edits:
+        left = right = 0
+        for side in edit:
+            edges = starts(side.tokens)
+            left = max(left, side.first - edges[bisect_right(edges, side.first) - 1])
+            right = max(right, edges[bisect_left(edges, side.last)] - side.last)
+        yield edit.widened(left, right) if left or right else edit
 
 
 def in_whole_figures(edit: Edit) -> Edit:

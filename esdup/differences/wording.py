@@ -50,7 +50,7 @@ def _may_be_added(added: Phrase, other: Stretch, genre: Genre) -> bool:
             return True
         if not word.text.isalpha() or lexicon.is_decisive(word) or figures.is_numeral(word.text[0]):
             return False
-        if genre is Genre.NEWS and (word.tag or tokens.cased(word.first)[0].isupper()):
+        if genre is Genre.NEWS and (word.tag or tokens.cased[word.first][0].isupper()):
             return True
         is_name = len(word.text) > 1 and not word.tag.startswith(("m", "q", "t", "f"))
         return is_name and word.text in other.spelling.folded

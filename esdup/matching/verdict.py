@@ -7,7 +7,7 @@ from functools import cache
 from esdup.differences.comparison import Comparison, SpanPair
 from esdup.differences.difference import Difference, Kind, ListedWhenRead
 from esdup.differences.identity import identity
-from esdup.differences.screening import plainly_differ
+from esdup.differences.screening import is_much_edited, plainly_differ
 from esdup.differences.spelling import has_notation
 from esdup.fingerprints.grams import SHORT
 from esdup.matching.findings import BEST_INEXACT, UNRELATED, Verdict
@@ -28,8 +28,8 @@ _IN_COMMON, _FRAMED = 0.5, 4
 """Duplicates have this share of the shorter one's letters in common, and a frame may make a text this many
 times as long. Both only spare the work of listing differences."""
 
-_ADDITION = 0.15
-"""A text that only adds to the other, and by this share of itself, includes it."""
+_ALL, _WITH_ADDITION = 0.95, 0.85
+"""Where passages cover the first share of one text and less than the second of the other, that includes it."""
 
 _FEW_DIFFERENCES = 4
 
@@ -56,12 +56,14 @@ def judge(
     has_evidence = not in_library or reuse is not UNRELATED
     if is_alike and _are_short_variants(query, source, comparison(), has_evidence=has_evidence):
         return _as_wholes(text, source, Relation.VARIANT, comparison().differences)
-    if min(reuse.query_coverage, reuse.source_coverage) >= WHOLE and not _only_adds(
-        text, source, comparison()
-    ):
-        return replace(
-            reuse, relation=Relation.VARIANT, differences=ListedWhenRead(lambda: comparison().differences)
+    less, more = sorted((reuse.query_coverage, reuse.source_coverage))
+    if less >= WHOLE and not (more >= _ALL and less < _WITH_ADDITION):
+        listed = (
+            ListedWhenRead(lambda: comparison().quick_differences())
+            if in_library
+            else comparison().differences
         )
+        return replace(reuse, relation=Relation.VARIANT, differences=listed)
     return _with_variant_inside(text, source, reuse)
 
 
@@ -97,9 +99,9 @@ def may_be_duplicates(one: Text, other: Text) -> bool:
     if longer > _FRAMED * shorter + 2 * _LABEL:
         return False
     least = _IN_COMMON * min(len(one.letters), len(other.letters))
-    return lcs_length(one.letters, other.letters) >= least or (
-        longer <= _LABEL and has_notation(one.raw + other.raw)
-    )
+    if lcs_length(one.letters, other.letters) < least:
+        return longer <= _LABEL and has_notation(one.raw + other.raw)
+    return not is_much_edited(one, other)
 
 
 def _are_identical(text: Text, source: Text) -> bool:
@@ -137,11 +139,6 @@ def _are_short_variants(query: Query, source: Text, comparison: Comparison, *, h
     is_table = sum(any(map(str.isdigit, "".join(each))) for each in telling) > 2
     # A library holds many sentences of any one pattern, so a longer or less alike one needs a shared passage.
     return has_evidence or (shorter <= _TITLE and len(telling) <= _FEW_DIFFERENCES and not is_table)
-
-
-def _only_adds(text: Text, source: Text, comparison: Comparison) -> bool:
-    ours, theirs = comparison.edited_weights
-    return min(ours, theirs) <= _LABEL and max(ours / text.weight, theirs / source.weight) >= _ADDITION
 
 
 def _with_variant_inside(text: Text, source: Text, reuse: Verdict) -> Verdict:
