@@ -1,8 +1,10 @@
 """The stages that read every record: its digest and its sketch, and for some, a second sketch."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import repeat
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -33,6 +35,9 @@ Numbers = TypeVar("Numbers", int, Places)
 _POSITION_BITS, _MOST_MERIT = 30, 2**33 - 1
 _DAYS_BEFORE_1970 = 2**20
 
+_COMMAND, _LONGEST_QUESTION = re.compile(r"\\[A-Za-z]+"), 2000
+"""In a text of more weight than this, the commands are a small part, and are left in."""
+
 _TEMPLATE_HOLDERS = 3
 """A shingle that this many of a crowd's first members have is part of its template."""
 
@@ -48,22 +53,25 @@ def describe(
 ) -> Described:
     """Any batch of documents, with their positions in the input and, if the caller has them, their texts."""
     texts = normalise([document.text for document in documents]) if texts is None else texts
-    records = np.zeros(len(documents), RECORD)
-    if policy.needs_dates:
-        records["date"] = [policy.date(document)[1] for document in documents]
-    records["number"] = numbers = _numbers(positions, texts, records["date"], policy)
-    records["answer"] = [_answer(document) for document in documents]
-    digests = b"".join(_digest(*each, policy) for each in zip(documents, texts, strict=True))
-    records["digest"] = np.frombuffer(digests, "<u8").reshape(-1, 2)
-    texts = without_ignored(texts, policy)
-    return Described(records, sketch(shingles(texts), numbers, _salts(documents, policy), texts))
+    records, texts = _records(documents, positions, texts, policy), _as_sketched(texts, policy)
+    return Described(records, sketch(shingles(texts), records["number"], _salts(documents, policy), texts))
 
 
-def copy_name(document: Document, text: Text, policy: Policy) -> str:
-    """The same only for duplicates beyond doubt: exact copies with one answer key and date."""
-    date = policy.date(document)[1] if policy.within else 0
-    own = b"" if identity(text) else document.id.encode()
-    return digest(_digest(document, text, policy), b"%d %d" % (_answer(document), date), own)
+def copy_names(
+    documents: Sequence[Document], texts: Sequence[Text], policy: Policy, records: Table | None = None
+) -> list[str]:
+    """The same only for duplicates beyond doubt: exact copies with one answer key and date.
+
+    `records` spares the work if the documents have been described.
+    """
+    records = _records(documents, np.arange(len(texts)), texts, policy) if records is None else records
+    rows = np.column_stack([records["digest"], records["answer"], records["date"].view(np.uint64)]).astype(
+        "<u8"
+    )
+    return [
+        digest(row.tobytes() if text.weight else document.id.encode())
+        for document, text, row in zip(documents, texts, rows, strict=True)
+    ]
 
 
 def positions_of(numbers: Numbers, policy: Policy) -> Numbers:
@@ -92,7 +100,7 @@ def sketch_blanks(crowds: Table, documents: Mapping[int, Document], policy: Poli
     Takes any of the crowded HOLDERS rows, and the documents of their `number` and their `first`.
     """
     names = list(documents)
-    texts = without_ignored(normalise([documents[name].text for name in names]), policy)
+    texts = _as_sketched(normalise([documents[name].text for name in names]), policy)
     text_of = dict(zip(names, texts, strict=True))
     members: dict[tuple[int, ...], list[int]] = defaultdict(list)
     for number, first in zip(crowds["number"].tolist(), crowds["first"].tolist(), strict=True):
@@ -133,6 +141,30 @@ def without_ignored(texts: Sequence[Text], policy: Policy) -> Sequence[Text]:
     )
     rest_of = dict(zip(cut, rests, strict=True))
     return [rest_of.get(number, text) for number, text in enumerate(texts)]
+
+
+def _records(
+    documents: Sequence[Document], positions: Places, texts: Sequence[Text], policy: Policy
+) -> Table:
+    records = np.zeros(len(documents), RECORD)
+    if policy.needs_dates:
+        records["date"] = [policy.date(document)[1] for document in documents]
+    records["number"] = _numbers(positions, texts, records["date"], policy)
+    records["answer"] = [_answer(document) if document.meta else 0 for document in documents]
+    digests = b"".join(map(_digest, documents, texts, repeat(policy)))
+    records["digest"] = np.frombuffer(digests, "<u8").reshape(-1, 2)
+    return records
+
+
+def _as_sketched(texts: Sequence[Text], policy: Policy) -> Sequence[Text]:
+    """Without what is ignored, and without the names of LaTeX's commands, which vary with the typist."""
+    texts = list(without_ignored(texts, policy))
+    typeset = [n for n, text in enumerate(texts) if text.weight <= _LONGEST_QUESTION and "\\" in text.shown]
+    for number, bare in zip(
+        typeset, normalise([_COMMAND.sub(" ", texts[n].shown) for n in typeset]), strict=True
+    ):
+        texts[number] = bare if bare.weight else texts[number]
+    return texts
 
 
 def _numbers(positions: Places, texts: Sequence[Text], dates: Places, policy: Policy) -> Places:

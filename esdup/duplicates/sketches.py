@@ -43,6 +43,8 @@ _END_WEIGHT = 24
 _DIGITS = b"0123456789"
 _NO_DIGITS = bytes(range(256)).translate(None, _DIGITS)
 _EMPTY = np.uint64(2**64 - 1)
+_PERMUTATIONS = (mix(np.arange(1, BINS + 1, dtype=np.uint64)).astype(np.uint32) | 1)[:, None]
+_PRODUCTS_TOGETHER = 100_000
 _NIBBLES = np.uint64(0x1111_1111_1111_1111)
 
 
@@ -51,7 +53,7 @@ class Shingles(NamedTuple):
 
     hashes: Hashes
     sketches: Places
-    """For each hash, the number of its sketch."""
+    """For each hash, the number of its sketch, in order."""
     owners: Places
     """For each sketch, the number of its text. An empty text has none."""
     short: int
@@ -78,10 +80,18 @@ def sketch(
     """A SKETCH table. `numbers` and `salts` go with `texts`; texts with different salts share no key."""
     count, salts = len(found.owners), salts[found.owners, None]
     figures = mix(_figures(texts)[found.owners] + salts[:, 0])
-    hashes, sketches = found.hashes, found.sketches
+    hashes, starts = found.hashes, found.sketches.searchsorted(np.arange(count + 1))
     if of_blanks:  # the digits are one more shingle, since a sample of pieces may miss a short blank
-        hashes, sketches = np.concatenate([hashes, figures]), np.concatenate([sketches, np.arange(count)])
-    bins = mix(_lowest(hashes, sketches, count) + salts)
+        hashes, starts = np.insert(hashes, starts[:-1], figures), starts + np.arange(count + 1)
+    small = count if of_blanks else found.short
+    edge = starts[small]
+    lowest = np.concatenate(
+        [
+            _minhash(hashes[:edge], starts[:small]),
+            _one_permutation_minhash(hashes[edge:], found.sketches[edge:] - small, count - small),
+        ]
+    )
+    bins = mix(lowest + salts)
     # A band takes bins far apart, since an empty bin has its neighbour's value.
     first, second, third = bins.reshape(count, _BINS_IN_BAND, BANDS).transpose(1, 0, 2)
     made = np.zeros(count, SKETCH)
@@ -96,7 +106,7 @@ def sketch(
         made["keys"][:, BANDS:] = mix(ends)
     nibbles = bins.astype(np.uint8) & 15
     made["signature"] = (nibbles[:, ::2] | nibbles[:, 1::2] << 4).view("<u8")
-    made["size"] = np.bincount(sketches, minlength=count)
+    made["size"] = np.diff(starts)
     return made
 
 
@@ -137,8 +147,18 @@ def _ends(texts: Sequence[Text]) -> Hashes:
     return mix(mix(mix(first) + second) + third)
 
 
-def _lowest(hashes: Hashes, owners: Places, count: int) -> Hashes:
-    """One-permutation MinHash: each hash goes to one bin, and an empty bin borrows from the next."""
+def _minhash(hashes: Hashes, starts: Places) -> Hashes:
+    """Each bin has the lowest of a text's hashes under a permutation of its own."""
+    lowest, halves = np.empty((BINS, len(starts)), np.uint32), (hashes >> 32).astype(np.uint32)
+    together = 1 + _PRODUCTS_TOGETHER // (len(hashes) + 1)
+    for first in range(0, BINS if len(starts) else 0, together):
+        bins = slice(first, first + together)
+        np.minimum.reduceat(_PERMUTATIONS[bins] * halves, starts, axis=1, out=lowest[bins])
+    return lowest.T.astype(np.uint64, order="C")
+
+
+def _one_permutation_minhash(hashes: Hashes, owners: Places, count: int) -> Hashes:
+    """Each hash goes to one bin, and an empty bin borrows from the next. Faster, but poor for few hashes."""
     lowest = np.full(count * BINS, _EMPTY)
     np.minimum.at(lowest, owners * BINS + ((hashes & 0xFFFF) * BINS >> 16).view(np.intp), hashes)
     rows = lowest.reshape(count, BINS)

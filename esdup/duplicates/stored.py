@@ -8,7 +8,7 @@ from typing import Any
 
 from esdup.documents import Document
 from esdup.duplicates.candidates import PAIRED, WITNESSES
-from esdup.duplicates.describing import copy_name, without_ignored
+from esdup.duplicates.describing import copy_names, without_ignored
 from esdup.duplicates.policy import Policy
 from esdup.engines.base import Engine, Entry, Lookup, Scope
 from esdup.fingerprints.fields import COPY_KEYS
@@ -101,11 +101,10 @@ class Stored:
     def _leading(self, entries: Sequence[Entry]) -> list[Entry]:
         """Those whose group is named after them."""
         entries = [entry for entry in entries if self._policy.accepts(entry.document)]
-        texts = normalise([entry.document.text for entry in entries])
+        documents = [entry.document for entry in entries]
+        names = copy_names(documents, normalise([each.text for each in documents]), self._policy)
         return [
-            entry
-            for entry, text in zip(entries, texts, strict=True)
-            if entry.fields["group"].endswith(copy_name(entry.document, text, self._policy))
+            each for each, name in zip(entries, names, strict=True) if each.fields["group"].endswith(name)
         ]
 
     def _search(self, lookups: Sequence[Lookup]) -> list[list[Entry]]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from esdup.documents import Document
-from esdup.duplicates.describing import Described, copy_name, describe
+from esdup.duplicates.describing import Described, copy_names, describe
 from esdup.duplicates.policy import Policy
 from esdup.duplicates.stored import exact_key, group_name
 from esdup.duplicates.stream import Labelled, joined
@@ -49,14 +49,15 @@ class Preparer(NamedTuple):
     def one(self, documents: Sequence[Document], *, described: bool = False) -> Prepared:
         texts = normalise([document.text for document in documents])
         fields = self.settings.fingerprinter.fields(documents, texts)
-        for document, text, row in zip(documents, texts, fields, strict=True):
+        made = describe(documents, np.arange(len(texts)), self.policy, texts) if described else None
+        for document, row in zip(documents, fields, strict=True):
             if document.file:
                 row["file"] = document.file
-            if self.is_grouped:
-                row["group"] = group_name(exact_key(row), copy_name(document, text, self.policy))
-        if not described:
-            return Prepared(documents, fields)
-        return Prepared(documents, fields, describe(documents, np.arange(len(texts)), self.policy, texts))
+        if self.is_grouped:
+            names = copy_names(documents, texts, self.policy, made.records if made else None)
+            for row, name in zip(fields, names, strict=True):
+                row["group"] = group_name(exact_key(row), name)
+        return Prepared(documents, fields, made)
 
     def each(self, documents: Iterable[Document], processes: int, *, described: bool) -> Iterator[Prepared]:
         def work(batch: list[Document]) -> Prepared:
