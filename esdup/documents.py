@@ -14,7 +14,8 @@ import xxhash
 from esdup import limits
 from esdup.errors import InputError, UsageError
 from esdup.records.fields import ROLES, FieldNames, Fields, choose_fields, matching
-from esdup.records.questions import answer_key, options_in
+from esdup.records.names import usual
+from esdup.records.questions import answer_key, is_stem, options_in
 from esdup.records.values import flattened
 
 Item = TypeVar("Item")
@@ -28,6 +29,9 @@ Its value is an object, which names the index's `tenant_field` if there is one.
 """
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_ONLY_PLAIN_JSON = (
+    orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_SUBCLASS
+)
 
 _PLACEHOLDER_BYTES = 300
 """A body up to this long in UTF-8, about 50 words or 100 Chinese characters, may be a placeholder.
@@ -67,12 +71,18 @@ class Document:
         """The title where it is what tells records apart, and otherwise "".
 
         A short body, such as "[No abstract available]", may be a placeholder that unrelated records share.
-        A question with options is none, and a title that is only the file's name says nothing.
+        A question with options is none, though its title may be its stem. A file's name says nothing.
         """
-        if not self.title or len(self.text[: _PLACEHOLDER_BYTES + 1].encode()) > _PLACEHOLDER_BYTES:
+        title = self.title or (self.meta and _title_in(self.meta))
+        if not title:
             return ""
-        is_file_name = re.search(rf"[/\\]{re.escape(self.title)}(\.\w+){{0,2}}$", self.id)
-        return "" if (is_file_name and "://" not in self.id) or options_in(self.text) else self.title
+        if is_stem(title) and "C" in options_in(self.text):
+            return title
+        if len(self.text[: _PLACEHOLDER_BYTES + 1].encode()) > _PLACEHOLDER_BYTES or options_in(self.text):
+            return ""
+        name = self.id.replace("\\", "/").rpartition("/")[2]
+        is_file_name = (name != self.id or "." in name) and f"{name}.".startswith(f"{title}.")
+        return "" if is_file_name and (self.file or "://" not in self.id) else title
 
     def to_record(self, *, tenant_field: str | None = None) -> dict[str, Any]:
         """The flat record that `as_document` and the readers of files turn back into this document."""
@@ -156,16 +166,17 @@ def as_document(record: Record, text_field: TextField = None) -> Document:
     usual name, and a question's passage, stem and options together.
     """
     if isinstance(record, Document):
+        if _is_storable(record):
+            return record
         if not isinstance(record.meta, dict | Mapping | None):
             raise InputError(f"the metadata must be a mapping, not {type(record.meta).__name__}")
         return checked_document(record.id, record.text, record.title, record.meta, record.file)
     if not isinstance(record, dict | Mapping):
         raise InputError(f'a record must be a mapping with a "text" field, not {type(record).__name__}')
-    if not all(type(key) is str for key in record):
+    if set(map(type, record)) != {str}:
         record = {str(key): value for key, value in record.items()}
-    return document_from(
-        record, _mapping_fields(tuple(record), text_fields(text_field) if text_field else ())
-    )
+    names = text_fields(text_field) if text_field else ()
+    return document_from(record, _mapping_fields(tuple(record), names))
 
 
 def as_documents(
@@ -222,6 +233,31 @@ def exported_tenant_field(record: Record) -> str | None:
     marker = record.get(EXPORT_KEY) if isinstance(record, Mapping) else None
     name = marker.get("tenant_field") if isinstance(marker, Mapping) else None
     return name if isinstance(name, str) else None
+
+
+def _is_storable(document: Document) -> bool:
+    """A quick check that passes what the readers make, so that it is not built a second time."""
+    strings = document.id, document.text, document.title
+    if set(map(type, strings)) != {str} or type(document.meta) is not dict:
+        return False
+    if not 0 < len(document.id) <= limits.ID_CHARACTERS or len(document.text) > limits.DOCUMENT_BYTES:
+        return False
+    try:
+        return (
+            len(orjson.dumps([strings, [[document.meta]]], option=_ONLY_PLAIN_JSON)) <= limits.DOCUMENT_BYTES
+        )
+    except orjson.JSONEncodeError:
+        return False
+
+
+def _title_in(meta: Mapping[str, Any]) -> str:
+    """A Python record's `headline` or `subject` stays metadata, where a file's is the title."""
+    return " ".join(flattened(meta[column]) for column in _title_columns(tuple(meta))).strip()
+
+
+@lru_cache(256)
+def _title_columns(columns: tuple[str, ...]) -> list[str]:
+    return usual(columns, "title")
 
 
 @lru_cache(256)

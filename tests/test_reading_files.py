@@ -159,12 +159,12 @@ def test_word(load):
     assert (document.title, document.text) == ("Draft", "图书\tnew\ncell\nbox\nnote")
 
 
-def pdf(drawing):
+def pdf(drawing, font=""):
     return f"""%PDF-1.4
 1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
 2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
 3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 300 300]/Contents 4 0 R
-/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>> endobj
+/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica{font}>>>>>>>> endobj
 4 0 obj <</Length {len(drawing)}>> stream
 {drawing}
 endstream endobj
@@ -174,6 +174,15 @@ trailer <</Root 1 0 R/Info<</Title(Hours)>>>>"""
 def test_pdf(load):
     document = load("a.pdf", pdf("BT /F 12 Tf 14 TL 9 99 Td (The li-) Tj (brary opens) ' (late.) ' ET"))
     assert document.text == "The library opens\nlate."
+
+
+def test_a_pdf_whose_font_maps_to_no_characters(load):
+    glyphs = "".join(f"/glyph{number}" for number in range(60))
+    with pytest.raises(InputError, match=r"fonts do not say.*OCR"):
+        load(
+            "a.pdf",
+            pdf("BT /F 12 Tf 9 99 Td (7KH OLEUDU RSHQV) Tj ET", f"/Encoding<</Differences[40{glyphs}]>>"),
+        )
 
 
 @pytest.mark.parametrize("stamp", ["", "BT /F 12 Tf 9 9 Td (Page 1) Tj ET"])

@@ -3,6 +3,7 @@
 import datetime
 import gzip
 import json
+import random
 
 import pytest
 import xlsxwriter
@@ -54,6 +55,21 @@ LAYOUTS = [
     ("a.csv", 'id, text\n1, 明天有雨\n2, "<b>a, b</b> &amp;"\n'),
     ("a.csv", "sep=^\nid^text\n1^明天有雨\n2^<b>a, b</b> &amp;\n"),
     ("a.csv", 'id;text\n1;明天有雨\n2;"<b>a, b</b> &amp;"\n'),
+    ("a.csv", "Exported by,Ann\nid,text" + TABLE.removeprefix("id,text")),
+    ("a.csv", "Description,Posts of May\n\n" + TABLE),
+    ("a.csv", "Questions\n" + TABLE),
+    ("a.xls", TABLE.replace("id,text", "id\ttext").replace("1,", "1\t").replace("2,", "2\t").encode("gbk")),
+    (
+        "a.xls",
+        "<html><table><tr><td colspan=2>May<tr><th>id<th>text<tr><td>1<td>明天有雨"
+        "<tr><td>2<td>&lt;b>a, b&lt;/b> &amp;amp;</table>",
+    ),
+    (
+        "a.xls",
+        "<Workbook><Table><Row><Cell><Data>id</Data></Cell><Cell><Data>text</Data></Cell></Row>"
+        "<Row><Cell><Data>1</Data></Cell><Cell><Data>明天有雨</Data></Cell></Row><Row><Cell><Data>2</Data></Cell>"
+        "<Cell><Data>&lt;b>a, b&lt;/b> &amp;amp;</Data></Cell></Row></Table></Workbook>",
+    ),
     ("a.tsv", "id\ttext\n1\t明天有雨\n2\t<b>a, b</b> &amp;".encode("utf-16")),
 ]
 
@@ -125,6 +141,25 @@ def test_one_column(load, header):
     documents, errors = load("a.csv", header + "Rain due\nRain, again\n\nRain due\ncontent\n")
     assert (texts(documents), errors) == (["Rain due", "Rain, again", "Rain due", "content"], [])
     assert documents[0].id == documents[2].id != documents[1].id
+
+
+def test_a_data_row_is_never_the_header(load):
+    rng = random.Random(1)
+    posts = ["My parcel never arrived", "ok", "How do I reset my password", "Thanks", "退款"]
+    for _ in range(150):
+        rows = [
+            [
+                rng.choice(posts),
+                rng.choice(["question", "complaint"]),
+                rng.choice(["body", "title", "footer"]),
+            ]
+            for _ in range(rng.randint(6, 12))
+        ]
+        lines = [",".join(row) + "\n" * rng.choice([1, 1, 2]) for row in rows]
+        documents, errors = load("a.csv", "".join(["text,type,field\n", *lines]))
+        assert (texts(documents), errors) == ([row[0] for row in rows], [])
+        documents, [error] = load("a.csv", "".join([",tweet,type,field\n", *(f"7,{line}" for line in lines)]))
+        assert not documents and '"tweet", "type"' in error
 
 
 def test_columns_by_number_when_there_is_no_header(load):

@@ -70,10 +70,10 @@ def find_article(source: str) -> Article:
     lines, blocks = lay_out(tree)
     # Word writes no furniture, and its notes and later sections stand outside the main element.
     chosen = lines if _SAVED_BY_WORD.search(source, 0, 5000) else _choose(lines, blocks)
-    if sum(line.size for line in chosen) < _PARAGRAPH_SIZE:
+    if not any(line.size > _LABEL_SIZE or line.tag == "p" for line in chosen if line.tag != "h1"):
         # Some pages hide their article until a script has run.
         revealed = _choose(*lay_out(tree, with_hidden=True))
-        if not any(line.size for line in chosen if line.tag != "h1") and any(map(_prose, revealed)):
+        if sum(map(_prose, revealed)) >= _PARAGRAPH_SIZE or not chosen:
             chosen = revealed
     return Article(heading.text() if heading else "", chosen if any(line.size for line in chosen) else lines)
 

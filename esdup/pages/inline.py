@@ -1,11 +1,9 @@
-"""How pictures, links and formulae are written into a text, so that texts that differ in them differ."""
+"""How links and formulae are written into a text, so that texts that differ in them differ."""
 
 import html
 import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
-
-import xxhash
 
 from esdup.records.questions import options_in
 
@@ -34,14 +32,6 @@ def references_count(text: str) -> bool:
 def has_words(text: str) -> bool:
     """Whether a text holds anything but pictures and white space."""
     return re.fullmatch(r'(?:\s++|<img src="[^"]*+">|<a href="[^"]*+">|</a>)*+', text) is None
-
-
-def picture_tag(picture: str | bytes) -> str:
-    """A picture by its address, or by a digest of its content where the file holds that."""
-    if isinstance(picture, str) and picture.startswith("data:"):
-        picture = picture.encode(errors="replace")
-    address = picture if isinstance(picture, str) else xxhash.xxh3_64_hexdigest(picture)
-    return f'<img src="{html.escape(address)}">'
 
 
 def link_tag(address: str) -> str:

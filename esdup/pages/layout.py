@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from esdup.pages.inline import EXPONENT_OR_INDEX, formula_text, link_tag, picture_tag
+from esdup.pages.inline import EXPONENT_OR_INDEX, formula_text, link_tag
 from esdup.pages.tags import BLOCKS, check_markup, name_set
+from esdup.records.values import picture_tag
 
 RUN_MARK = re.compile("\ufdd0(\\d{1,9})\ufdd1")
 """Numbers a run of the source for `blanking`, and takes no room. Unicode reserves these two for such use."""

@@ -62,8 +62,10 @@ def read_rows(
             elif format_of(source.name) is Format.ZIP:
                 yield from read_files(source.name, members(source))
             else:
-                for found, record in _accepted(source.name, read_source(source, options, on_skip), on_error):
-                    yield Document(found.id, found.text, found.title, found.meta, source.file), record
+                for row in _accepted(source.name, read_source(source, options, on_skip), on_error):
+                    # Nobody else has this document yet, and a copy costs a fifth of reading a short record.
+                    object.__setattr__(row[0], "file", source.file)
+                    yield row
         if skipped and not taken:
             on_error(InputError(f"{name}: it holds no file of a supported format"))
 

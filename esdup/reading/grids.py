@@ -48,12 +48,12 @@ def find_header(rows: Sequence[Cells], options: ReadOptions) -> Header | None:
             if filled == 1:
                 is_header = widest <= 1 and captions <= 1
             elif widest <= 1:
-                is_header = _are_labels(cells) or not _names_recur(cells, roles, rows)
+                is_header = _are_labels(cells) or not _recur(chain(*roles.values()), cells, rows)
             else:
                 stands_out = widest < width <= _width(cells) or _is_plain_header(
                     position, roles, rows, options
                 )
-                is_header = stands_out and _are_labels(cells) and not _names_recur(cells, roles, rows)
+                is_header = stands_out and _are_labels(cells) and not _recur(cells, cells, rows)
             if is_header:
                 best = Header(position, len(roles))
         widest, captions = max(widest, _width(cells) if filled > 1 else 1), captions + 1
@@ -85,9 +85,9 @@ def _are_labels(cells: Cells) -> bool:
     return sum(fitting) > _LABEL_SHARE * len(names)
 
 
-def _names_recur(cells: Cells, roles: Roles, rows: Sequence[Cells]) -> bool:
-    """Whether a cell that is named like a column comes again in that column, as a category in data does."""
-    names = set(chain.from_iterable(roles.values()))
+def _recur(values: Iterable[Any], cells: Cells, rows: Sequence[Cells]) -> bool:
+    """Whether any of these values of a row comes again in its column, as a category in data does."""
+    names = {str(value) for value in values if not _is_blank(value)}
     places = [place for place, cell in enumerate(cells) if str(cell) in names]
     return any(row != cells and row[place : place + 1] == [cells[place]] for row in rows for place in places)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from esdup.errors import InputError
 from esdup.records.names import folded, option_columns, usual
 from esdup.records.questions import option_lines
-from esdup.records.values import text_of
+from esdup.records.values import pictures_of, text_of
 
 ROLES = ("text", "title", "id")
 
@@ -34,6 +34,8 @@ class Fields:
     id: FieldPath | None
     others: dict[str, str]
     """Each remaining column, and its name as metadata."""
+    pictures: tuple[FieldPath, ...] = ()
+    """A question's pictures, which stand between its stem and its options."""
 
     def apply(self, record: Mapping[str, Any]) -> tuple[Any, str, Any, dict[str, Any]]:
         """A record's id, text, title and metadata, which are yet to be checked."""
@@ -53,7 +55,10 @@ class Fields:
             return value
 
         parts = [text_of(take(path)) for path in self.text]
-        if options := [take(path) for path in self.options]:
+        if self.pictures:
+            parts += [pictures_of(take(path)) for path in self.pictures]
+        if self.options:
+            options = [take(path) for path in self.options]
             parts.append(option_lines(options if len(options) > 1 else options[0]))
         return take(self.id), "\n".join(filter(None, parts)), take(self.title, needed=False), meta
 
@@ -70,7 +75,7 @@ def choose_fields(
         return [column for column in columns if (column,) not in (*text, title, id)]
 
     def only(role: str) -> FieldPath | None:
-        found = usual(free(), role, best=None) if guess_title_and_id else [role] * (role in free())
+        found = usual(free(), role) if guess_title_and_id else [role] * (role in free())
         return (found[0],) if len(found) == 1 else None
 
     text = text or [(column,) for column in _text_columns(free())]
@@ -79,12 +84,16 @@ def choose_fields(
         if title is None or not title_as_text:
             raise _unclear("no column is known to hold the text", columns, "text")
         text, title = [title, *((column,) for column in _option_fields(free()))], None
-    others = {column: _metadata_name(column, columns) for column in free()}
+    is_question = not names.text and (_stems(columns) or _option_fields(columns))
+    pictures = [(column,) for column in usual(free(), "picture")] if is_question else []
+    others = {column: _metadata_name(column, columns) for column in free() if (column,) not in pictures}
     named = {".".join(path): path for path in text}
     options = tuple(named[name] for name in _option_fields(list(named)))
     if len(options) == len(text):  # with no stem they are no question's options, and their order counts
         options = ()
-    return Fields(tuple(path for path in text if path not in options), options, title, id, others)
+    return Fields(
+        tuple(path for path in text if path not in options), options, title, id, others, tuple(pictures)
+    )
 
 
 def recognised(columns: Sequence[str], names: FieldNames) -> dict[str, list[str]]:

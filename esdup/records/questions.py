@@ -51,6 +51,11 @@ def options_in(text: str) -> dict[str, str]:
     }
 
 
+def is_stem(text: str) -> bool:
+    """Whether a text asks something, or has a blank to fill."""
+    return re.search(r"[?？]|__|[(（]\s*[)）]", text) is not None
+
+
 def answer_key(text: str, meta: Mapping[str, Any]) -> tuple[str, ...]:
     """The answers that a record's metadata gives, sorted. A letter becomes the option that it names."""
     sure, likely = _answer_columns(tuple(meta))

@@ -5,8 +5,12 @@ from collections.abc import Mapping
 from numbers import Number
 from typing import Any
 
+import xxhash
+
 from esdup.errors import InputError
 
+_LONGEST_ADDRESS = 2000
+_ESCAPES = str.maketrans({"&": "&amp;", '"': "&quot;", "<": "&lt;", ">": "&gt;"})
 _CONTENT_KEYS = ("content", "text", "value", "stem")
 _SPEAKER_KEYS = ("role", "from", "speaker")
 _FURTHER_CONTENT_KEYS = ("choices", "options", "tool_calls", "function_call")
@@ -20,6 +24,24 @@ def text_of(value: Any) -> str:
     if isinstance(value, bool) or not (is_content or (isinstance(value, Mapping) and content_key(value))):
         raise InputError(f"the text must be a string or a list, not {type(value).__name__}")
     return flattened(value)
+
+
+def picture_tag(picture: str | bytes) -> str:
+    """A picture by its address, or by a digest of its content where the file holds that."""
+    if isinstance(picture, str) and (picture.startswith("data:") or len(picture) > _LONGEST_ADDRESS):
+        picture = picture.encode(errors="replace")
+    address = picture if isinstance(picture, str) else xxhash.xxh3_64_hexdigest(picture)
+    return f'<img src="{address.translate(_ESCAPES)}">'
+
+
+def pictures_of(value: Any) -> str:
+    """The tags for a field of pictures: addresses, bytes, or the `bytes` and `path` that data sets keep."""
+    if isinstance(value, list | tuple):
+        return "".join(map(pictures_of, value))
+    if isinstance(value, Mapping):
+        value = value.get("bytes") or value
+    picture = value if isinstance(value, bytes) else flattened(value).strip()
+    return picture_tag(picture) if picture else ""
 
 
 def content_key(item: Mapping[str, Any]) -> str | None:

@@ -10,9 +10,9 @@ from xml.etree.ElementTree import Element
 
 from esdup import limits
 from esdup.errors import InputError
-from esdup.pages.inline import picture_tag
 from esdup.reading.markup import xml_elements
 from esdup.reading.streams import HEAD_BYTES, Unpacking, check_size
+from esdup.records.values import picture_tag
 
 
 class Relationship(NamedTuple):

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
-from esdup.pages.inline import picture_tag
 from esdup.reading.office.formulae import field_formula, formula_text
 from esdup.reading.office.package import Package
 from esdup.reading.office.spans import PLAIN, Span, Style, spans_text
 from esdup.reading.office.styles import Styles
 from esdup.reading.symbols import PRIVATE_SYMBOLS, SYMBOL_FONT
+from esdup.records.values import picture_tag
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Tracked removals, the second copy of each text box, pronunciation guides, and settings.

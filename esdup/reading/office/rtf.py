@@ -3,8 +3,8 @@
 import re
 
 from esdup.errors import InputError
-from esdup.pages.inline import picture_tag
 from esdup.reading.symbols import PRIVATE_SYMBOLS
+from esdup.records.values import picture_tag
 
 _MEANINGFUL_FORMAT = re.compile(rb"\\(?:pict|object|moMath|shptxt|footnote|super|sub|ul|v|fldinst)(?![a-z0])")
 _PICTURE = re.compile(
