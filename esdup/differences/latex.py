@@ -32,6 +32,7 @@ def spelled(formula: str) -> str:
 
     # With an empty context no command takes arguments, and they are read from what follows it instead.
     escaped = re.sub(r"(?<!\\)%", r"\\%", formula)
+    escaped = re.sub(r"\\(?:(?:BEGIN|END)\{\w+\}|[A-Z]{2,})", lambda command: command[0].lower(), escaped)
     try:
         nodes = LatexWalker(escaped, LatexContextDb(), tolerant_parsing=False).get_latex_nodes()[0]
         return _spell_all(_atoms(nodes))

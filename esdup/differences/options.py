@@ -45,6 +45,8 @@ def paired_parts(ours: Spelling, our_span: Span, theirs: Spelling, their_span: S
         our_place, their_place = our_options[-1].span[1], their_options[-1].span[1]
         if paired != their_options:
             reordered.append(((our_options[0].label, our_place), (their_options[0].label, their_place)))
+        if paired[-1] == their_options[-1]:  # where the last option ends is a guess, and now needs none
+            (our_place, _), (their_place, _) = spans.pop()
     return Parts([*spans, ((our_place, our_span[1]), (their_place, their_span[1]))], True, reordered)
 
 
@@ -98,6 +100,8 @@ def _in_our_order(
         ["".join(spelling.cased[slice(*option.span)].split()).rstrip(".;,") for option in options]
         for spelling, options in ((ours, our_options), (theirs, their_options))
     )
+    if ours.is_in_capitals or theirs.is_in_capitals:
+        our_words, their_words = ([words.lower() for words in some] for some in (our_words, their_words))
     places = range(len(our_words))
     likeness = {
         (one, other): fuzz.ratio(our_words[one], their_words[other]) for one in places for other in places

@@ -46,7 +46,7 @@ def is_punctuation(spelling: Spelling, start: int, end: int) -> bool:
 def capitals_matter(ours: Stretch, theirs: Stretch) -> bool:
     """Whether the same letters in another case are another symbol, as CO and Co are, or mW and MW."""
     one, other = ("".join(side.tokens.cased[side.first : side.last]) for side in (ours, theirs))
-    if one == other:
+    if one == other or ours.spelling.is_in_capitals or theirs.spelling.is_in_capitals:
         return False
     if re.fullmatch(LINK, ours.joined):
         return True

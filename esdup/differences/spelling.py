@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from itertools import accumulate, pairwise
 
 from esdup.differences import latex
+from esdup.lazy import lazy
 from esdup.results import Span
 from esdup.text import markup
 from esdup.text.normalise import Text, normalise
@@ -13,7 +14,7 @@ from esdup.text.normalise import Text, normalise
 _RAISED, _LOWERED = "⁰¹²³⁴-⁾ⁿⁱˣ", "₀-₎ₐ-ₜᵢ"
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}+\}){0,200}+\}){0,400}+\}"
 _MAY_HAVE_NOTATION = re.compile(
-    rf"[$\\{_RAISED}{_LOWERED}¼-¾⅐-⅞①-⑳]|[√^/_][({{]|<(?i:su[bp]|/?m[a-z]{{1,6}})\b"
+    rf"[$\\＄＼{_RAISED}{_LOWERED}¼-¾⅐-⅞①-⑳]|[√^/_][({{]|<(?i:su[bp]|/?m[a-z]{{1,6}})\b"
 )
 _NOTATION = re.compile(
     rf"""
@@ -30,12 +31,15 @@ _NOTATION = re.compile(
     """,
     re.X | re.S,
 )
-_PROSE_BETWEEN_PRICES = re.compile(r"\d[^\\^_{=]*?(?:[a-z]{3}|[\u3400-\u9fff])[^\\^_{=]*")
+_PROSE_BETWEEN_PRICES = re.compile(
+    r"\d(?:[^\\^_{=]*?(?:[a-z]{3}|[\u3400-\u9fff])[^\\^_{=]*$|[^\\]*?(?: [a-z]{2,}){3})", re.I
+)
 _SMALL_LETTER, _STARTS_IN_MID_SENTENCE = re.compile(r"[a-z](?![.)])"), re.compile(r"[^\s(（](?![.)．、:：])")
 
 _NARROWEST_PAGE, _WIDEST_PAGE, _FULL_LINE = 30, 100, 0.7
 """Text is hard-wrapped if its longest line has this many characters. A line of this share of that is full."""
 
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _CAPITALS = re.compile("[A-ZＡ-ＺÀ-ÞΑ-ΩА-Я]+")
 
 EITHER_SCRIPT = (("著", "着"), ("覆", "复"), ("瞭", "了"), ("藉", "借"))
@@ -102,6 +106,11 @@ class Spelling:
         lower = self.cased.lower()
         self.folded = lower if len(lower) == len(self.cased) else text.folded
 
+    @lazy
+    def is_in_capitals(self) -> bool:
+        """Whether it has several words and no small letter, so that its capitals mean nothing."""
+        return self.original.shown.isupper() and len(re.findall("[a-z]{4,}", self.folded)) > 2
+
     def span_of_stream(self, start: int, end: int) -> Span:
         """Where a span of the original's stream lies here."""
         span = self.original.folded_span(start, end)
@@ -143,7 +152,8 @@ class Spelling:
     def _respelled(self, text: Text) -> Text:
         parts: list[str] = []
         raw_edges, place = [0], 0
-        while found := _NOTATION.search(text.raw, place):
+        raw = text.raw.translate(_NARROW) if "＄" in text.raw or "＼" in text.raw else text.raw
+        while found := _NOTATION.search(raw, place):
             if (plain := _plainly(found)) is None:
                 place = found.start() + 1
                 continue
@@ -160,7 +170,8 @@ class Spelling:
 def _plainly(found: re.Match[str]) -> str | None:
     """The plain spelling of one piece of notation, or None if it only looked like one."""
     if formula := found["display"] or found["inline"] or found["round"] or found["square"]:
-        return None if _PROSE_BETWEEN_PRICES.fullmatch(formula) else _as_text(latex.spelled(formula))
+        formula = markup.visible(formula) if re.search(r"</|&#?\w+;|[\u200b-\u200f]", formula) else formula
+        return None if _PROSE_BETWEEN_PRICES.match(formula) else _as_text(latex.spelled(formula))
     if found["bare"]:
         is_latex = not found["command"] or latex.is_known(found["command"])
         return _as_text(latex.spelled(found["bare"])) if is_latex else None
