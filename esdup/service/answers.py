@@ -51,9 +51,15 @@ class Outcome(BaseModel):
     duplicate_of: str | None
 
 
-class Added(BaseModel):
-    ids: list[str]
+class Counts(BaseModel):
     count: int
+    new: int
+    changed: int
+    unchanged: int
+
+
+class Added(Counts):
+    ids: list[str]
 
 
 class Deleted(BaseModel):
@@ -108,9 +114,9 @@ class CheckedFiles(FromFiles):
     results: list[Result]
 
 
-class AddedFiles(FromFiles):
-    count: int
+class AddedFiles(FromFiles, Counts):
     skipped: list[Outcome]
+    conflicts: list[Outcome]
 
 
 class Row(BaseModel):
@@ -120,6 +126,7 @@ class Row(BaseModel):
     id: str
     title: str
     text: list[tuple[str, str]]
+    fields: dict[str, str]
 
 
 class DroppedRow(Row):
@@ -136,3 +143,4 @@ class Group(BaseModel):
 class Grouped(FromFiles):
     records: int
     groups: list[Group]
+    conflicts: list[Row]

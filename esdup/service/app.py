@@ -29,7 +29,10 @@ _log = logging.getLogger(__name__)
 _operations = APIRouter()
 
 
-def create_app(lanes: Lanes, tokens: Tokens, sites: Sites, allowed: Limits) -> FastAPI:
+def create_app(
+    lanes: Lanes, tokens: Tokens, sites: Sites, allowed: Limits, settings: dict[str, Any]
+) -> FastAPI:
+    """`settings` are the index's `lean` and `tenant_field`."""
     app = FastAPI(
         title="esdup",
         version=__version__,
@@ -44,7 +47,8 @@ def create_app(lanes: Lanes, tokens: Tokens, sites: Sites, allowed: Limits) -> F
         exception_handlers=dict.fromkeys((EsdupError, RequestValidationError, HTTPException), _answer_error),
     )
     metrics = Metrics(lanes)
-    app.state.lanes, app.state.limits, app.state.metrics, app.state.probe = lanes, allowed, metrics, None
+    app.state.lanes, app.state.limits, app.state.settings = lanes, allowed, settings
+    app.state.metrics, app.state.probe = metrics, None
     for router in (routes.router, file_routes.router, _operations, page.router):
         app.include_router(router)
     app.add_middleware(Guard, tokens, sites, allowed, metrics)

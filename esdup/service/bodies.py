@@ -147,6 +147,7 @@ class FilesToAdd(Upload, Grouping):
 
 
 class FilesToCompare(Upload, Reported):
+    side_by_side: bool = Field(False, description="Add `rows`, which set the two texts beside each other.")
     ignore: list[str] | None = Field(None, description="Texts that are to cause no match.")
 
 

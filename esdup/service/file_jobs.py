@@ -1,5 +1,6 @@
 """What a worker does for each route that takes files. Nothing of an upload is kept unless it is added."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -10,23 +11,19 @@ from typing import Any
 import esdup
 from esdup.documents import Document, batches
 from esdup.errors import InputError, UsageError
-from esdup.outcomes import Member
 from esdup.output import html, overview
-from esdup.output.html.comparisons import Piece, comparison_of
 from esdup.output.tables import write_table
 from esdup.reading import MemoryFile, ReadOptions, read_rows
 from esdup.searching.finder import PlainText
 from esdup.service import limits
 from esdup.service.jobs import Json, query_results
 from esdup.service.library import Library
+from esdup.service.review import review
+from esdup.service.side_by_side import rows as rows_side_by_side
 from esdup.service.workers import Download
-from esdup.text.markup import visible
 
 _CHARACTERS_PER_WRITE = 4_000_000
 """Other writers get their turn after this much of an upload, which is about a second's work."""
-
-_OPENING, _LONGEST_UNCHANGED = 600, 240
-"""In a table's review: the characters shown of a record with no changes, and between two changes."""
 
 
 @dataclass
@@ -73,7 +70,7 @@ def query(
     return {"results": library.shown([result.to_json() for result in results]), "refused": intake.refused}
 
 
-def add(library: Library, intake: Intake, skip_duplicates: bool = False, replace: bool = False) -> Json:
+def add(library: Library, intake: Intake, replace: bool = False, **options: Any) -> Json:
     def storable() -> Iterator[Document]:
         for document in intake.documents():
             try:
@@ -81,19 +78,25 @@ def add(library: Library, intake: Intake, skip_duplicates: bool = False, replace
             except InputError as error:
                 intake.refuse(error)
 
-    totals: Json = {"count": 0, "new": 0, "changed": 0, "unchanged": 0, "skipped": []}
+    counts, skipped, conflicts = Counter(count=0, new=0, changed=0, unchanged=0), [], []
+    options |= {"replace": "always" if replace else "edited", "on_error": intake.refuse}
     for batch in batches(storable(), lambda document: len(document.text) + 100, _CHARACTERS_PER_WRITE):
-        added = library.index.add(batch, skip_duplicates=skip_duplicates, on_error=intake.refuse)
-        for name, value in added.to_json().items():
-            if name in totals:
-                totals[name] += value
-    if not (totals["count"] or totals["skipped"]):
+        added = library.index.add(batch, **options)
+        counts.update(added.to_json())
+        skipped += [library.shown(each.to_json()) for each in added.skipped]
+        conflicts += [library.shown(each.to_json()) for each in added.conflicts]
+    if not (counts["count"] or skipped):
         intake.require(intake.refused)
-    return {**library.shown(totals), "refused": intake.refused}
+    return {**counts, "skipped": skipped, "conflicts": conflicts, "refused": intake.refused}
 
 
 def compare(
-    library: Library, intake: Intake, format: str, language: str | None, **options: Any
+    library: Library,
+    intake: Intake,
+    format: str,
+    language: str | None,
+    side_by_side: bool = False,
+    **options: Any,
 ) -> Json | Download:
     if len(intake.files) != 2:
         raise UsageError("send two files: the query, and then the source")
@@ -106,7 +109,8 @@ def compare(
     result = esdup.compare_documents(*pair, **options)
     if format == "html":
         return _page(html.query_report([result], language=language))
-    return result.matches[0].to_json()
+    [match] = result.matches
+    return match.to_json() | ({"rows": list(rows_side_by_side(pair[0].text, match))} if side_by_side else {})
 
 
 def check_class(
@@ -131,37 +135,9 @@ def check_class(
 
 
 def dedupe(library: Library, intake: Intake, **options: Any) -> Json:
-    """The groups, and the records within each, come least alike first. Records are numbered from 1."""
     members = esdup.dedupe(intake.documents(), **options)
     intake.require(members)
-    groups = []
-    for numbers in members.groups(2):
-        kept = members.kept_for(numbers[0])
-        original = visible(members[kept].document.text).strip()
-        dropped = [_dropped(int(each), members[each], original) for each in numbers if each != kept]
-        dropped.sort(key=lambda row: row["score"])
-        groups.append({"kept": _row(kept, members[kept], original), "dropped": dropped})
-    groups.sort(key=lambda group: group["dropped"][0]["score"])
-    return {"records": len(members), "groups": groups, "refused": intake.refused}
-
-
-def _row(number: int, member: Member, text: str) -> Json:
-    pieces = [["same", text[:_OPENING]], *([["gap", "…"]] if len(text) > _OPENING else [])]
-    return {"record": number + 1, "id": member.id, "title": member.document.title, "text": pieces}
-
-
-def _dropped(number: int, member: Member, original: str) -> Json:
-    text = visible(member.document.text).strip()
-    row = _row(number, member, text) | {"relation": member.relation.value, "score": member.score}
-    if text != original:
-        comparison = comparison_of(text, original, longest_unchanged=_LONGEST_UNCHANGED)
-        if comparison.has_changes:
-            row |= {"text": _lists(comparison.copy), "original": _lists(comparison.original)}
-    return row
-
-
-def _lists(pieces: Iterable[Piece]) -> list[list[str]]:
-    return [list(piece) for piece in pieces]
+    return review(members, members.groups(2)) | {"refused": intake.refused}
 
 
 def clean(library: Library, intake: Intake, drop: Sequence[int], format: str) -> Download:

@@ -28,7 +28,7 @@ async def query_files(request: Request, form: Annotated[bodies.FilesToCheck, Fil
 
 @router.post("/documents", response_model=answers.AddedFiles)
 async def add_files(request: Request, form: Annotated[bodies.FilesToAdd, File()]) -> Response:
-    """Add the documents in the files. A file's name is its id. Look at `refused`, since the rest are added."""
+    """Add the documents in the files. A file's name is its id. `refused` names what was not added."""
     return await _run(request, file_jobs.add, form, writes=True)
 
 

@@ -8,10 +8,12 @@ from itertools import islice
 from typing import Any
 
 import esdup
-from esdup.documents import Document, Record, checked_id
+from esdup.documents import Document, TextField, as_documents, checked_id, checked_text
 from esdup.errors import IndexMissingError, InputError
+from esdup.searching.finder import PlainText
 from esdup.service.failures import RequestError
 from esdup.service.library import Library
+from esdup.text.markup import visible
 
 Json = dict[str, Any]
 
@@ -37,7 +39,7 @@ def query(library: Library, items: Sequence[Json]) -> list[Json]:
 
 def query_results(
     library: Library,
-    texts: Iterable[str | Record],
+    texts: Iterable[Document],
     filter: Mapping[str, Any] | None = None,
     exclude: Iterable[str | int] = (),
     **options: Any,
@@ -46,32 +48,31 @@ def query_results(
     return library.index.query_many(texts, filter=library.filter(filter), exclude=excluded, **options)
 
 
-def _asked(library: Library, item: Json) -> str | Record:
+def _asked(library: Library, item: Json) -> Document:
     """An id says that the text may be in the index already, and is then not its own match."""
-    record = {name: item[name] for name in ("text", "id", "title") if name in item}
-    if "id" in record:
-        return library.to_store(record)
-    return record if "title" in record else str(record["text"])
+    if "id" in item:
+        return library.to_store({name: item[name] for name in ("text", "id", "title") if name in item})
+    return PlainText("text", checked_text(item["text"]), checked_text(item.get("title", "")))
 
 
-def add(library: Library, records: Sequence[Json], text_field: list[str] | None, **options: Any) -> Json:
+def add(library: Library, records: Sequence[Json], text_field: TextField = None, **options: Any) -> Json:
     documents = _checked(library, records, text_field)
     added = library.index.add(documents, **options)
-    return library.shown({"ids": [each.id for each in documents], "count": added.count})
+    return {"ids": library.shown([each.id for each in documents], is_id=True), **added.to_json()}
 
 
 def add_if_new(
-    library: Library, records: Sequence[Json], text_field: list[str] | None, **options: Any
+    library: Library, records: Sequence[Json], text_field: TextField = None, **options: Any
 ) -> list[Json]:
-    outcomes = [library.index.add_if_new(each, **options) for each in _checked(library, records, text_field)]
-    return library.shown([{"id": o.id, "added": o.added, "duplicate_of": o.duplicate_of} for o in outcomes])
+    outcomes = library.index.add_each_if_new(_checked(library, records, text_field), **options)
+    return [library.shown(each.to_json()) for each in outcomes]
 
 
-def _checked(library: Library, records: Sequence[Json], text_field: list[str] | None) -> list[Document]:
+def _checked(library: Library, records: Sequence[Json], text_field: TextField) -> list[Document]:
     """All of a request's records are checked before any is stored."""
     documents: list[Document] = []
     try:
-        documents.extend(map(library.to_store, esdup.documents.as_documents(records, text_field)))
+        documents.extend(map(library.to_store, as_documents(records, text_field)))
     except InputError as error:
         raise InputError(f"record {len(documents) + 1}: {error}; nothing was stored") from None
     return documents
@@ -93,8 +94,6 @@ def _existing(library: Library, id: str) -> Document:
 
 
 def list_documents(library: Library, top: int, filter: Mapping[str, Any] | None) -> Json:
-    from esdup.text.markup import visible
-
     documents = [
         {
             "id": each["id"],
@@ -117,9 +116,8 @@ def compare(library: Library, pairs: Sequence[Json]) -> list[Json]:
     return [esdup.compare(**pair).to_json() for pair in pairs]
 
 
-def fields(library: Library, records: Sequence[Json]) -> list[Json]:
-    """The fields suit the served index's settings, unless a record gives others."""
-    settings = {"lean": _facts(library).get("lean", False), "tenant_field": library.tenant_field}
+def fields(library: Library, records: Sequence[Json], **settings: Any) -> list[Json]:
+    """`settings` are the served index's, which a record may overrule."""
     own = [each | {"meta": {**each.get("meta", {}), **library.filter()}} for each in records]
     return [esdup.fields(**settings | record) for record in own]
 
@@ -129,16 +127,17 @@ def fold(library: Library, hits: Sequence[Json], **options: Any) -> Json:
 
 
 def status(library: Library, **known: object) -> Json:
-    from esdup.reading import EXTENSIONS
-
-    facts = _facts(library)
+    facts: Json = {"documents": 0, "lean": False}
+    with suppress(IndexMissingError):
+        facts = {
+            "documents": library.index.count(filter=library.filter()),
+            "lean": library.index.status()["lean"],
+        }
     return {
         "index": library.index.name,
-        "documents": library.index.count(filter=library.filter()) if facts else 0,
-        "lean": bool(facts.get("lean")),
+        **facts,
         "tenant_field": library.tenant_field,
         "tenant": library.tenant,
-        "extensions": sorted(EXTENSIONS),
         **known,
     }
 
@@ -149,9 +148,3 @@ def health(library: Library) -> Json:
         tenant = {library.tenant_field: "any"} if library.tenant_field else None
         library.index.query("Is the index answering? 索引是否正常？", filter=tenant)
     return {"status": "ok"}
-
-
-def _facts(library: Library) -> Json:
-    with suppress(IndexMissingError):
-        return library.index.status()
-    return {}

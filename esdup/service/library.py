@@ -1,6 +1,6 @@
 """The index as one caller sees it. All that keeps a tenant to its own documents is here."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -11,7 +11,7 @@ from esdup.errors import IndexMissingError, InputError
 from esdup.service.failures import RequestError
 from esdup.settings import Settings
 
-_ID_KEYS = frozenset(["id", "ids", "query", "duplicate_of"])
+_ID_KEYS = frozenset(["id", "query", "duplicate_of", "conflict"])
 
 
 class Library:
@@ -51,11 +51,12 @@ class Library:
             return document
         if self._tenant_of(document) not in (None, self.tenant):
             raise self._other_tenant()
-        stored = None
+        id = self._prefix + document.id
         with suppress(IndexMissingError):
-            stored = self.get(document.id)
+            if (unprefixed := self.index.get(document.id)) and self._is_own(unprefixed):
+                id = document.id
         meta = document.meta if self._is_own(document) else {**document.meta, **self.filter()}
-        return replace(document, id=stored.id if stored else self._prefix + document.id, meta=meta)
+        return replace(document, id=id, meta=meta)
 
     def shown(self, answer: Any, is_id: bool = False) -> Any:
         """An answer's JSON, with ids as the caller knows them."""
@@ -63,7 +64,7 @@ class Library:
             return answer
         if isinstance(answer, dict):
             return {key: self.shown(value, key in _ID_KEYS) for key, value in answer.items()}
-        if isinstance(answer, list | Iterator):
+        if isinstance(answer, list):
             return [self.shown(each, is_id) for each in answer]
         return answer.removeprefix(self._prefix) if is_id and isinstance(answer, str) else answer
 

@@ -3,10 +3,20 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Query, Request, Response
+from starlette.convertors import PathConvertor, register_url_convertor
 
+from esdup.reading import EXTENSIONS
 from esdup.service import answers, bodies, jobs
 from esdup.service.dispatch import run
 
+
+class _AnyText(PathConvertor):
+    """Starlette's `path` stops at a line break, and so would take the id "a\\n" for "a"."""
+
+    regex = "(?s:.*)"
+
+
+register_url_convertor("any_text", _AnyText())
 router = APIRouter(prefix="/v1")
 
 
@@ -28,7 +38,7 @@ async def add(
 
     With `if_new`, duplicates are left out, and the answer has an outcome for each record.
     """
-    chosen = {"text_field": None} | options.given()
+    chosen = options.given()
     if chosen.pop("if_new", False):
         return await run(request, jobs.add_if_new, chosen, items=body, writes=True)
     records = body if isinstance(body, list) else [body]
@@ -41,13 +51,13 @@ async def list_documents(request: Request, asked: Annotated[bodies.Listing, Quer
     return await run(request, jobs.list_documents, dict(asked))
 
 
-@router.get("/documents/{id:path}", response_model=answers.Record)
+@router.get("/documents/{id:any_text}", response_model=answers.Record)
 async def get_document(request: Request, id: str) -> Response:
     """One document, as it was added. Percent-encode the id."""
     return await run(request, jobs.get, {"id": id})
 
 
-@router.delete("/documents/{id:path}", response_model=answers.Deleted)
+@router.delete("/documents/{id:any_text}", response_model=answers.Deleted)
 async def delete_document(request: Request, id: str) -> Response:
     """Remove one document."""
     return await run(request, jobs.delete, {"id": id}, writes=True)
@@ -68,7 +78,7 @@ async def compare(request: Request, body: Annotated[bodies.Pairs, Body()]) -> Re
 @router.post("/fields", response_model=dict[str, Any] | list[dict[str, Any]])
 async def fields(request: Request, body: Annotated[bodies.OwnDocuments, Body()]) -> Response:
     """The `esdup` object for a document that you write to your own index, or for each of an array."""
-    return await run(request, jobs.fields, items=_given(body))
+    return await run(request, jobs.fields, request.app.state.settings, items=_given(body))
 
 
 @router.post("/fold", response_model=answers.Folded)
@@ -84,5 +94,6 @@ async def status(request: Request) -> Response:
     known = {
         "read_only": request.scope["caller"].read_only,
         "upload_bytes": request.app.state.limits.upload_bytes,
+        "extensions": EXTENSIONS,
     }
     return await run(request, jobs.status, known)

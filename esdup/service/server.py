@@ -18,7 +18,7 @@ from esdup.service.access import Sites, Tokens, is_loopback
 from esdup.service.app import create_app
 from esdup.service.lanes import Lanes
 from esdup.service.limits import Limits
-from esdup.service.workers import Job
+from esdup.service.workers import LOG_FORMAT, Job
 
 
 def serve(
@@ -39,17 +39,17 @@ def serve(
         raise UsageError(f"other machines can reach {host or 'that address'}, so set ESDUP_TOKEN or --tokens")
     if not tokens and allowed_hosts:
         raise UsageError("a name of its own lets other machines reach it, so set ESDUP_TOKEN or --tokens")
-    tenant_field = _tenant_field(index_options)
-    if tokens.has_tenants and not tenant_field:
+    settings = _settings(index_options)
+    if tokens.has_tenants and not settings["tenant_field"]:
         raise UsageError("a token has a tenant, so the index needs a --tenant-field")
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.basicConfig(format=LOG_FORMAT)
     with ExitStack() as stack:
         listener = stack.enter_context(_listener(host, port))
-        lanes = Lanes.of({**index_options, "tenant_field": tenant_field}, workers, limits.waiting)
+        lanes = Lanes.of({**index_options, "tenant_field": settings["tenant_field"]}, workers, limits.waiting)
         for lane in lanes:
             stack.enter_context(closing(lane))
         config = uvicorn.Config(
-            create_app(lanes, tokens, Sites(host, allowed_hosts), limits),
+            create_app(lanes, tokens, Sites(host, allowed_hosts), limits, settings),
             ssl_certfile=tls_cert,
             ssl_keyfile=tls_key,
             lifespan="off",
@@ -71,11 +71,13 @@ def serve(
         server.run([listener])
 
 
-def _tenant_field(index_options: Mapping[str, Any]) -> str | None:
-    """That of the index or, until the first write creates it, the one that was asked for."""
+def _settings(index_options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that were asked for, or else the index's own. The workers refuse an index that differs."""
+    stored = {}
     with esdup.Index(**index_options) as index, suppress(IndexMissingError):
-        return index_options.get("tenant_field") or index.status()["tenant_field"]  # type: ignore[no-any-return]
-    return index_options.get("tenant_field")
+        stored = index.status()
+    asked = {name: index_options.get(name) or stored.get(name) for name in ("lean", "tenant_field")}
+    return {"lean": bool(asked["lean"]), "tenant_field": asked["tenant_field"]}
 
 
 def _listener(host: str, port: int) -> socket.socket:

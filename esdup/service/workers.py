@@ -18,6 +18,8 @@ from esdup.errors import EsdupError
 from esdup.service.failures import RequestError
 from esdup.service.library import Library
 
+LOG_FORMAT = "%(asctime)s %(levelname)s %(message)s"
+
 _OBJECTS_PER_COLLECTION = 50_000
 """Few objects here form cycles, so searching for them often is time lost."""
 
@@ -101,6 +103,7 @@ def _work(pipe: Connection, index_options: Mapping[str, Any]) -> None:
     """Ends when the service closes the pipe or dies. Signals are left to it, so that jobs can finish."""
     for each in (signal.SIGINT, signal.SIGTERM):
         signal.signal(each, signal.SIG_IGN)
+    logging.basicConfig(format=LOG_FORMAT)
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     with suppress(EOFError, ConnectionError, EsdupError), esdup.Index(**index_options) as index:
         while True:

@@ -67,7 +67,7 @@ function describe(row, file, answer) {
   for (const { id, duplicate_of } of answer.skipped.slice(0, NAMED)) row.append(said("p.note", "skipped_as", id, duplicate_of));
   for (const message of answer.refused.slice(0, NAMED)) {
     row.classList.add("refused");
-    row.append(make("div.reason", ...explanation(new Failure("unreadable", message))));
+    row.append(make("div.reason", ...explanation(new Failure("unreadable", message.replace(`${file.name}: `, "")))));
   }
   if (answer.refused.length > NAMED) row.append(said("p.note", "and_more", answer.refused.length - NAMED));
   if (answer.refused.some((message) => causeOf(message) === "taken")) {

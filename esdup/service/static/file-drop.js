@@ -54,6 +54,9 @@ class FileDrop extends HTMLElement {
   }
 }
 
+/** Pasted text is sent as a file. The list is empty if nothing was pasted. */
+export const pasted = (box, nameLabel) => (box.value.trim() ? [new File([box.value], `${say(nameLabel)}.txt`)] : []);
+
 const hasFiles = (event) => event.dataTransfer.types.includes("Files");
 
 /** The entries must be taken before the first await, after which the browser withdraws them. */

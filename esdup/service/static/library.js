@@ -41,11 +41,11 @@ function entry({ id, title, opening, snippet, highlights, terms }) {
   name.addEventListener("click", () => read(id, title));
   const heading = make("div.heading", name, title && make("bdi.note", lastName(id)));
   if (terms) return make("li", heading, make("p.terms", ...terms.map((term) => make("span.chip", term))));
-  return make("li", heading, make("p.snippet", ...marked(snippet ?? opening ?? "", highlights ?? [])));
+  return make("li", heading, make("p.snippet", ...highlighted(snippet ?? opening ?? "", highlights ?? [])));
 }
 
 /** The service counts code points, and JavaScript's strings do not. */
-function marked(text, spans) {
+function highlighted(text, spans) {
   const characters = [...text];
   const pieces = [];
   let position = 0;

@@ -2,6 +2,7 @@
 
 import "./adding.js";
 import { Failure, attempt, explanation, refreshStatus, status } from "./api.js";
+import "./compare.js";
 import { showDocuments } from "./library.js";
 import "./reports.js";
 import "./table.js";

@@ -1,7 +1,7 @@
-// The three jobs that end in a report: checking drafts, comparing two texts, and checking a class.
+// The two jobs that end in a report: checking drafts, and checking a class.
 
 import { Failure, attempt, formOf, onSubmit, request, save } from "./api.js";
-import "./file-drop.js";
+import { pasted } from "./file-drop.js";
 import { language, make, said, say } from "./words.js";
 
 /** <report-viewer>: takes the place of the form before it, until the reader goes back. */
@@ -20,7 +20,6 @@ class ReportViewer extends HTMLElement {
       make("p"),
       this.hasAttribute("spreadsheet") &&
         button("button.spreadsheet", "download_sheet", async () => save(await this.fetch("xlsx"), `${this.name}.xlsx`)),
-      button("button.print", "print_report", () => this.frame.contentWindow.postMessage({ print: true }, "*")),
       button("button.download.primary", "download_report", () => save(this.report, `${this.name}.html`)),
     );
     this.append(toolbar, Object.assign(make("div.problem"), { hidden: true, role: "alert" }));
@@ -47,7 +46,7 @@ class ReportViewer extends HTMLElement {
     this.report = await this.fetch("html");
     const report = await this.report.text();
     const frame = Object.assign(make("iframe"), { src: "page/frame.html", title: this.name });
-    frame.addEventListener("load", () => frame.contentWindow.postMessage({ report }, "*"), { once: true });
+    frame.addEventListener("load", () => frame.contentWindow.postMessage(report, "*"), { once: true });
     this.frame?.remove();
     this.append((this.frame = frame));
   }
@@ -62,9 +61,6 @@ class ReportViewer extends HTMLElement {
 
 customElements.define("report-viewer", ReportViewer);
 
-/** Pasted text is sent as a file, in a list that is empty if nothing was pasted. */
-const pasted = (box, nameLabel) => (box.value.trim() ? [new File([box.value], `${say(nameLabel)}.txt`)] : []);
-
 function reportOn(view, path, nameLabel, fieldsOf) {
   const form = document.querySelector(`#view-${view} form`);
   onSubmit(form, () => form.nextElementSibling.open(path, fieldsOf(form), nameLabel));
@@ -74,18 +70,6 @@ reportOn("check", "v1/files/query", "name_report", (form) => {
   const files = [...pasted(form.elements.text, "name_pasted"), ...form.querySelector("file-drop").files];
   if (!files.length) throw new Failure("no_draft");
   return { files, topic: form.elements.topic.checked, count_all: form.elements.count_all.checked };
-});
-
-const sides = [...document.querySelectorAll("#view-compare .sides > div")].map((side) => ({
-  box: side.querySelector("textarea"),
-  drop: side.querySelector("file-drop"),
-}));
-for (const { box, drop } of sides) drop.addEventListener("files", () => (box.disabled = drop.files.length > 0));
-
-reportOn("compare", "v1/files/compare", "name_comparison", () => {
-  const files = sides.map(({ box, drop }, place) => drop.files[0] ?? pasted(box, ["side_a", "side_b"][place])[0]);
-  if (files.includes(undefined)) throw new Failure("no_pair");
-  return { files };
 });
 
 reportOn("class", "v1/files/class", "name_class", (form) => {

@@ -2,7 +2,7 @@
 
 import { Failure, attempt, explanation, formOf, onSubmit, request, requestJson, save } from "./api.js";
 import "./file-drop.js";
-import { label, make, said, say } from "./words.js";
+import { label, make, marked, said, say } from "./words.js";
 
 const GROUPS_AT_ONCE = 40;
 const ROWS_AT_ONCE = 8;
@@ -30,6 +30,7 @@ onSubmit(form, async () => {
   label(byId("review-title"), found.groups.length ? "groups_found" : "groups_none", found.groups.length, found.records);
   label(byId("review-lead"), found.groups.length ? "groups_lead" : "groups_none_lead");
   showRefused(found.refused);
+  showConflicts(found.conflicts);
   byId("groups").replaceChildren();
   showMoreGroups();
   count();
@@ -81,11 +82,28 @@ function recordRow(row, group) {
     dropped[box.checked ? "delete" : "add"](row.record);
     count();
   });
-  const text = (pieces, tag) => make("p.prose", ...pieces.map(([kind, words]) => (kind === "changed" ? make(tag, words) : kind === "gap" ? make("span.gap", words) : words)));
-  const verdict = row.relation && make("p.verdict", said(`span.chip.${row.relation}`, row.relation), make("span.note", `${Math.floor(100 * row.score)}%`));
-  const original = row.original?.some(([kind]) => kind === "changed") && make("div.original", said("span.note", "against_row", group[0].record), text(row.original, "del"));
-  const choice = make("label.keep", box, said("span", "keep_row", row.record));
-  return make("div.record", choice, make("div", row.title && make("b", row.title), text(row.text, "ins"), original), verdict);
+  const verdict =
+    row.relation &&
+    make("p.verdict", said(`span.chip.${row.relation}`, row.relation), make("span.note", `${Math.floor(100 * row.score)}%`));
+  const original =
+    row.original?.some(([kind]) => kind === "changed") &&
+    make("div.original", said("span.note", "against_row", group[0].record), marked(row.original, "del"));
+  return make("div.record", make("label.keep", box, said("span", "keep_row", row.record)), content(row, original), verdict);
+}
+
+function content({ title, text, fields }, original) {
+  const others = Object.entries(fields).map(([name, value]) => make("div", make("dt", name), make("dd", value)));
+  return make("div", title && make("b", title), marked(text, "ins"), original, make("dl.fields", ...others));
+}
+
+/** These questions stay, but one of two answer keys is probably wrong. */
+function showConflicts(rows) {
+  const box = byId("conflicts");
+  const listed = rows.slice(0, GROUPS_AT_ONCE).map((row) => make("div.record", said("span", "row_number", row.record), content(row)));
+  box.querySelector("div").replaceChildren(...listed);
+  if (rows.length > listed.length) box.querySelector("div").append(said("p.record", "and_more", rows.length - listed.length));
+  label(box.querySelector("summary"), "conflicts_found", rows.length);
+  box.hidden = !rows.length;
 }
 
 async function download() {

@@ -34,6 +34,13 @@ export function make(name, ...children) {
 
 export const said = (name, key, ...values) => label(make(name), key, ...values);
 
+/** A paragraph from the service's pieces of a text, with `tag` around the changed ones. */
+export function marked(pieces, tag) {
+  const names = { changed: tag, gap: "span.gap" };
+  const paragraph = make("p.prose", ...pieces.map(([kind, words]) => (names[kind] ? make(names[kind], words) : words)));
+  return Object.assign(paragraph, { dir: "auto" });
+}
+
 export function translate(chosen = language) {
   language = chosen;
   document.documentElement.lang = language === "zh" ? "zh-Hans" : "en";
