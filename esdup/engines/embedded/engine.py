@@ -172,7 +172,7 @@ class EmbeddedEngine:
         )
         if known is not None and known != self._caller.settings:
             raise IndexMismatchError(
-                f"index {self._folder.path.name!r} was rebuilt meanwhile with other settings; add the records again"
+                f"{self._folder.path} was rebuilt meanwhile with other settings; add the records again"
             )
 
     def _store(self, batches: Iterator[Sequence[Entry]], most_pending: int) -> None:
