@@ -1,6 +1,5 @@
 """The contract of `Engine`, which the embedded store and a server must both keep."""
 
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import pytest
@@ -127,9 +126,9 @@ def test_ranked_fields_favour_rare_tokens_and_short_documents(engine, field):
 
 
 def test_tokens_match_whole_by_case_and_in_their_own_field(engine):
-    put(engine, entry("a", "Ab_c9 012345"), entry("b", "ab_c9", words="Ab_c9 Ab", twins="Ab_c9"))
+    put(engine, entry("a", "Ab_c9 012345"), entry("b", "ab_c9", words="Ab_c9 Ab", copy_keys="Ab_c9"))
     assert found(engine, "Ab_c9") == found(engine, "012345") == ["a"]
-    assert found(engine, "Ab", "words") == found(engine, "Ab_c9", "twins") == ["b"]
+    assert found(engine, "Ab", "words") == found(engine, "Ab_c9", "copy_keys") == ["b"]
     assert found(engine, "A ab b_c9", "words") == found(engine, "Ab_c8") == found(engine, "") == []
 
 
@@ -187,54 +186,29 @@ def test_delete_counts_what_there_was(engine):
     assert (engine.get(["a"]), found(engine, "common")) == ([], ["b"])
 
 
-def test_the_admitted_list_is_bounded_and_hides_nothing(engine):
-    for one in (entries := numbered(250)):
-        assert engine.admit(one, one.document.id) is None
-    assert len(engine.admitted()) < len(entries)
-    assert {*ids(engine.admitted()), *found(engine, "common", size=300)} == set(ids(entries))
+def admit(engine, *entries):
+    with engine.exclusive(entries):
+        engine.admit_all(entries, raise_error)
 
 
-def test_a_digest_admits_one_id(engine, open_engine):
-    other = open_engine()
-    assert engine.admit(entry("a"), "digest") is None
-    assert engine.admit(entry("a"), "digest") is None
-    assert engine.admit(entry("b"), "digest") == other.admit(entry("c"), "digest") == "a"
+def test_an_admitted_entry_can_be_got_at_once_and_found_after_a_refresh(engine):
+    put(engine, entry("a", "before", text="earlier"))
+    admit(engine, entry("a"), entry("b"))
+    assert sorted(hit.document.text for hit in engine.get(["a", "b"])) == ["text of a", "text of b"]
     engine.refresh()
-    assert stored(engine) == ["a"]
+    assert (sorted(found(engine, "common")), found(engine, "before")) == (["a", "b"], [])
+    assert (stored(engine), engine.count(Scope())) == (["a", "b"], 2)
 
 
-def test_a_refused_entry_leaves_the_earlier_document_of_its_id(engine):
-    put(engine, entry("b", "before", text="earlier", words="word01"))
-    engine.admit(entry("a"), "digest")
-    assert engine.admit(entry("b"), "digest") == "a"
-    engine.refresh()
-    assert [hit.document.text for hit in engine.get(["b"])] == ["earlier"]
-    assert found(engine, "word01", "words") == ["b"]
-
-
-@pytest.mark.parametrize("change", ["delete", "write", "admit"])
-def test_a_digest_is_free_again_once_its_text_is_gone(engine, change):
-    engine.admit(entry("a"), "digest")
-    if change == "delete":
-        assert engine.delete(["a"]) == 1
-    elif change == "write":
-        put(engine, entry("a", text="another"))
-    else:
-        engine.admit(entry("a", text="another"), "other-digest")
-    assert engine.admit(entry("b"), "digest") is None
-    assert engine.admit(entry("c"), "digest") == "b"
-
-
-def test_threads_that_admit_one_digest_keep_one(engine):
-    with ThreadPoolExecutor(6) as pool:
-        winners = list(pool.map(lambda name: engine.admit(entry(name), "digest"), "abcdef"))
-    engine.refresh()
-    [kept] = stored(engine)
-    assert winners == [None if name == kept else kept for name in "abcdef"]
+def test_a_later_write_or_delete_wins_over_an_admitted_entry(engine):
+    admit(engine, entry("a"), entry("b"))
+    put(engine, entry("a", "after"))
+    assert engine.delete(["b"]) == 1
+    assert (stored(engine), found(engine, "common"), found(engine, "after")) == (["a"], [], ["a"])
 
 
 def test_close_makes_admitted_entries_searchable(engine, open_engine):
-    engine.admit(entry("a"), "digest")
+    admit(engine, entry("a"))
     engine.close()
     assert found(open_engine(), "common") == ["a"]
 

@@ -23,13 +23,13 @@ def rebuild(
     on_progress: Callable[[int, int], None],
     processes: int,
     *,
-    grouped: bool | None = None,
+    grouped: bool,
 ) -> int:
     """Fingerprint every document again into a new index, which then takes the old one's place.
 
     Of a damaged index, what survives is rebuilt. If that is not all, DocumentsLostError then says so.
     """
-    indexer = Indexer(None, settings, grouped=engine.is_grouped if grouped is None else grouped)
+    indexer = Indexer(None, settings, grouped=grouped)
     old_fields: deque[Mapping[str, Any]] = deque()
     losses: list[DocumentsLostError] = []
 

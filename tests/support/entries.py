@@ -7,7 +7,7 @@ from esdup.documents import Document, raise_error
 from esdup.engines.base import KEY_FIELDS, Engine, Entry, Lookup, Scope
 from esdup.fingerprints.tokens import KEY_CHARACTERS
 
-SETTINGS = {"format": 1, "lean": False, "tenant": None, "probe": ["a-b_", 2**62], "dictionary": {"idf": "x"}}
+SETTINGS = {"format": 3, "lean": False, "tenant": None, "probe": ["a-b_", 2**62], "dictionary": {"idf": "x"}}
 
 
 def as_keys(names: str) -> str:

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
-from esdup.documents import OnError, raise_error
+from esdup.documents import OnError
 from esdup.engines.base import Entry, Lookup, Scope
 from esdup.engines.damage import DocumentsLostError
 from esdup.engines.embedded.folder import IndexFolder
@@ -26,8 +26,6 @@ _JOURNAL_SHARE = 10
 
 class EmbeddedEngine:
     """`timeout` is how many seconds a writer waits for another."""
-
-    is_grouped = False
 
     def __init__(self, data: Path, name: str, *, timeout: float = 60) -> None:
         if not re.fullmatch(r"\w[\w.+-]{0,199}", name):
@@ -80,24 +78,8 @@ class EmbeddedEngine:
             self._require_same_settings()
             self._store(iter([entries]), _JOURNAL_ENTRIES)
 
-    def admit(self, entry: Entry, digest: str) -> str | None:
-        with self.exclusive(), self._failures():
-            for name in self._folder.view().with_digest(digest):
-                if name != entry.document.id:
-                    return name
-            self.admit_all([Entry(entry.document, {**entry.fields, "digest": digest})], raise_error)
-        return None
-
-    def settle(self, digests: Mapping[str, str]) -> dict[str, str]:
-        """Writers take turns here, so each has seen all that came before it."""
-        return {}
-
-    def admitted(self) -> Sequence[Entry]:
-        """Searches read the journal too, so there is nothing that they do not see."""
-        return []
-
     def refresh(self) -> None:
-        pass
+        """Searches read the journal too, so there is nothing that they do not see."""
 
     def search(self, lookups: Sequence[Lookup]) -> list[list[Entry]]:
         with self._failures():

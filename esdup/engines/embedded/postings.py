@@ -170,7 +170,7 @@ class PostingsWriter:
 def _keys(field: str, tokens: str) -> Hashes:
     """Each field has other keys for the same tokens."""
     keys: Hashes = eights(tokens.encode())[::_WIDTH] & LOW_BYTES[KEY_CHARACTERS]
-    keys += KEY_FIELDS.index(field) << 8 * KEY_CHARACTERS
+    keys += (zlib.crc32(field.encode()) >> 8) << 8 * KEY_CHARACTERS
     keys *= ODD
     keys >>= _NUMBER_BITS
     keys <<= _NUMBER_BITS

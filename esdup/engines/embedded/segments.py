@@ -22,7 +22,7 @@ from esdup.text.hashing import Places
 LIST = "meta.json"
 """tantivy's list of the segments in its last commit."""
 
-_TOKEN_FIELDS = ("tags", *RANKED_FIELDS, "digest")
+_TOKEN_FIELDS = ("tags", *RANKED_FIELDS)
 _FEW_TERMS = 64
 """A set of terms is compiled to an automaton, which pays only for more than this."""
 

@@ -11,8 +11,6 @@ from esdup.engines.embedded.journal import Contents
 from esdup.engines.embedded.manifest import JOURNAL, Manifest
 from esdup.engines.embedded.pending import Pending, as_found
 
-_DIGEST_HOLDERS = 8
-
 
 @dataclass(frozen=True)
 class View:
@@ -44,11 +42,6 @@ class View:
             if lookup.field in KEY_FIELDS:
                 del hits[lookup.size :]
         return [entry for _, entry in hits]
-
-    def with_digest(self, digest: str) -> list[str]:
-        """The ids that were admitted with this digest, and still have that text."""
-        lookup = Lookup("digest", digest, _DIGEST_HOLDERS)
-        return [entry.document.id for entry in self.search(lookup)]
 
     def get(self, ids: Sequence[str]) -> list[Entry]:
         waiting = {name: self.pending.get(name) for name in ids}
