@@ -81,7 +81,9 @@ class CorpusOptions:
                 on_error=intake.refuse,
                 on_progress=on_progress,
                 on_members=on_members if report else None,
-                **asdict(self) | {"processes": _processes(output, self.work)} | dict(choices),
+                processes=_processes(output, self.work),
+                **asdict(self),
+                **choices,
             )
         intake.refused = cleaned.refused
         intake.unsupported += cleaned.skipped
@@ -130,7 +132,9 @@ class ClusterOptions:
             )
         intake.refused = indexed.refused
         intake.unsupported += indexed.skipped
-        return intake.finish(f"indexed {counted(indexed.count, 'document')}")
+        count = counted(indexed.new + indexed.changed + indexed.unchanged, "document")
+        changes = f"{indexed.new:,} new, {indexed.changed:,} changed, {indexed.unchanged:,} unchanged"
+        return intake.finish(f"indexed {count} ({changes})")
 
 
 corpus_options = options.bundle(

@@ -77,8 +77,8 @@ class TestSet:
         batch = dict(enumerate(map(_text_only, documents), first))
         records, sketches = describe(list(batch.values()), np.array(list(batch)), self._policy, texts)
         for place, digest in enumerate(records["digest"].tolist()):
-            if (number := self._by_digest.get(tuple(digest))) is not None:
-                drops[place] = self._drop(Relation.EXACT.value, 1.0, number)
+            if (same := self._by_digest.get(tuple(digest))) is not None:
+                drops[place] = self._drop(Relation.EXACT.value, 1.0, same)
                 del batch[first + place]
         pairs = self._pairs(sketches[np.isin(sketches["number"], list(batch))])
         batch.update((number, self._documents[number]) for number in pairs["earlier"].tolist())

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import accumulate
 from typing import Any, Unpack
 
 from esdup.corpus import repeats
@@ -24,7 +25,6 @@ from esdup.duplicates.policy import DuplicateOptions, Keep, Policy
 from esdup.errors import InputError, UsageError
 from esdup.reading import ReadOptions, read
 from esdup.reading.paths import StrPath
-from esdup.text.hashing import starts_of
 
 _PARTITION_RECORDS, _PARTITION_CHARACTERS = 100_000, 2**27
 """The most in one partition, which keeps a task well within 1 GB. Every task reads from every partition
@@ -108,11 +108,11 @@ def clean_corpus(
     stamps = corpus_files.stamps(), test_files.stamps()
     identity = stamps, target, reading, policy, against_field, overlap, paragraphs, partitions
 
-    with open_stages(identity, work and os.fspath(work), cluster, processes, on_progress) as stages:
+    with open_stages(identity, os.fspath(work) if work else None, cluster, processes, on_progress) as stages:
         shards = _read(stages, corpus_files, reading, target, paragraphs)
         refused = corpus_files.report(shards, on_error)
         policy = replace(policy, tenant_field=tenant_field or tenant_field_of(shards))
-        records = SplitList(stages.folder, "records", starts_of([shard.count for shard in shards]))
+        records = SplitList(stages.folder, "records", [0, *accumulate(shard.count for shard in shards)])
         corpus = Corpus(records, partitions or _partitions_for(shards))
 
         templates = {}
@@ -131,17 +131,18 @@ def clean_corpus(
         if target:
             if not corpus_files.has_pipe and corpus_files.stamps() != stamps[0]:
                 raise InputError("a shard changed while the job ran, so nothing is written")
-            Writer(
+            writer = Writer(
                 target,
                 corpus,
-                corpus.by_partition("fates"),
+                corpus_files.shards,
                 shards,
                 reading,
                 grouping.has_test_set,
                 bool(counts["conflicts"]),
-            ).run(stages)
+            )
+            writer.run(stages)
         if on_members:
-            on_members(CorpusMembers(grouping, corpus.by_partition("fates")))
+            on_members(CorpusMembers(grouping))
         return Cleaned(
             len(corpus),
             refused,

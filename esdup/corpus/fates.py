@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from esdup.differences.difference import Difference
-
 OVERLAP = "overlap"
 """The relation of a record that shares a passage with the test set."""
 
@@ -22,7 +20,7 @@ class Drop(NamedTuple):
     id: str
     in_test_set: bool = False
     passage: str = ""
-    differences: Sequence[Difference] = ()
+    differences: Sequence[tuple[str, str]] = ()
 
 
 class Remark(NamedTuple):

@@ -27,7 +27,7 @@ def records_in(data: Records) -> Iterator[Record]:
     return ({"text": row} if isinstance(row, str) or (library and row is None) else row for row in rows)
 
 
-def repeatable(data: Records) -> Records:
+def repeatable(data: Any) -> Any:
     """The data in a form that can be read twice, and that `rows_at` takes."""
     if _library(data) == "polars" and hasattr(data, "collect"):
         return data.collect()
@@ -40,7 +40,7 @@ def repeatable(data: Records) -> Records:
     )
 
 
-def rows_at(data: Records, places: Sequence[int]) -> Any:
+def rows_at(data: Any, places: Sequence[int]) -> Any:
     """These rows, in the same kind of object and with their types untouched."""
     match _library(data):
         case "pandas":

@@ -28,19 +28,19 @@ def drop_duplicates(
     """
     if overlap and against is None:
         raise UsageError("overlap needs a test set; give it as `against`")
-    data, text_field = repeatable(data), options.pop("text_field", None)
-    documents = _documents(data, text_field)
-    places = list(range(len(data)))
+    rows, text_field = repeatable(data), options.pop("text_field", None)
+    documents = _documents(rows, text_field)
+    places = list(range(len(rows)))
     if against is not None:
         rules = {name: value for name, value in options.items() if name in DuplicateOptions.__optional_keys__}
         policy = Policy.of(rules)
         options["ignore"] = policy.ignore  # it may have been an iterator
-        sample = _documents(rows_at(data, sampled_numbers(len(data))), text_field) if overlap else None
+        sample = _documents(rows_at(rows, sampled_numbers(len(rows))), text_field) if overlap else None
         test_set = TestSet(_documents(against, against_field or text_field), policy, sample=sample)
         places = []
         documents = _clean(documents, test_set, places)
     members = dedupe(documents, **options)
-    return rows_at(data, [place for number, place in enumerate(places) if members.kept_for(number) == number])
+    return rows_at(rows, [place for number, place in enumerate(places) if members.kept_for(number) == number])
 
 
 def _documents(data: Records, text_field: TextField) -> Iterator[Document]:

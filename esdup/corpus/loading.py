@@ -11,8 +11,9 @@ from typing import Any
 from esdup.corpus.runners import OnProgress, open_stages
 from esdup.corpus.shards import Inputs, Shard
 from esdup.documents import OnError, raise_error
-from esdup.errors import IndexMissingError, UsageError
+from esdup.errors import IndexMissingError, InputError, UsageError
 from esdup.index import Index
+from esdup.outcomes import Added
 from esdup.reading import ReadOptions
 from esdup.reading.paths import StrPath
 
@@ -21,7 +22,9 @@ from esdup.reading.paths import StrPath
 class Indexed:
     """What `index_corpus` did."""
 
-    count: int
+    new: int
+    changed: int
+    unchanged: int
     refused: int
     skipped: list[str]
     """The files in no supported format."""
@@ -55,7 +58,13 @@ def index_corpus(
         task = partial(_add_shard, opener, files.shards, reading, adding)
         done = stages.run("index", task, len(files.shards))
         shards = [shard for shard, _ in done]
-        return Indexed(sum(count for _, count in done), files.report(shards, on_error), files.skipped(shards))
+        return Indexed(
+            sum(added.new for _, added in done),
+            sum(added.changed for _, added in done),
+            sum(added.unchanged for _, added in done),
+            files.report(shards, on_error),
+            files.skipped(shards),
+        )
 
 
 def _is_empty(index: Index) -> bool:
@@ -67,11 +76,16 @@ def _is_empty(index: Index) -> bool:
 
 def _add_shard(
     opener: bytes, paths: Sequence[str], reading: ReadOptions, adding: Mapping[str, Any], number: int
-) -> tuple[Shard, int]:
-    shard = Shard(paths[number])
-    documents = (document for document, _ in shard.rows(reading))
+) -> tuple[Shard, Added]:
+    shard = Shard()
+    documents = (document for document, _ in shard.rows(paths[number], reading))
     if not (first := list(islice(documents, 1))):  # an empty index would answer every query with "no match"
-        return shard, 0
+        return shard, Added(0, [])
     with pickle.loads(opener) as index:
         added = index.add(chain(first, documents), on_error=shard.refuse, **adding)
-    return shard, added.count
+        if shard.tenant_fields and not index.status()["tenant_field"]:
+            name = min(shard.tenant_fields)
+            shard.refuse(
+                InputError(f"the records have tenants, but the index none; reindex --tenant-field {name}")
+            )
+    return shard, added

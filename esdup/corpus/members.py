@@ -8,7 +8,6 @@ import numpy as np
 
 from esdup.corpus.fates import PARAGRAPHS, Drop
 from esdup.corpus.stages import PartitionedGrouping
-from esdup.corpus.storage import SplitList
 from esdup.duplicates.choosing import CHOICE
 from esdup.duplicates.collection import Members
 from esdup.outcomes import Member
@@ -20,7 +19,7 @@ class CorpusMembers(Members):
     A record that the test set rules out is not kept, and its `group` is the test record's id.
     """
 
-    def __init__(self, grouping: PartitionedGrouping, fates: SplitList) -> None:
+    def __init__(self, grouping: PartitionedGrouping) -> None:
         corpus = grouping.corpus
         choices = [choice for partition in range(corpus.partitions) for choice in grouping.choices(partition)]
         choices.sort(key=lambda choice: choice.row)
@@ -33,7 +32,7 @@ class CorpusMembers(Members):
         )
         self._ruled_out = {
             number: fate.id
-            for number, fate in enumerate(fates.within(range(len(fates))))
+            for number, fate in enumerate(corpus.fates.within(range(len(corpus))))
             if isinstance(fate, Drop) and (fate.in_test_set or fate.relation == PARAGRAPHS)
         }
 

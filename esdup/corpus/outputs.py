@@ -18,7 +18,7 @@ from esdup.corpus.fates import Drop, Remark
 from esdup.corpus.parquet_writing import Kept, Layout
 from esdup.corpus.runners import Stages
 from esdup.corpus.shards import Corpus, Shard, Stored, text_path
-from esdup.corpus.storage import SplitList, exists, publishing
+from esdup.corpus.storage import exists, publishing
 from esdup.output.kept import CONFLICT_COLUMNS, DROPPED_COLUMNS, conflict_row, dropped_row
 from esdup.output.tables import Rows, json_bytes, write_table
 from esdup.reading import ReadOptions
@@ -33,7 +33,7 @@ class Writer:
 
     output: Output
     corpus: Corpus
-    fates: SplitList
+    paths: Sequence[str]
     shards: Sequence[Shard]
     reading: ReadOptions
     has_test_set: bool
@@ -75,11 +75,11 @@ class Writer:
         return range(len(self.shards)) if self.output.shard_names is None else [file]
 
     def _numbers(self, shard: int) -> range:
-        return range(*self.corpus.records.starts[shard : shard + 2].tolist())
+        return range(*self.corpus.records.starts[shard : shard + 2])
 
     def _kept(self, shard: int) -> Iterator[tuple[Stored, str | None]]:
         numbers = self._numbers(shard)
-        pairs = zip(self.corpus.within(numbers), self.fates.within(numbers), strict=True)
+        pairs = zip(self.corpus.within(numbers), self.corpus.fates.within(numbers), strict=True)
         return (
             (stored, fate.new_text if fate else None) for stored, fate in pairs if not isinstance(fate, Drop)
         )
@@ -94,7 +94,7 @@ class Writer:
 
     def _dropped_rows(self, shard: int) -> Iterator[dict[str, Any]]:
         numbers = self._numbers(shard)
-        fates = zip(numbers, self.fates.within(numbers), strict=True)
+        fates = zip(numbers, self.corpus.fates.within(numbers), strict=True)
         drops, to_fetch = tee((number, fate) for number, fate in fates if isinstance(fate, Drop))
         documents = self.corpus.documents_at(number for number, _ in to_fetch)
         for (number, drop), document in zip(drops, documents, strict=True):
@@ -107,12 +107,12 @@ class Writer:
 
     def _conflict_rows(self, shard: int) -> Iterator[dict[str, Any]]:
         numbers = self._numbers(shard)
-        for number, fate in zip(numbers, self.fates.within(numbers), strict=True):
+        for number, fate in zip(numbers, self.corpus.fates.within(numbers), strict=True):
             if isinstance(fate, Remark) and fate.conflict is not None:
                 yield conflict_row(number, self.corpus[number], fate.conflict)
 
     def _layout(self, shard: int) -> Layout:
-        path = self.shards[shard].path
+        path = self.paths[shard]
         if is_parquet(path):
             return parquet_writing.layout_of_file(path)
         return parquet_writing.layout_of_rows(
@@ -120,7 +120,7 @@ class Writer:
         )
 
     def _batches(self, shard: int, schema: Any) -> Iterator[Any]:
-        path = self.shards[shard].path
+        path = self.paths[shard]
         if not is_parquet(path):
             return parquet_writing.batches_of_rows(self._kept_rows(shard), schema)
         kept = (Kept(stored.place, text) for stored, text in self._kept(shard))

@@ -94,7 +94,7 @@ class _Tokens:
         return mix((self._sums[ends] - self._sums[firsts]) * self._inverses[firsts])
 
     def shown(self, first: int, end: int) -> str:
-        owner = self.owners[first]
+        owner = int(self.owners[first])
         offset = self._offsets[owner]
         return self._texts[owner].shown[self._starts[first] - offset : self._ends[end - 1] - offset]
 

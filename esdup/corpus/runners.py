@@ -123,7 +123,9 @@ def _on_cluster(
     distributed: Any, client: Any, task: Task, numbers: Sequence[int]
 ) -> Iterator[tuple[int, Any]]:
     """The scheduler gives a lost worker's tasks to the others. All that they made is in the work folder."""
-    futures = client.map(task, numbers, pure=False, key="esdup")
+    # A task names every shard. As a result of its own, it travels only once to each worker.
+    shared = client.submit(partial(partial, task), pure=False)
+    futures = client.map(_called, numbers, task=shared, pure=False, key="esdup")
     number_of = {future.key: number for future, number in zip(futures, numbers, strict=True)}
     try:
         for future in distributed.as_completed(futures, loop=client.loop):
@@ -137,3 +139,7 @@ def _on_cluster(
     finally:
         for future in futures:
             future.release()
+
+
+def _called(number: int, task: Task) -> Any:
+    return task(number)

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-
 from esdup.corpus.storage import SplitList, WorkFolder, absolute, stamp
 from esdup.corpus.urls import shown_url
 from esdup.documents import Document, OnError, exported_tenant_field
@@ -22,9 +20,8 @@ _REFUSALS_NAMED = 20
 
 @dataclass
 class Shard:
-    """What reading one file found."""
+    """What reading one file found. It goes to the work folder, so it lacks the URL, which may be secret."""
 
-    path: str
     count: int = 0
     characters: int = 0
     columns: dict[str, None] = field(default_factory=dict)
@@ -42,11 +39,9 @@ class Shard:
         if self.refused <= _REFUSALS_NAMED:
             self.refusals.append(str(error))
 
-    def rows(self, options: ReadOptions) -> Iterator[Row]:
+    def rows(self, path: str, options: ReadOptions) -> Iterator[Row]:
         """Read the file, and count as it goes."""
-        for document, row in read_rows(
-            [self.path], options, on_error=self.refuse, on_skip=self.skipped.append
-        ):
+        for document, row in read_rows([path], options, on_error=self.refuse, on_skip=self.skipped.append):
             self.count += 1
             self.characters += len(document.text)
             if not row.keys() <= self.columns.keys():
@@ -66,7 +61,7 @@ class Inputs:
 
     @classmethod
     def of(cls, paths: StrPath | Iterable[StrPath]) -> Self:
-        given = map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths)
+        given = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
         named = [path if is_pipe(path) else absolute(path) for path in given]
         inputs = cls(named, [], [])
         for path in named:
@@ -119,11 +114,11 @@ def store_shard(
     *,
     rewrites_text: bool,
 ) -> Shard:
-    shard = Shard(paths[number])
+    shard = Shard()
 
     def items() -> Iterator[tuple[Any, ...]]:
         """The fields of `Stored`, as a plain tuple is pickled several times as fast."""
-        for place, (document, row) in enumerate(shard.rows(options)):
+        for place, (document, row) in enumerate(shard.rows(paths[number], options)):
             if rewrites_text and document.text:
                 _check_rewritable(row, document.text, options)
             kept_row = row if with_rows[number] else {}
@@ -157,7 +152,7 @@ def tenant_field_of(shards: Sequence[Shard]) -> str | None:
 
 
 @dataclass(frozen=True)
-class Corpus:
+class Corpus(Sequence[Document]):
     """All records, numbered from 0 in the order of the input, and cut into partitions of equal count."""
 
     records: SplitList
@@ -166,7 +161,7 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.records)
 
-    def __getitem__(self, number: int) -> Document:
+    def __getitem__(self, number: Any) -> Any:
         return Document(*self.records[number][:4])
 
     def __iter__(self) -> Iterator[Document]:
@@ -175,6 +170,11 @@ class Corpus:
     @property
     def folder(self) -> WorkFolder:
         return self.records.folder
+
+    @property
+    def fates(self) -> SplitList:
+        """Each record's `Fate`, once the job has settled them."""
+        return self.by_partition("fates")
 
     @property
     def partition_size(self) -> int:
@@ -191,7 +191,7 @@ class Corpus:
 
     def by_partition(self, name: str) -> SplitList:
         """A list with a value for each record, of which each partition has written its own part."""
-        starts = np.minimum(np.arange(self.partitions + 1) * self.partition_size, len(self))
+        starts = [min(partition * self.partition_size, len(self)) for partition in range(self.partitions + 1)]
         return SplitList(self.folder, name, starts)
 
     def numbered(self, partition: int) -> Iterator[tuple[int, Document]]:

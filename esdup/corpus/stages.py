@@ -91,7 +91,8 @@ class PartitionedGrouping:
     def _describe(self, partition: int) -> None:
         folder = self.corpus.folder
         test_set: TestSet | None = folder.load("test-set") if self.has_test_set else None
-        drops, records, sketches = {}, [np.zeros(0, RECORD)], [np.zeros(0, SKETCH)]
+        drops: dict[int, Drop] = {}
+        records, sketches = [np.zeros(0, RECORD)], [np.zeros(0, SKETCH)]
         for batch in document_batches(self.corpus.numbered(partition), lambda each: each[1]):
             positions, documents = np.array([number for number, _ in batch]), [each for _, each in batch]
             texts = normalise([document.text for document in documents])
@@ -167,9 +168,9 @@ class PartitionedGrouping:
 
     def _judge_second(self, partition: int) -> None:
         first, pairs = self.corpus.folder.items(f"first-round/{partition}", [range(2)])
-        asked = np.union1d(pairs["earlier"][pairs["waits"]], first.matches["earlier"])
+        asked = np.unique(pairs["earlier"][pairs["waits"] | np.isin(pairs["later"], first.matches["later"])])
         known = np.unique(np.concatenate([first.matches, self._filed("tallies", MATCH, asked)]))
-        noted = _noted(first, self._batches().judge(judging.second_round(pairs, known)))
+        noted = _noted(first, self._batches().judge(judging.second_round(pairs, known), until_first=True))
         self.corpus.folder.save(f"matches/{partition}", noted)
         originals = np.unique(noted["match"]["earlier"])
         self._send("originals", partition, self._partitions_of(originals), originals)

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from esdup.corpus.urls import is_url, located, open_url, shown_url
 from esdup.errors import EsdupError
-from esdup.text.hashing import Places, starts_of
+from esdup.text.hashing import starts_of
 from esdup.writing import replacing
 
 _OFFSET = struct.Struct("<q")
@@ -131,11 +131,11 @@ class SplitList:
 
     folder: WorkFolder
     name: str
-    starts: Places
+    starts: list[int]
     """The place in the whole of each list's first value, and last, the length of the whole."""
 
     def __len__(self) -> int:
-        return int(self.starts[-1])
+        return self.starts[-1]
 
     def __getitem__(self, number: int) -> Any:
         [value] = self.at([number])
@@ -143,19 +143,19 @@ class SplitList:
 
     def within(self, numbers: range) -> Iterator[Any]:
         for part in range(self._part_of(numbers.start), self._part_of(numbers.stop - 1) + 1):
-            start, end = self.starts[part : part + 2].tolist()
+            start, end = self.starts[part : part + 2]
             if places := range(max(numbers.start, start) - start, min(numbers.stop, end) - start):
                 yield from self.folder.items(f"{self.name}/{part}", [places])
 
     def at(self, numbers: Iterable[int]) -> Iterator[Any]:
         """The values with these numbers. In rising order, each file is opened only once."""
         for part, some in groupby(numbers, self._part_of):
-            start = self.starts.item(part)
+            start = self.starts[part]
             places = (range(number - start, number - start + 1) for number in some)
             yield from self.folder.items(f"{self.name}/{part}", places)
 
     def _part_of(self, number: int) -> int:
-        return bisect_right(self.starts.data, number) - 1
+        return bisect_right(self.starts, number) - 1
 
 
 def split_by(keys: NDArray[np.integer], count: int, rows: NDArray[Any]) -> Iterator[NDArray[Any]]:
