@@ -11,6 +11,7 @@ from stored.store import DICTIONARY, HERE, LATE, RECORDS, golden_keys
 from support.prose import verdicts
 
 import esdup
+from esdup.documents import EXPORT_KEY
 from esdup.settings import FORMAT
 
 FIRST_RELEASED = 2
@@ -45,7 +46,7 @@ def open_sample(name, place, version, request):
 
 
 def by_id(records):
-    return {record["id"]: record for record in records}
+    return {record["id"]: record | {EXPORT_KEY: None} for record in records}
 
 
 def upgrade(index, records, version, place):
@@ -96,7 +97,7 @@ def test_an_index_of_the_users_own_is_upgraded_in_place(server_url, http, name, 
         for record in RECORDS:
             source = http("GET", f"/{name}/_doc/{record['id']}")["_source"]
             assert source | {"id": record["id"], "esdup": None} == record | {"esdup": None}
-        assert index.add_if_new({"text": "市图书馆周末延长开放时间！"}).duplicate_of == "hours"
+        assert verdicts(index.query("市图书馆周末延长开放时间！")) == [("hours", "exact")]
 
 
 def test_golden_keys():
