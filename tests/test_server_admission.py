@@ -1,98 +1,120 @@
-"""`admit` against rivals, and when replies are lost."""
+"""Writers' turns on a server: against rivals, when replies are lost, and when a writer dies."""
 
-import multiprocessing
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import faults
-from support.entries import created, entry, ids, put, stored
+from support.copies import numbered, reposted
+from support.prose import Prose
 
-from esdup.engines.server import ServerEngine
-from esdup.engines.server.connection import connect
-from esdup.errors import IndexMismatchError
+import esdup
+from esdup.engines.server import turns
 
-TEXTS = 40
-
-
-def admit_all(url, name, racer, barrier):
-    with closing(ServerEngine(connect(url=url), name)) as engine:
-        winners = []
-        for number in range(TEXTS):
-            barrier.wait(60)
-            winners.append(engine.admit(entry(f"{racer}{number}", text=f"text {number}"), f"digest{number}"))
-        return winners
+TEXT, OTHER = Prose().text(), Prose(seed=1).text()
 
 
-def test_racing_processes_keep_exactly_one(server_engine, server_url, name):
-    engine = created(server_engine())
-    # Half of the races are for a claim that is stale.
-    for number in range(0, TEXTS, 2):
-        engine.admit(entry(f"gone{number}"), f"digest{number}")
-    engine.delete(stored(engine))
-    context = multiprocessing.get_context("spawn")
-    with context.Manager() as manager, ProcessPoolExecutor(3, context) as pool:
-        barrier = manager.Barrier(3)
-        runs = {racer: pool.submit(admit_all, server_url, name, racer, barrier) for racer in "abc"}
-        winners = {racer: run.result() for racer, run in runs.items()}
-    kept = sorted(stored(engine), key=lambda name: int(name[1:]))
-    assert [int(name[1:]) for name in kept] == list(range(TEXTS))
-    assert winners == {racer: [None if name[0] == racer else name for name in kept] for racer in "abc"}
+@pytest.fixture
+def direct(name, server_url, http):
+    """An index that no refresh helps."""
+    with esdup.Index(name, url=server_url, lean=True) as index:
+        index.add([])
+        http("PUT", f"/{name}/_settings", {"refresh_interval": "-1"})
+        yield index
 
 
-def test_a_new_text_takes_two_writes_and_no_refresh(server_engine, proxy, name):
-    engine = created(server_engine(proxy.url))
-    engine.admit(entry("a"), "first")
+@pytest.fixture
+def proxied(direct, name, proxy):
+    with esdup.Index(name, url=proxy.url) as index:
+        yield index
+
+
+def queue(http, name):
+    return http("GET", f"/{name}-esdup-claims/_doc/queue")["_source"]
+
+
+def test_a_new_text_takes_no_refresh_and_no_wait(proxied, proxy, name):
+    proxied.add_if_new({"text": OTHER})
     proxy.requests.clear()
-    engine.admit(entry("b"), "second")
+    proxied.add_if_new({"text": TEXT})
+    side = f"{name}-esdup-claims"
     assert [request.path for request in proxy.sent("POST")] == [
-        f"/{name}/_bulk",
-        f"/{name}-esdup-claims/_bulk",
-    ]
+        f"/{name}/_mget", f"/{side}/_bulk", f"/{name}/_msearch", f"/{name}/_bulk", f"/{side}/_bulk",
+    ]  # fmt: skip
 
 
 @pytest.mark.parametrize("lost", range(3))
-@pytest.mark.parametrize("earlier", [None, "earlier", "same"])
-def test_a_lost_reply_changes_no_outcome(server_engine, proxy, earlier, lost):
-    direct = created(server_engine(), *(entry(name, text=earlier) for name in "ab" if earlier))
-    engine = server_engine(proxy.url)
-    for name, winner in (("a", None), ("b", "a")):
+def test_a_lost_reply_changes_no_outcome(direct, proxied, proxy, lost):
+    for number, original in enumerate([None, "0"]):
         proxy.heal()
-        proxy.fail(faults.drop_reply, "_bulk", after=lost + bool(earlier))
-        assert engine.admit(entry(name, text="same"), "digest") == winner
-    texts = {hit.document.id: hit.document.text for hit in direct.get(["a", "b"])}
-    assert texts == {"a": "same"} | ({"b": earlier} if earlier else {})
+        proxy.fail(faults.drop_reply, "_bulk", after=lost)
+        assert proxied.add_if_new({"id": number, "text": reposted(TEXT, number)}).duplicate_of == original
+    assert (direct.get(0).text, direct.get(1)) == (reposted(TEXT), None)
 
 
-def test_a_loser_does_not_take_back_what_another_wrote(server_engine, proxy):
-    rival = created(server_engine())
-    rival.admit(entry("a"), "digest")
-    proxy.fail(faults.before(lambda: put(rival, entry("b", text="newer"))), "claims/_mget")
-    assert server_engine(proxy.url).admit(entry("b"), "digest") == "a"
-    assert rival.get(["b"])[0].document.text == "newer"
+def test_only_the_writer_of_a_similar_text_waits(direct, proxied, proxy, name, monkeypatch):
+    monkeypatch.setattr(turns, "BEAT_SECONDS", 0.1)
+    monkeypatch.setattr(turns, "SILENT_SECONDS", 1.5)
+    has_decided, go_on = threading.Event(), threading.Event()
+    proxy.fail(faults.before(lambda: (has_decided.set(), go_on.wait())), f"{name}/_bulk")
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(proxied.add_if_new, {"id": "a", "text": TEXT})
+        try:
+            assert has_decided.wait(30)
+            assert direct.add_if_new({"text": OTHER}).added
+            second = pool.submit(direct.add_if_new, {"id": "b", "text": reposted(TEXT)})
+            time.sleep(2)  # longer than a silent writer is waited for
+            assert not second.done()
+        finally:
+            go_on.set()
+    assert (first.result().added, second.result().duplicate_of) == (True, "a")
 
 
-def test_a_claimant_that_returns_stops_a_takeover(server_engine, proxy):
-    rival = created(server_engine())
-    rival.admit(entry("a"), "digest")
-    rival.delete(["a"])
-    proxy.fail(faults.before(lambda: rival.admit(entry("a"), "digest")), "claims/_bulk", after=1)
-    assert server_engine(proxy.url).admit(entry("b"), "digest") == "a"
-    assert ids(rival.get(["a", "b"])) == ["a"]
+@pytest.mark.parametrize("has_written", [False, True])
+def test_a_killed_writer_leaves_no_extra_copy_and_loses_none(direct, http, name, monkeypatch, has_written):
+    monkeypatch.setattr(turns, "SILENT_SECONDS", 0.2)
+    direct.add_if_new({"id": "a", "text": TEXT})
+    left = {key: 0 if value == "done" else value for key, value in queue(http, name).items()}
+    http("PUT", f"/{name}-esdup-claims/_doc/queue", left)
+    if not has_written:
+        direct.delete(["a"])
+    assert direct.add_if_new({"id": "b", "text": reposted(TEXT)}).added is not has_written
+    assert direct.count() == 1
 
 
-def test_claims_hold_through_an_alias_and_a_rebuild(server_engine, http, name):
-    engine = created(server_engine())
+def test_two_writers_that_each_copy_the_other_do_not_both_give_way(direct, proxied, proxy, name):
+    direct.add(numbered([TEXT, OTHER]))
+    with ThreadPoolExecutor() as pool:
+        rivals = []
+
+        def start_rival():
+            rivals.append(pool.submit(direct.add_if_new, {"id": 1, "text": TEXT}))
+            time.sleep(0.3)
+
+        proxy.fail(faults.before(start_rival), f"{name}/_bulk")
+        assert proxied.add_if_new({"id": 0, "text": OTHER}).duplicate_of == "1"
+    assert rivals[0].result().added and direct.get(1).text == TEXT
+
+
+def test_the_queue_stays_short_and_forgets_nothing(direct, proxied, http, name, monkeypatch):
+    monkeypatch.setattr(turns, "_MOST_LISTED", 4)
+    texts = [Prose(seed=seed).text() for seed in range(10)]
+    assert all(direct.add_if_new({"text": text}).added for text in texts)
+    assert len(queue(http, name)) <= 2 * 4
+    assert not any(proxied.add_if_new({"text": reposted(text)}).added for text in reversed(texts))
+
+
+def test_turns_hold_through_an_alias_and_a_rebuild(direct, server_url, http, name):
     http("PUT", f"/{name}/_alias/{name}-live")
-    engine.admit(entry("a"), "digest")
-    with engine.rebuild({"format": 2}) as new:
-        put(new, entry("a"))
-    assert server_engine(index=f"{name}-live").admit(entry("b"), "digest") == "a"
+    direct.reindex()
+    direct.add_if_new({"id": "a", "text": TEXT})
+    with esdup.Index(f"{name}-live", url=server_url) as live:
+        assert live.add_if_new({"text": reposted(TEXT)}).duplicate_of == "a"
 
 
-def test_an_index_in_the_way_of_the_claims_is_left_alone(server_engine, http, name):
+def test_an_index_in_the_way_of_the_queue_is_left_alone(direct, http, name):
     http("PUT", f"/{name}-esdup-claims")
-    engine = created(server_engine())
-    with pytest.raises(IndexMismatchError, match="did not create"):
-        engine.admit(entry("a"), "digest")
-    assert engine.get(["a"]) == []
+    with pytest.raises(esdup.IndexMismatchError, match="did not create"):
+        direct.add_if_new({"id": "a", "text": TEXT})
+    assert direct.get("a") is None

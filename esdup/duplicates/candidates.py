@@ -31,9 +31,12 @@ _CLOSEST, _EARLIEST = 5, 2
 """A record is judged against so many of its closest candidates, and of its earliest, which may be kept."""
 
 _LEAST_JACCARD = 0.2
-_LEAST_SHARED, _LEAST_SHARED_BLANKS, _LEAST_SHARED_BY_MEASURE = 0.55, 0.7, 0.45
-"""The share of the smaller text's shingles that the other must have. Less finds heavier edits, and has more
-strangers judged. Records on one template often have some of their blanks in common."""
+_LEAST_SHARED = (30, 120), (0.52, 0.66)
+"""For a smaller text with so many shingles, the share of them that the other must have. Less finds heavier
+edits, and has more strangers judged. One edit takes a larger share of a short text."""
+
+_LEAST_SHARED_BLANKS, _LEAST_SHARED_BY_MEASURE = 0.65, 0.45
+"""Records on one template often have some of their blanks in common."""
 
 _ALL_BUT_SAME, _MANY_SHINGLES = 0.9, 24
 """Blanks with other figures make a candidate only if they share this much of at least this many shingles.
@@ -108,8 +111,10 @@ def bucket(rows: Table, policy: Policy, *, of_blanks: bool = False) -> Candidate
     if of_blanks:
         is_all_but_same = (shared >= _ALL_BUT_SAME) & (np.minimum(ours, theirs) >= _MANY_SHINGLES)
         is_close = np.where(has_same_figures, shared >= _LEAST_SHARED_BLANKS, is_all_but_same)
+    elif policy.measure:
+        is_close = shared >= _LEAST_SHARED_BY_MEASURE
     else:
-        is_close = shared >= (_LEAST_SHARED_BY_MEASURE if policy.measure else _LEAST_SHARED)
+        is_close = shared >= np.interp(np.minimum(ours, theirs), *_LEAST_SHARED)
     pairs = make_pairs(rows["number"][later], rows["number"][earlier], similarity)
     pairs["has_same_figures"] = has_same_figures
     pairs["waits"] = not of_blanks  # `shortlist` lets most of these go ahead

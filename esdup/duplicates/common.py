@@ -10,6 +10,18 @@ from esdup.text.normalise import Text
 _SHORTEST = 24
 """The weight of the shortest stretch that counts, about eight Chinese characters or five words."""
 
+_OWN_SHARE = 0.3
+"""Texts that each have this share of their weight in sentences of their own are taken to be different."""
+
+
+def have_own_sentences(ours: Text, theirs: Text) -> bool:
+    """A quick test that spares most different texts a verdict. A text of one sentence tells nothing."""
+    one, other = (set(text.sentences.split(b"\n")) - {b""} for text in (ours, theirs))
+    return all(
+        len(own) > 1 and sum(map(len, own - rest)) >= _OWN_SHARE * text.weight
+        for own, rest, text in ((one, other, ours), (other, one, theirs))
+    )
+
 
 class CommonText:
     """The opening, the ending and the sentences that all of some texts have."""

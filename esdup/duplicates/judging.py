@@ -10,7 +10,7 @@ import numpy as np
 from esdup.differences.identity import identity
 from esdup.documents import Document
 from esdup.duplicates.candidates import COMMON
-from esdup.duplicates.common import CommonText
+from esdup.duplicates.common import CommonText, have_own_sentences
 from esdup.duplicates.describing import ignored, without_ignored
 from esdup.duplicates.policy import Policy
 from esdup.duplicates.sketches import Table
@@ -146,21 +146,25 @@ class Judge:
 
     def _find_common_text(self, witnesses: tuple[int, ...]) -> CommonText | None:
         """Copies of one text count once, so that an article does not become common by being reposted."""
-        different: list[Query] = []
+        different: list[Text] = []
         for done, number in enumerate(witnesses):
             if len(different) + len(witnesses) - done < COMMON:
                 break
-            query = Query(self._text(number))
-            if not any(judge_duplicate(query, other) for other in different):
-                different.append(query)
+            text = self._text(number)
+            if all(_differ(text, other) for other in different):
+                different.append(text)
             if len(different) == COMMON:
-                return CommonText([each.text for each in different])
+                return CommonText(different)
         return None
 
     def _text(self, number: int) -> Text:
         if number not in self._texts:
             [self._texts[number]] = normalise([self._documents[number].text])
         return self._texts[number]
+
+
+def _differ(ours: Text, theirs: Text) -> bool:
+    return have_own_sentences(ours, theirs) or judge_duplicate(Query(ours), Query(theirs)) is None
 
 
 def _have_other_titles(ours: Document, theirs: Document) -> bool:

@@ -1,4 +1,0 @@
-"""Moved to `esdup.duplicates.collection`."""
-
-from esdup.duplicates.collection import Members as Members
-from esdup.duplicates.collection import dedupe as dedupe
