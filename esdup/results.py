@@ -1,10 +1,11 @@
 """What esdup answers. Offsets count code points of the text as it was given, end exclusive."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from esdup.differences.difference import Difference
 from esdup.documents import Document
 
 Span = tuple[int, int]
@@ -110,7 +111,15 @@ class UnlistedSource(NamedTuple):
     spans: list[Span]
 
 
-@dataclass(frozen=True, slots=True)
+class Likeness(NamedTuple):
+    """The measures that every match has."""
+
+    cosine: float
+    lcs: float
+    simhash_distance: int
+
+
+@dataclass(frozen=True)
 class Match:
     """One source, with the evidence for its relation to the query. Scores run from 0 to 1."""
 
@@ -122,13 +131,35 @@ class Match:
     simhash_distance: int
     query_coverage: float
     source_coverage: float
-    differences: Sequence[tuple[str, str]]
+    differences: Sequence[Difference]
     """For `near` and `variant`, each change as (query's, source's)."""
     passages: list[Passage]
     terms: list[str] = field(default_factory=list)
     """For a topic search, the shared phrases and words, weightiest first."""
     measures: Mapping[str, float] = field(default_factory=dict)
     """Further measures by name: all of them from `compare`, the chosen one under `measure=`."""
+
+    index: str | None = None
+    """For a document of an attached index, the concrete index that it lives in."""
+    routing: str | None = None
+
+    @classmethod
+    def measured_when_read(cls, measure: Callable[[], Likeness], **others: Any) -> "Match":
+        """A match that works out its `Likeness` on first use, since many callers never read it."""
+        match = cls.__new__(cls)
+        vars(match).update(others, _measure=measure)
+        return match
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name not in Likeness._fields:
+                raise AttributeError(f"a match has no attribute {name!r}")
+            vars(self).update(self._measure()._asdict())
+            return vars(self)[name]
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return Match, tuple(getattr(self, each.name) for each in fields(self))
 
     @property
     def id(self) -> str:
@@ -150,9 +181,15 @@ class Match:
             "query_coverage": self.query_coverage,
             "source_coverage": self.source_coverage,
             "differences": [list(pair) for pair in self.differences],
+            **(
+                {"difference_kinds": [each.kind.value for each in self.differences]}
+                if self.differences
+                else {}
+            ),
             "passages": [passage.to_json() for passage in self.passages],
             **({"terms": self.terms} if self.terms else {}),
             **self.measures,
+            **{name: at for name, at in (("_index", self.index), ("_routing", self.routing)) if at},
         }
 
 
@@ -179,6 +216,8 @@ class Result:
     disguises: list[Disguise] = field(default_factory=list)
     not_searched: tuple[str, ...] = ()
     """What the index cannot look for: "rewrites", if it is lean."""
+    behind: int = 0
+    """How many changes to an attached index have no fingerprints yet, and so were not searched."""
 
     @property
     def query(self) -> str:
@@ -209,6 +248,7 @@ class Result:
             "sections": [section._asdict() for section in self.sections],
             "disguises": [each._asdict() | {"trick": each.trick.value} for each in self.disguises],
             "not_searched": list(self.not_searched),
+            "behind": self.behind,
         }
         return {
             "query": self.query,

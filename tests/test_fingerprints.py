@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import LCSseq, Levenshtein
 from support.prose import Prose
 
+from esdup.fingerprints.fields import exact_keys
 from esdup.fingerprints.grams import gram_tokens
 from esdup.fingerprints.passages import GUARANTEE, SHINGLE, WINDOW, passage_keys, shingle_hashes
 from esdup.fingerprints.simhash import DISTANCE, bands, simhashes
-from esdup.fingerprints.sketch import sketch
 from esdup.fingerprints.tokens import numerals, spell, spell_distinct, spell_keys
 from esdup.matching.runs import SEED, Seeds
 from esdup.text import distances
@@ -48,14 +48,10 @@ def test_a_short_sentence_is_a_key():
 @given(st.lists(st.text("ab c.图书馆。", max_size=400), min_size=1, max_size=4))
 def test_keys_do_not_depend_on_the_batch(raw):
     def each(texts):
-        keys, sketches = passage_keys(texts), sketch(texts, [""] * len(texts))
+        keys = passage_keys(texts)
         passages = [part.tolist() for part in np.split(keys.hashes, keys.bounds[1:-1])]
-        rows = [sketches.values[sketches.owners == number].tolist() for number in range(len(texts))]
-        return list(
-            zip(
-                passages, rows, gram_tokens(texts), simhashes(vocabulary().words(texts)).tolist(), strict=True
-            )
-        )
+        signatures = simhashes(vocabulary().words(texts)).tolist()
+        return list(zip(passages, gram_tokens(texts), exact_keys(texts), signatures, strict=True))
 
     texts = normalise(raw)
     assert each(texts) == [each([text])[0] for text in texts]

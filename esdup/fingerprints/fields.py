@@ -21,7 +21,7 @@ from esdup.text.hashing import Hashes, Places, hash_words, owners_of, ranges
 from esdup.text.normalise import Text, normalise
 from esdup.text.words import Vocabulary, Words
 
-COPY_KEYS = "wholes"
+COPY_KEYS = "copy_keys"
 """The field of what whole copies share: the exact key, then the SimHash bands or the opening."""
 
 _OPENING = 32
@@ -36,7 +36,7 @@ class Fingerprinter:
     lean: bool = False
 
     def fields(self, documents: Sequence[Document], texts: Sequence[Text]) -> list[dict[str, Any]]:
-        """All but `group` and `twins`, which depend on what else the index holds."""
+        """All but those of its group, which depend on what else the index holds."""
         keys, now, count = passage_keys(texts), int(time.time()), len(texts)
         rows = [
             {"keys": passages if text.weight else ""} | stamped(metadata_fields(document), now)
@@ -55,7 +55,7 @@ class Fingerprinter:
         for (name, number, _), tokens in zip(short, gram_tokens([each[2] for each in short]), strict=True):
             rows[number][name] = tokens
         if self.lean:
-            wholes = opening_keys(texts)
+            alike = opening_keys(texts)
         else:
             words = self.vocabulary.words([*texts, *titles])
             hashes, owners = _searchable(words)
@@ -68,8 +68,8 @@ class Fingerprinter:
                 row["words"] = tokens
                 if text.weight <= SHORT:  # a measure takes short candidates by the hundred
                     row["simhash"] = f"{simhash:016x}"
-            wholes = band_keys(signatures)
-        for row, exact, tokens in zip(rows, exact_keys(texts), wholes, strict=True):
+            alike = band_keys(signatures)
+        for row, exact, tokens in zip(rows, exact_keys(texts), alike, strict=True):
             if exact:
                 row[COPY_KEYS] = exact + tokens
         return rows

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from esdup.documents import Record, as_document
 from esdup.errors import InputError, UsageError
-from esdup.grouping.spool import Spool
 from esdup.learning.clauses import Clauses
 from esdup.learning.discovery import MIN_COUNT, discover
 from esdup.learning.frequencies import Frequencies, lines, most_frequent, per_million
 from esdup.pipelines import document_batches
+from esdup.spool import Spool
 from esdup.text.normalise import Text, normalise
 from esdup.text.words import vocabulary
 from esdup.writing import write_text

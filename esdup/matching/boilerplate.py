@@ -1,8 +1,8 @@
 """Find the stretches of a query that prove nothing: footers, instructions and stock phrases.
 
-The evidence is the query's own candidates, so no list or corpus statistic is kept, and the answer is the
-same on every engine. A stretch that several otherwise different documents hold is boilerplate, unless
-its wording, size and place show it to be content that has been reused a lot.
+The evidence is the query's own candidates, so no corpus statistic is kept, and the answer is the same on
+every engine. Being common is not enough, since a paragraph that a whole class has copied is common too. A
+common stretch must also speak of the page that carries it, or be short.
 """
 
 import re
@@ -11,32 +11,36 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, pairwise
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from esdup.fingerprints.passages import GUARANTEE, KEY_WEIGHT, SHINGLE, WINDOW
+from esdup.matching.query import union
 from esdup.matching.reuse import WHOLE
 from esdup.matching.runs import Runs, Seeds
-from esdup.results import Span
+from esdup.matching.sentences import sentence_edges
+from esdup.results import Reason, SetAside, Span
 from esdup.text import wordlists
 from esdup.text.normalise import Text, normalise
 
-COMMON = 4
+COMMON, _VERY_COMMON = 4, 8
 """How many different documents make a stretch common. Fewer are simply its sources."""
 
-LONGEST_BOILERPLATE, LONGEST_NOTICE = 1500, 6000
-"""Shared text heavier than the first, about 500 Chinese characters or 300 words, is no mere template,
-unless it speaks of the page as a long disclaimer does."""
+_STOCK_PHRASE = 87
+"""A common stretch that weighs less, about 18 words or 29 Chinese characters, is a turn of phrase. It could
+not make a match by itself, so setting it aside only keeps several such phrases from adding up to one."""
 
-_WEIGHT_PER_CUE = 150
+_SIGN_OFF = 240
+"""A very common stretch that opens or ends its documents is a header or footer up to this weight, whatever it
+says."""
 
 _QUESTION = 80
 """From this weight, a common stretch that asks something is a reused question."""
 
-_PARAGRAPH = 240
-"""From this weight, a common stretch in the middle of its documents is a reused paragraph."""
+_NOTICE_REACH = 250
+"""A notice has wording from the list `notices` at least this often, and may run on for half of it."""
 
-_ARTICLE = 360
-"""From this weight, a common stretch that makes up most of its documents, and does not end them, is one."""
+_LONGEST_TEMPLATE = 6000
+"""Two documents that share more than this are copies, unless a quarter of one is its own."""
 
 _EDGE_KEYS = 3
 
@@ -56,80 +60,107 @@ class Holder(Hashable, Protocol):
     def text(self) -> Text: ...
 
 
-class Boilerplate:
-    """What the candidates show about one query, whose keys map to their places in reading order."""
+class Boilerplate(NamedTuple):
+    """What the candidates show about one query, in positions of its stream."""
 
-    def __init__(self, text: Text, places: dict[str, int], holders: Sequence[Holder]) -> None:
-        self._text, self._places, self._holders = text, places, holders
-        self._stretches = list(self._find()) if len(holders) >= COMMON else []
-        self.keys = {key for stretch, _ in self._stretches for key in stretch}
-
-    def spans(self, seeds: Seeds) -> Iterator[Span]:
-        """Keys only sample a stretch, so a long one gets its ends from a document that shares little else."""
-        witnessed: dict[Holder, list[Span]] = {}
-        for stretch, holders in self._stretches:
-            start, end = self._places[stretch[0]], min(self._places[stretch[-1]] + SHINGLE, self._text.weight)
-            if end - start >= GUARANTEE:
-                witness = min(
-                    holders, key=lambda h: (len(h.held - self.keys), h not in witnessed, len(h.keys))
-                )
-                if witness not in witnessed:
-                    witnessed[witness] = _long_spans(seeds.runs(witness.text.stream))
-                for first, last in witnessed[witness]:
-                    if first < end and last > start:
-                        yield max(first, start - GUARANTEE), min(last, end + GUARANTEE)
-            yield start, end
-
-    def _find(self) -> Iterator[tuple[list[str], list[Holder]]]:
-        holders_of = defaultdict(list)
-        for holder in self._holders:
-            for key in holder.held:
-                holders_of[key].append(holder)
-        common = [key for key in self._places if len(holders_of.get(key, ())) >= COMMON]
-        stretches: list[list[str]] = []
-        for key in common:
-            if not stretches or self._places[key] - self._places[stretches[-1][-1]] > WINDOW:
-                stretches.append([])
-            stretches[-1].append(key)
-        differs = cache(_differs)
-        for stretch in stretches:
-            counts = Counter(chain.from_iterable(holders_of[key] for key in stretch))
-            holders = [holder for holder, count in counts.items() if 2 * count >= len(stretch)]
-            different = _different(holders, differs)
-            if len(different) == COMMON and not self._is_content(stretch, different):
-                yield stretch, holders
-
-    def _is_content(self, stretch: list[str], holders: list[Holder]) -> bool:
-        start, end = self._places[stretch[0]], min(self._places[stretch[-1]] + SHINGLE, self._text.weight)
-        weight = end - start + SHINGLE
-        is_whole_query = weight + SHINGLE >= WHOLE * self._text.weight
-        if weight > LONGEST_NOTICE or (weight < _QUESTION and not is_whole_query):
-            return weight > LONGEST_NOTICE
-        words = self._text.folded_between(max(0, start - SHINGLE), min(end + SHINGLE, self._text.weight))
-        if is_about_the_page(words, weight):
-            return False
-        if is_whole_query or weight > LONGEST_BOILERPLATE or wordlists.pattern("questions").search(words):
-            return True
-        return weight >= _PARAGRAPH and self._lies_as_content(stretch, weight, holders)
-
-    def _lies_as_content(self, stretch: list[str], weight: int, holders: list[Holder]) -> bool:
-        keys, votes = set(stretch), 0
-        for holder, other in pairwise([holders[-1], *holders]):
-            found = [number for number, key in enumerate(holder.keys) if key in keys]
-            # The query may have only a piece of what the documents have in common.
-            own = [number for number, key in enumerate(holder.keys) if key not in other.key_set]
-            begins = bisect(own, found[0]) < _EDGE_KEYS
-            ends = len(own) - bisect(own, found[-1]) < _EDGE_KEYS
-            if begins and ends:
-                ends = len(own) - bisect(own, found[-1]) <= bisect(own, found[0])
-            is_most = weight >= _ARTICLE and 2 * len(found) >= len(holder.keys)
-            votes += not ends and (is_most or not begins)
-        return 2 * votes > len(holders)
+    set_aside: Sequence[SetAside] = ()
+    stock: Sequence[Span] = ()
+    """Common phrases too short to make a match by themselves, which are not worth setting aside."""
+    keys: frozenset[str] = frozenset()
+    """The common keys in either."""
 
 
-def is_about_the_page(folded: str, weight: int) -> bool:
-    """Whether it speaks of the site or the exam, as footers, menus and instructions do."""
-    return len(wordlists.pattern("notices").findall(folded)) * _WEIGHT_PER_CUE >= max(weight, 1)
+class _Stretch(NamedTuple):
+    """Common keys that follow each other in the query, and the candidates that hold most of them."""
+
+    keys: list[str]
+    holders: list[Holder]
+    different: list[Holder]
+    """Some of them, no two of which are copies."""
+
+
+def find_boilerplate(
+    text: Text, seeds: Seeds, places: dict[str, int], holders: Sequence[Holder]
+) -> Boilerplate:
+    """`places` maps the query's keys, in reading order, to where they begin."""
+    stretches = list(_common_stretches(places, holders)) if len(holders) >= COMMON else []
+    common = {key for stretch in stretches for key in stretch.keys}
+    shared_with = cache(lambda holder: _long_spans(seeds.runs(holder.text.stream)))
+    set_aside, stock, keys = [], [], set[str]()
+    for stretch in stretches:
+        start, end = places[stretch.keys[0]], min(places[stretch.keys[-1]] + SHINGLE, text.weight)
+        if end - start < GUARANTEE and end - start + 2 * SHINGLE < WHOLE * text.weight:
+            stock.append((start, end))
+            keys.update(stretch.keys)
+            continue
+        # Keys only sample a stretch, so it gets its ends from a document that shares little else.
+        witness = min(stretch.holders, key=lambda holder: (len(holder.held - common), len(holder.keys)))
+        touching = [(first, last) for first, last in shared_with(witness) if first < end and last > start]
+        [(first, last)] = union([(start, end), *touching])
+        for part in _harmless(text, max(first, start - GUARANTEE), min(last, end + GUARANTEE), stretch):
+            set_aside.append(part)
+            keys.update(key for key in stretch.keys if part.start <= places[key] < part.end)
+    return Boilerplate(set_aside, stock, frozenset(keys))
+
+
+def _common_stretches(places: dict[str, int], holders: Sequence[Holder]) -> Iterator[_Stretch]:
+    holders_of = defaultdict(list)
+    for holder in holders:
+        for key in holder.held:
+            holders_of[key].append(holder)
+    stretches: list[list[str]] = []
+    for key in (key for key in places if len(holders_of.get(key, ())) >= COMMON):
+        if not stretches or places[key] - places[stretches[-1][-1]] > WINDOW:
+            stretches.append([])
+        stretches[-1].append(key)
+    differs = cache(_differs)
+    for keys in stretches:
+        counts = Counter(chain.from_iterable(holders_of[key] for key in keys))
+        most = [holder for holder, count in counts.items() if 2 * count >= len(keys)]
+        if len(different := _different(most, differs)) == COMMON:
+            yield _Stretch(keys, most, different)
+
+
+def _harmless(text: Text, start: int, end: int, stretch: _Stretch) -> list[SetAside]:
+    """The parts of a common stretch to set aside. The rest is content that many have reused."""
+    if notices := list(_notices(text, start, end)):
+        return [SetAside(*span, Reason.BOILERPLATE) for span in notices]
+    weight = end - start
+    is_question = weight >= _QUESTION and wordlists.pattern("questions").search(
+        text.folded_between(start, end)
+    )
+    if weight > _SIGN_OFF or is_question or weight >= WHOLE * text.weight:
+        return []
+    if len(stretch.holders) >= _VERY_COMMON and _opens_or_ends(stretch):
+        return [SetAside(start, end, Reason.BOILERPLATE)]
+    return [SetAside(start, end, Reason.STOCK_PHRASE)] if weight < _STOCK_PHRASE else []
+
+
+def _notices(text: Text, start: int, end: int) -> Iterator[Span]:
+    """Only the sentences that speak of the site or the exam, since a copied paragraph may adjoin them."""
+    found = wordlists.pattern("notices").finditer(text.folded, *text.folded_span(start, end))
+    cues = [int(text.weights[each.start()]) for each in found]
+    edges = sentence_edges(text, start, end).tolist() if cues else []
+    for first, last in union([(cue, cue + _NOTICE_REACH) for cue in cues]):
+        last -= _NOTICE_REACH
+        is_alone = first == last
+        first, last = edges[bisect(edges, first) - 1], edges[bisect(edges, last)]
+        first = start if first - start <= _NOTICE_REACH // 2 else first
+        last = end if end - last <= _NOTICE_REACH // 2 else last
+        if not is_alone or (first, last) == (start, end):
+            yield first, last
+
+
+def _opens_or_ends(stretch: _Stretch) -> bool:
+    """Whether its documents all have nothing of their own before it, or all have nothing after it."""
+    keys, holders, opens, ends = set(stretch.keys), stretch.different, True, True
+    for holder, other in pairwise([holders[-1], *holders]):
+        found = [number for number, key in enumerate(holder.keys) if key in keys]
+        # The query may have only a piece of what the documents have in common.
+        own = [number for number, key in enumerate(holder.keys) if key not in other.key_set]
+        opens &= bisect(own, found[0]) < _EDGE_KEYS
+        ends &= len(own) - bisect(own, found[-1]) < _EDGE_KEYS
+    return opens or ends
 
 
 def _different(holders: list[Holder], differs: Callable[[Holder, Holder], bool]) -> list[Holder]:
@@ -151,7 +182,7 @@ def _differs(one: Holder, other: Holder) -> bool:
     if own > 3 * shared:
         return True
     longest = max(map(len, bytes(map(other.key_set.__contains__, one.keys)).split(b"\1")))
-    is_small = shared * KEY_WEIGHT <= LONGEST_NOTICE
+    is_small = shared * KEY_WEIGHT <= _LONGEST_TEMPLATE
     return longest >= (3 if is_small else len(one.keys) // 4) and 5 * longest >= 2 * own
 
 

@@ -7,7 +7,7 @@ from esdup.documents import Document
 from esdup.fingerprints.simhash import simhashes
 from esdup.lazy import lazy
 from esdup.matching.findings import Verdict
-from esdup.results import Match, Passage, Relation, Span
+from esdup.results import Likeness, Match, Passage, Relation, Span
 from esdup.text.distances import lcs_ratio
 from esdup.text.normalise import Text
 from esdup.text.words import Bag, Vocabulary, Words
@@ -15,11 +15,12 @@ from esdup.text.words import Bag, Vocabulary, Words
 _DIGITS = 4
 _CLOSING = re.compile(r"[.,!?;:\"')\]」』》】…%]*")
 _OPENING = "\"'([「『《【"
-_WORD_END = re.compile(r"(?<=[a-z])[a-z]{1,7}(?![a-z])")
+_LONG_WORD = 15
+_WORD_END = re.compile(rf"(?<=[a-z])[a-z]{{1,{_LONG_WORD}}}(?![a-z])")
 
 
-class Profiles:
-    """The words of several texts, cut in one pass and shared by their Profile objects."""
+class _Batch:
+    """Texts that are cut into words in one pass, when the first of them needs it."""
 
     def __init__(self, texts: Sequence[Text], vocabulary: Vocabulary) -> None:
         self.texts, self.vocabulary = texts, vocabulary
@@ -35,32 +36,28 @@ class Profiles:
 
 
 class Profile:
-    """A text with its words, which are worked out when first needed."""
+    """A text with its words, which are worked out when first needed. `profiles` makes them."""
 
-    def __init__(self, text: Text, vocabulary: Vocabulary) -> None:
-        self.text, self.batch, self.number = text, Profiles([text], vocabulary), 0
+    def __init__(self, batch: _Batch, number: int) -> None:
+        self.text, self._batch, self._number = batch.texts[number], batch, number
+
+    @lazy
+    def words(self) -> Words:
+        return self._batch.words.of(self._number)
 
     @lazy
     def bag(self) -> Bag:
-        return self.batch.words.bag(self.number)
+        return self._batch.words.bag(self._number)
 
     @lazy
     def simhash(self) -> int:
         """May be set from an index, which has it stored."""
-        return self.batch.simhashes[self.number]
+        return self._batch.simhashes[self._number]
 
 
 def profiles(texts: Sequence[Text], vocabulary: Vocabulary) -> list[Profile]:
-    together(made := [Profile(text, vocabulary) for text in texts])
-    return made
-
-
-def together(wanted: Sequence[Profile]) -> None:
-    """Have those that are not cut into words yet be cut in one pass."""
-    if lacking := [each for each in wanted if "words" not in vars(each.batch)]:
-        batch = Profiles([each.text for each in lacking], lacking[0].batch.vocabulary)
-        for number, each in enumerate(lacking):
-            each.batch, each.number = batch, number
+    batch = _Batch(texts, vocabulary)
+    return [Profile(batch, number) for number in range(len(texts))]
 
 
 def to_match(
@@ -68,24 +65,31 @@ def to_match(
     source: Profile,
     document: Document,
     verdict: Verdict,
+    *,
     terms: Sequence[str] = (),
     measures: Mapping[str, float] | None = None,
+    origin: Mapping[str, str] | None = None,
 ) -> Match:
-    is_same = verdict.relation is Relation.EXACT
-    lcs = lcs_ratio(query.text.letters, source.text.letters) if verdict.lcs is None else verdict.lcs
-    return Match(
+    def measure() -> Likeness:
+        lcs = lcs_ratio(query.text.letters, source.text.letters) if verdict.lcs is None else verdict.lcs
+        if verdict.relation is Relation.EXACT:
+            return Likeness(1.0, rounded(lcs), 0)
+        distance = (query.simhash ^ source.simhash).bit_count()
+        return Likeness(rounded(query.bag.cosine(source.bag)), rounded(lcs), distance)
+
+    return Match.measured_when_read(
+        measure,
         source=document,
         relation=verdict.relation,
         score=rounded(verdict.score),
-        cosine=1.0 if is_same else rounded(query.bag.cosine(source.bag)),
-        lcs=rounded(lcs),
-        simhash_distance=0 if is_same else (query.simhash ^ source.simhash).bit_count(),
         query_coverage=rounded(verdict.query_coverage),
         source_coverage=rounded(verdict.source_coverage),
-        differences=list(verdict.differences),
-        passages=[_in_raw_offsets(query.text, source.text, passage) for passage in verdict.passages],
+        differences=verdict.differences,
+        passages=[each._make(_in_raw_offsets(query.text, source.text, each)) for each in verdict.passages],
         terms=list(terms),
         measures={name: rounded(value) for name, value in (measures or {}).items()},
+        index=(origin or {}).get("index"),
+        routing=(origin or {}).get("routing"),
     )
 
 
@@ -93,10 +97,25 @@ def rounded(value: float) -> float:
     return round(value, _DIGITS)
 
 
-def raw_spans(text: Text, spans: Sequence[Span]) -> list[Span]:
-    """Spans of the stream as spans of the raw text, with their closing punctuation."""
-    folded = [text.folded_span(*span) for span in spans]
-    return [text.offsets.raw_span(a, b + len(_closing(text, b))) for a, b in folded if a < b]
+def raw_span(text: Text, start: int, end: int) -> Span:
+    """A span of the stream as one of the raw text, with its opening and closing punctuation."""
+    first, last = text.folded_span(start, end)
+    first -= first > 0 and text.folded[first - 1] in _OPENING
+    return text.offsets.raw_span(first, last + len(_closing(text, last)))
+
+
+def on_word_edges(text: Text, start: int, end: int) -> Span:
+    """A span of the stream, less any piece of a word or of a character at its ends."""
+    first, last = text.folded_span(start, end)
+    head, tail = _cut_letters(text, first, last)
+    return int(text.weights[min(first + head, len(text.folded))]), int(text.weights[max(last - tail, 0)])
+
+
+def _cut_letters(text: Text, first: int, last: int) -> tuple[int, int]:
+    """How many letters at each end of a span of the folded text belong to a word that goes on outside it."""
+    head = _WORD_END.match(text.folded, first)
+    tail = _WORD_END.match(text.folded[max(0, last - _LONG_WORD - 1) : last + 1][::-1], 1)
+    return len(head[0]) if head else 0, len(tail[0]) if tail and last < len(text.folded) else 0
 
 
 def _in_raw_offsets(query: Text, source: Text, passage: Passage) -> Passage:
@@ -106,8 +125,7 @@ def _in_raw_offsets(query: Text, source: Text, passage: Passage) -> Passage:
         return Passage(*_all_of(query), *_all_of(source))
     first, last = query.folded_span(start, end)
     if end - start > 32:
-        head = len(piece[0]) if (piece := _WORD_END.match(query.folded, first)) else 0
-        tail = len(piece[0]) if (piece := _WORD_END.match(query.folded[last - 9 : last + 1][::-1], 1)) else 0
+        head, tail = _cut_letters(query, first, last)
         if head or tail:
             first, last = query.folded_span(start + head, end - tail)
             source_start, source_end = source_start + head, source_end - tail

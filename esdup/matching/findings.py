@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from esdup.differences.difference import Difference
 from esdup.results import Passage, Relation
 
 BEST_INEXACT = 0.99
@@ -17,7 +18,7 @@ class Verdict:
     source_coverage: float = 0.0
     passages: Sequence[Passage] = ()
     """In positions of the two streams."""
-    differences: list[tuple[str, str]] = field(default_factory=list)
+    differences: Sequence[Difference] = field(default_factory=list)
     lcs: float | None = None
     """The LCS ratio, if judging had to work it out."""
 

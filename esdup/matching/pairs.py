@@ -5,9 +5,11 @@ from dataclasses import replace
 
 from esdup.documents import Document, checked_text
 from esdup.matching.boilerplate import Ignored
-from esdup.matching.evidence import profiles, raw_spans, to_match
+from esdup.matching.evidence import profiles, to_match
 from esdup.matching.query import Query
+from esdup.matching.rewrites import Source, Unexplained
 from esdup.matching.rules import MEASURES
+from esdup.matching.shares import disjoint, to_result
 from esdup.matching.topics import SAME_TOPIC
 from esdup.matching.verdict import judge
 from esdup.results import Match, Reason, Relation, Result, SetAside
@@ -21,18 +23,20 @@ def compare(a: str, b: str, *, ignore: Iterable[str] = ()) -> Match:
     return compare_documents(query, source, ignore=ignore).matches[0]
 
 
-def compare_documents(
-    query: Document, source: Document, ignored: Ignored | None = None, *, ignore: Iterable[str] = ()
-) -> Result:
-    """A result whose one match may have the relation `none`."""
+def compare_documents(query: Document, source: Document, *, ignore: Iterable[str] = ()) -> Result:
+    """As `compare`, with all that a query's result has. Its one match may have the relation `none`."""
     ours, theirs = profiles(normalise([query.text, source.text]), vocabulary())
-    subject = Query(ours.text, (ignored or Ignored(ignore)).spans(ours.text))
-    verdict = judge(subject, theirs.text)
+    ignored = Ignored(ignore)
+    set_aside = disjoint(ours.text, [SetAside(*span, Reason.IGNORED) for span in ignored.spans(ours.text)])
+    masked = [part[:2] for part in set_aside]
+    subject = Query(ours.text, masked, ignored=masked)
+    verdict = judge(subject, theirs.text, source_ignored=ignored.spans(theirs.text))
+    unexplained = Unexplained(subject, [passage[:2] for passage in verdict.passages])
+    [verdict] = unexplained.with_rewrites([Source(theirs.text, [(0, ours.text.weight)], verdict)])
     measured = {name: measure(ours, theirs) for name, measure in MEASURES.items()}
     cosine = measured["cosine"][0]
-    if verdict.relation is Relation.NONE and cosine >= SAME_TOPIC and not subject.masked:
+    if verdict.relation is Relation.NONE and cosine >= SAME_TOPIC and not masked:
         verdict = replace(verdict, relation=Relation.TOPIC, score=cosine)
     figures = {name: value for _, named in measured.values() for name, value in named.items()}
     match = to_match(ours, theirs, source, replace(verdict, lcs=measured["lcs"][0]), measures=figures)
-    aside = [SetAside(*span, Reason.IGNORED) for span in raw_spans(ours.text, subject.masked)]
-    return Result(query, match.query_coverage, [match], aside)
+    return to_result(query, subject, set_aside, [passage[:2] for passage in verdict.passages], [match])

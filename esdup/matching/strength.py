@@ -8,6 +8,7 @@ import numpy as np
 
 from esdup.matching.align import CHANCE, Block
 from esdup.matching.runs import SEED, Runs
+from esdup.results import Span
 from esdup.text.hashing import eights, is_new
 from esdup.text.normalise import FIGURE, Text
 
@@ -41,7 +42,7 @@ def is_strong(block: Block, query: Text, source: Text, needed: float) -> bool:
         return False
     pieces = np.sort(eights(query.stream[block.query_start : block.query_end]))
     found *= min(1.0, 2 * np.count_nonzero(is_new(pieces)) / len(pieces))  # a row of one word proves little
-    return found - _COST_OF_FIGURE * _other_figures(block, query, source) >= needed
+    return found - _COST_OF_FIGURE * other_figures(query, block[:2], source, block[2:4]) >= needed
 
 
 def _in_step(runs: Runs) -> float:
@@ -57,10 +58,12 @@ def _in_step(runs: Runs) -> float:
     return best
 
 
-def _other_figures(block: Block, query: Text, source: Text) -> int:
-    """How many figures each side has that the other lacks."""
-    ours = set(FIGURE.findall(query.folded, *query.folded_span(block.query_start, block.query_end)))
-    if not ours:
-        return 0
-    theirs = set(FIGURE.findall(source.folded, *source.folded_span(block.source_start, block.source_end)))
+def other_figures(query: Text, span: Span, source: Text, source_span: Span) -> int:
+    """How many figures each of these two spans has that the other lacks."""
+    ours = _figures(query, span)
+    theirs = _figures(source, source_span) if ours else ours
     return min(len(ours - theirs), len(theirs - ours))
+
+
+def _figures(text: Text, span: Span) -> set[str]:
+    return {figure.replace(",", "") for figure in FIGURE.findall(text.folded, *text.folded_span(*span))}

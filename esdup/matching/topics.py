@@ -49,7 +49,7 @@ class Topic:
     """A text's words other than stop words, and its phrases: runs of those words, each as one key."""
 
     def __init__(self, profile: Profile, stop_words: StopWords, masked: Sequence[Span] = ()) -> None:
-        self._text, words = profile.text, profile.batch.words.of(profile.number)
+        self._text, words = profile.text, profile.words
         is_kept = (
             stop_words.hashes.take(stop_words.hashes.searchsorted(words.hashes), mode="clip") != words.hashes
         )

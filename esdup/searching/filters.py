@@ -24,11 +24,6 @@ def to_scope(filter: Filter | None, engine: Engine, exclude: Iterable[str] = ())
             raise UsageError(f"filters apply to metadata, and {name!r} is not metadata")
         if isinstance(wanted, Mapping):
             ranges.append(_range(name, wanted))
-            if count := engine.count(Scope(tags=(tag(name, AMBIGUOUS_DATE),))):
-                raise UsageError(
-                    f"{count} documents spell {name!r} like 01/02/2026, which could be either of two days; "
-                    "index them with the year first to filter by date"
-                )
         else:
             choices = list(wanted) if isinstance(wanted, list | tuple | set | frozenset) else [wanted]
             if not choices or None in choices:
@@ -36,6 +31,13 @@ def to_scope(filter: Filter | None, engine: Engine, exclude: Iterable[str] = ())
             tags.append(" ".join(tag(name, choice) for choice in choices))
     if sum(each.count(" ") + 1 for each in tags) > _MOST_VALUES:
         raise UsageError(f"a filter may list at most {_MOST_VALUES} values")
+    for name in (name for name, wanted in (filter or {}).items() if isinstance(wanted, Mapping)):
+        # Counted within the other conditions, so that one tenant learns nothing of another's documents.
+        if count := engine.count(Scope(tags=(*tags, tag(name, AMBIGUOUS_DATE)))):
+            raise UsageError(
+                f"{count} documents spell {name!r} like 01/02/2026, which could be either of two days; "
+                "index them with the year first to filter by date"
+            )
     return Scope(tuple(tags), tuple(ranges), tuple(exclude))
 
 

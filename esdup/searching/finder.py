@@ -1,184 +1,238 @@
-"""Find what queries copy: gather candidates, judge them, and rank."""
+"""Find what queries copy, in four steps: retrieve candidates, screen them, judge them, and rank.
 
-from collections.abc import Iterable, Sequence
+Every step takes a batch of queries, so that each round of lookups is one request.
+"""
+
+from bisect import bisect
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Literal, NamedTuple, TypedDict
+from typing import NamedTuple
 
 import numpy as np
 
 from esdup.documents import Document
-from esdup.engines.base import MAX_HITS, Engine, Scope
-from esdup.errors import UsageError
-from esdup.fingerprints.fields import band_keys, exact_keys, opening_keys, word_tokens
+from esdup.engines.base import MAX_HITS, Engine, Lookup, Scope
+from esdup.fingerprints.fields import COPY_KEYS, band_keys, exact_keys, opening_keys, word_tokens
+from esdup.fingerprints.grams import SHORT, gram_tokens
 from esdup.fingerprints.tokens import spell
-from esdup.matching import rules
-from esdup.matching.boilerplate import Ignored
-from esdup.matching.evidence import Profile, profiles, raw_spans, rounded, to_match, together
-from esdup.matching.findings import BEST_INEXACT, UNRELATED, Verdict
-from esdup.matching.query import Query
-from esdup.matching.topics import LEAST_SCORE, StopWords, Topic
-from esdup.matching.verdict import judge
-from esdup.results import Reason, Relation, Result, SetAside
-from esdup.searching import candidates
-from esdup.searching.candidates import Candidate, Hunt, asked_part, prepared
+from esdup.matching.apparatus import apparatus
+from esdup.matching.boilerplate import Boilerplate, find_boilerplate
+from esdup.matching.evidence import Profile, profiles, raw_span, to_match
+from esdup.matching.query import Query, union
+from esdup.matching.rewrites import Unexplained
+from esdup.matching.runs import Seeds
+from esdup.matching.shares import disjoint, to_result
+from esdup.matching.topics import Topic
+from esdup.results import Reason, Relation, Result, SetAside, Span, UnlistedSource
+from esdup.searching import judging, retrieval
+from esdup.searching.candidates import Candidate, Candidates, PlainText
+from esdup.searching.judging import Finding
+from esdup.searching.options import Options, QueryOptions
+from esdup.searching.retrieval import Retrieved, Search
 from esdup.searching.screening import screen
 from esdup.settings import Settings
-from esdup.text.normalise import normalise
+from esdup.text.normalise import Text, normalise
+
+__all__ = ["Fetched", "Finder", "PlainText", "QueryOptions"]
 
 _SPARE_SHORT, _SPARE_TOPICS, _SPARE_MEASURED = 6, 30, 300
 """How many candidates are fetched beyond those to list, since an engine's order is only a first guess."""
 
-
-class QueryOptions(TypedDict, total=False):
-    """See `Index.query`."""
-
-    top: int
-    threshold: float | None
-    measure: str | None
-    topic: bool
-    field: Literal["text", "title"]
-    ignore: Iterable[str]
-    stop_words: Iterable[str] | None
-    count_all: bool
+_LONGEST_BY_GRAMS, _LONGEST_TITLE = SHORT * 4 // 3, 2 * SHORT
+_GRAMS_PER_SHARED = 6
+"""A short text must share one in this many of the query's grams."""
 
 
-class PlainText(Document):
-    """A query that came as a bare string. Its id is only a label, and names no stored document."""
+class _Asked(NamedTuple):
+    """A query, and what it shows by itself."""
 
-    __slots__ = ()
+    document: Document
+    profile: Profile
+    set_aside: list[SetAside]
+    places: dict[str, int]
+    """The passage keys outside that, in reading order, with where each begins."""
+    candidates: Candidates
 
-    def __reduce__(self) -> tuple[type, tuple[str, str]]:
-        return PlainText, (self.id, self.text)
+
+Fetched = list[tuple[_Asked, Retrieved]]
 
 
-class Fetched(NamedTuple):
-    """Queries whose candidates are in hand."""
-
-    documents: list[Document]
-    profiles: list[Profile]
-    hunts: list[Hunt]
+class _Judged(NamedTuple):
+    query: Query
+    set_aside: list[SetAside]
+    """All that the query masks, with the reasons."""
+    found: list[Finding]
 
 
 class Finder:
+    """`fetch` mostly waits for the engine and `results` mostly computes, so a caller may overlap the two."""
+
     def __init__(self, engine: Engine, settings: Settings, options: QueryOptions) -> None:
-        if unknown := options.keys() - QueryOptions.__optional_keys__:
-            raise UsageError(f"a query has no option {min(unknown)!r}")
-        self._engine, self._vocabulary = engine, settings.fingerprinter.vocabulary
-        self._lean = settings.lean
-        self._top, self._measure = options.get("top", 10), options.get("measure")
-        self._cut = rules.cut(self._measure, options.get("threshold"))
-        self._topic, self._by_title = options.get("topic", False), options.get("field") == "title"
-        self._ignored = Ignored(options.get("ignore", ()))
-        self._by_words = self._topic or (self._measure in ("cosine", "words") and not settings.lean)
-        if not 1 <= self._top <= MAX_HITS:
-            raise UsageError(f"top must lie between 1 and {MAX_HITS}")
-        if options.get("field", "text") not in ("text", "title"):
-            raise UsageError('field must be "text" or "title"')
-        if self._topic and self._measure:
-            raise UsageError("a measure ranks alone, so it cannot be combined with a topic search")
-        if self._by_words:
-            settings.require_words("topic search")
-            self._stop_words = StopWords(options.get("stop_words"))
+        self._engine, self._options = engine, Options.checked(options, settings)
+        self._vocabulary, self._lean = settings.fingerprinter.vocabulary, settings.lean
 
     def fetch(self, documents: Sequence[Document], scopes: Sequence[Scope]) -> Fetched:
-        documents = [asked_part(document, self._by_title, document.text) for document in documents]
-        ours = profiles(normalise([document.text for document in documents]), self._vocabulary)
-        hunts = candidates.plan(
-            [each.text for each in ours],
-            [partial(self._wholes, each) for each in ours],
-            scopes,
-            top=self._top,
-            short_hits=self._top + (_SPARE_MEASURED if self._measure else _SPARE_SHORT),
-            by_title=self._by_title,
-        )
-        for hunt, key in zip(hunts, exact_keys([each.text for each in ours]), strict=True):
-            if not self._by_title:
-                hunt.also("wholes", key, self._top)
-            if self._measure == "simhash" and hunt.text.weight and not self._by_title:
-                hunt.also("wholes", hunt.wholes(), self._top + _SPARE_MEASURED)
-        candidates.run(self._engine, hunts)
-        return Fetched(documents, ours, hunts)
+        by_title = self._options.by_title
+        parts = [replace(each, text=each.title or each.text) if by_title else each for each in documents]
+        texts = normalise([part.text for part in parts])
+        places = [{} for _ in texts] if by_title else retrieval.key_places(texts)
+        batch = []
+        for document, part, text, keys, scope in zip(documents, parts, texts, places, scopes, strict=True):
+            set_aside = self._set_aside(text)
+            keys = _outside(keys, set_aside)
+            # Each query has a profile of its own, since few of them ever need their words.
+            [profile] = profiles([text], self._vocabulary)
+            batch.append(_Asked(part, profile, set_aside, keys, Candidates(document, keys, scope, by_title)))
+        exact = [""] * len(texts) if by_title else exact_keys(texts)
+        longest = _LONGEST_TITLE if by_title else _LONGEST_BY_GRAMS
+        short = [text for text in texts if text.weight <= longest]
+        grams = dict(zip(short, gram_tokens(short), strict=True))
+        searches = [
+            self._retrieve(each, key, grams.get(each.profile.text, ""))
+            for each, key in zip(batch, exact, strict=True)
+        ]
+        return list(zip(batch, retrieval.run(self._engine, searches), strict=True))
 
     def results(self, fetched: Fetched) -> list[Result]:
-        documents, ours, hunts = fetched
-        queries = [Query(hunt.text) if self._measure else screen(hunt, self._ignored) for hunt in hunts]
+        judge = self._by_measure if self._options.measure else self._by_reuse
+        judged = retrieval.run(self._engine, [judge(*each) for each in fetched])
+        return [self._result(asked, each) for (asked, _), each in zip(fetched, judged, strict=True)]
 
-        if self._by_words:
-            topics = [
-                Topic(each, self._stop_words, query.masked) for each, query in zip(ours, queries, strict=True)
-            ]
-            for topic, hunt in zip(topics, hunts, strict=True):
-                hunt.also(
-                    "words",
-                    spell(word_tokens(topic.weightiest(), self._vocabulary)),
-                    self._top + _SPARE_TOPICS,
-                )
-            candidates.run(self._engine, hunts)
-        for number, hunt in enumerate(hunts):
-            if self._measure:
-                self._score_by_measure(ours[number], queries[number], hunt)
-            elif self._topic:
-                self._score_by_topic(topics[number], hunt)
+    def _set_aside(self, text: Text) -> list[SetAside]:
+        if self._options.measure:
+            return []
+        ignored = [SetAside(*span, Reason.IGNORED) for span in self._options.ignored.spans(text)]
+        return ignored if self._options.count_all else [*ignored, *apparatus(text)]
 
-        ranked = [self._ranked(hunt) for hunt in hunts]
-        self._profile(
-            (each for found in ranked for each in found[: self._top]),
-            (query for query, found in zip(ours, ranked, strict=True) if any(map(_is_inexact, found))),
+    def _retrieve(self, asked: _Asked, exact_key: str, grams: str) -> Search[Retrieved]:
+        options, text, scope = self._options, asked.profile.text, asked.candidates.scope
+        size = min(MAX_HITS, options.top + (_SPARE_MEASURED if options.measure else _SPARE_SHORT))
+        copy_keys, others = partial(self._copy_keys, asked.profile), []
+        if grams:
+            least = max(1, grams.count(" ") // _GRAMS_PER_SHARED)
+            others.append(Lookup("title_grams" if options.by_title else "grams", grams, size, scope, least))
+        if options.measure == "simhash" and exact_key:
+            others.append(Lookup(COPY_KEYS, copy_keys(), size, scope))
+        return retrieval.by_keys(
+            asked.candidates,
+            list(asked.places),
+            text,
+            top=options.top,
+            exact_key=exact_key,
+            others=others,
+            copy_keys=copy_keys,
         )
-        return list(map(self._result, documents, ours, queries, ranked))
 
-    def _wholes(self, query: Profile) -> str:
-        return (
-            opening_keys([query.text]) if self._lean else band_keys(np.array([query.simhash], np.uint64))
-        )[0]
+    def _copy_keys(self, query: Profile) -> str:
+        [keys] = opening_keys([query.text]) if self._lean else band_keys(np.array([query.simhash], np.uint64))
+        return keys
 
-    def _score_by_measure(self, ours: Profile, query: Query, hunt: Hunt) -> None:
-        """The measure alone decides. A match that shares no passage is reported as a topic."""
-        measure = rules.MEASURES[str(self._measure)]
-        self._profile(prepared(hunt.candidates.values()))
-        for each in hunt.candidates.values():
-            score, each.measures = measure(ours, each.profile)
-            if score >= self._cut:
-                each.verdict = replace(_at_least_topic(judge(query, each.text)), score=score)
+    def _by_reuse(self, asked: _Asked, retrieved: Retrieved) -> Search[_Judged]:
+        options, text = self._options, asked.profile.text
+        seeds = Seeds(text.stream)
+        common = (
+            Boilerplate()
+            if options.count_all
+            else find_boilerplate(text, seeds, asked.places, retrieved.holders)
+        )
+        set_aside = disjoint(text, [*asked.set_aside, *common.set_aside])
+        ignored = [part[:2] for part in set_aside if part.reason is Reason.IGNORED]
+        query = Query(text, [part[:2] for part in set_aside], seeds, stock=common.stock, ignored=ignored)
 
-    def _score_by_topic(self, topic: Topic, hunt: Hunt) -> None:
-        self._profile(prepared(hunt.candidates.values()))
-        topics = {each: Topic(each.profile, self._stop_words) for each in hunt.candidates.values()}
-        for each, theirs in topics.items():
-            if (score := min(BEST_INEXACT, topic.score(theirs))) >= max(LEAST_SCORE, each.verdict.score):
-                each.verdict = replace(_at_least_topic(each.verdict), score=score)
-        for each in self._ranked(hunt)[: self._top]:
-            each.terms = topic.shared_terms(topics[each])
+        found = judging.by_wording(query, screen(query, asked.places, retrieved, common.keys))
+        if not (self._lean or options.by_title):
+            unexplained = Unexplained(query, _spans(found))
+            by_window = yield from retrieval.by_words(
+                asked.candidates, asked.profile, unexplained, self._vocabulary, options.top
+            )
+            found = judging.with_rewrites(found, unexplained, by_window)
+        if options.stop_words:
+            topic = Topic(asked.profile, options.stop_words, query.masked)
+            suggested = yield from self._by_weightiest_words(asked, topic)
+            candidates = self._profiled(
+                [*(each.candidate for each in found), *retrieved.suggested, *retrieved.holders, *suggested]
+            )
+            found = judging.with_topics(found, topic, candidates, options.stop_words, options.top)
+        return _Judged(query, set_aside, found)
 
-    def _ranked(self, hunt: Hunt) -> list[Candidate]:
-        found = (each for each in hunt.candidates.values() if each.verdict is not UNRELATED)
-        return sorted((each for each in found if each.verdict.score >= self._cut), key=lambda each: each.rank)
+    def _by_measure(self, asked: _Asked, retrieved: Retrieved) -> Search[_Judged]:
+        options, query = self._options, Query(asked.profile.text)
+        candidates = [each for some in retrieved for each in some]
+        if options.stop_words:
+            candidates += yield from self._by_weightiest_words(
+                asked, Topic(asked.profile, options.stop_words)
+            )
+        profiled = self._profiled(candidates)
+        return _Judged(
+            query,
+            [],
+            judging.by_measure(query, asked.profile, profiled, str(options.measure), options.least_score),
+        )
 
-    def _profile(self, found: Iterable[Candidate], queries: Iterable[Profile] = ()) -> None:
-        """Have sources and their queries cut into words together. Exact copies seldom need any."""
-        lacking = [each for each in found if "profile" not in vars(each)]
-        for each in lacking:
-            each.profile = Profile(each.text, self._vocabulary)
-            if not self._by_title and (stored := each.entry.fields.get("simhash")):
-                each.profile.simhash = int(stored, 16)
-        together([*queries, *(each.profile for each in lacking if _is_inexact(each))])
+    def _by_weightiest_words(self, asked: _Asked, topic: Topic) -> Search[list[Candidate]]:
+        tokens = spell(word_tokens(topic.weightiest(), self._vocabulary))
+        lookup = Lookup(
+            "words", tokens, min(MAX_HITS, self._options.top + _SPARE_TOPICS), asked.candidates.scope
+        )
+        return retrieval.at_once(asked.candidates, [lookup] if tokens else [])
 
-    def _result(self, document: Document, ours: Profile, query: Query, found: Sequence[Candidate]) -> Result:
+    def _profiled(self, candidates: Sequence[Candidate]) -> dict[Candidate, Profile]:
+        """Their words will be cut in one pass, if any is read."""
+        distinct = list(dict.fromkeys(candidates))
+        profiled = dict(zip(distinct, profiles(Candidate.texts(distinct), self._vocabulary), strict=True))
+        for each, profile in profiled.items():
+            if not self._options.by_title and (stored := each.entry.fields.get("simhash")):
+                profile.simhash = int(stored, 16)
+        return profiled
+
+    def _result(self, asked: _Asked, judged: _Judged) -> Result:
+        (query, set_aside, found), top, text = judged, self._options.top, asked.profile.text
+        found = judging.ranked(found, self._options.least_score)
+        if query.weight * 10 < text.weight and any(each.verdict.query_coverage == 1 for each in found):
+            query, set_aside = Query(text), []  # a copy of nothing but boilerplate is still a copy
+        listed = [each.candidate for each in found[:top] if not each.profile]
+        # An exact copy's words are never read, so it must not have them cut beside the others'.
+        exact = {each.candidate for each in found[:top] if each.verdict.relation is Relation.EXACT}
+        profiled = self._profiled([each for each in listed if each not in exact]) | self._profiled(
+            list(exact)
+        )
         matches = [
-            to_match(ours, each.profile, each.document, each.verdict, each.terms, each.measures)
-            for each in found[: self._top]
+            to_match(
+                asked.profile,
+                profile or profiled[candidate],
+                candidate.document,
+                verdict,
+                terms=terms,
+                measures=measures,
+                origin=candidate.origin,
+            )
+            for candidate, verdict, profile, terms, measures in found[:top]
         ]
-        if query.weight * 10 < query.text.weight and any(each.verdict.query_coverage == 1 for each in found):
-            query = Query(query.text)  # a copy of nothing but boilerplate is still a copy
-        reused = query.share([passage[:2] for each in found for passage in each.verdict.passages])
-        aside = [SetAside(*span, Reason.BOILERPLATE) for span in raw_spans(query.text, query.masked)]
-        return Result(document, rounded(reused), matches, aside)
+        unlisted = [
+            UnlistedSource(
+                each.candidate.document.id,
+                each.candidate.document.title,
+                [raw_span(text, *span) for span in spans],
+            )
+            for each in found[top:]
+            if (spans := _spans([each]))
+        ]
+        return replace(
+            to_result(asked.document, query, set_aside, _spans(found), matches),
+            unlisted=unlisted,
+            already_indexed=asked.candidates.has_met_itself,
+            not_searched=("rewrites",) if self._lean else (),
+        )
 
 
-def _is_inexact(candidate: Candidate) -> bool:
-    return candidate.verdict.relation is not Relation.EXACT
+def _outside(places: dict[str, int], set_aside: Sequence[SetAside]) -> dict[str, int]:
+    """The keys that do not begin in what is set aside, whose holders would only crowd out the sources."""
+    if not set_aside:
+        return places
+    edges = [edge for span in union([part[:2] for part in set_aside]) for edge in span]
+    return {key: place for key, place in places.items() if bisect(edges, place) % 2 == 0}
 
 
-def _at_least_topic(verdict: Verdict) -> Verdict:
-    return Verdict(Relation.TOPIC) if verdict is UNRELATED else verdict
+def _spans(found: Sequence[Finding]) -> list[Span]:
+    return [passage[:2] for each in found for passage in each.verdict.passages]

@@ -1,41 +1,40 @@
-"""Judge a query's candidates, with its boilerplate set aside. Aligning is dear, so their keys go first."""
+"""Choose the candidates that are worth judging. Aligning two texts is dear, so their keys go first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from esdup.fingerprints.grams import SHORT
 from esdup.fingerprints.passages import KEY_WEIGHT, SHINGLE
-from esdup.matching.boilerplate import LONGEST_BOILERPLATE, Boilerplate, Ignored
 from esdup.matching.query import Query
-from esdup.matching.runs import Seeds
-from esdup.matching.verdict import judge, may_be_duplicates, may_be_related
-from esdup.searching.candidates import SURE_KEYS, Candidate, Hunt, prepared
+from esdup.searching.candidates import Candidate
+from esdup.searching.retrieval import ONE_KEY_UP_TO, SURE_KEYS, Retrieved
+from esdup.text.distances import lcs_ratio
+from esdup.text.normalise import Text
 
-_FRAME_KEYS = 2 * LONGEST_BOILERPLATE // KEY_WEIGHT
+_FRAME_KEYS = 150
+"""The most keys that a page's header and footer add to an article."""
+
 _SAME_PASSAGE = 400
 """Two keys further apart than this in the query are two chance phrases, not one passage."""
 
 _EXPLAINING_KEYS = 6
 """Once other sources hold this many keys of a short query, one more phrase of it makes no candidate."""
 
+_ALIKE = 0.5
+"""The LCS ratio from which a text that shares no passage with the query may still be its copy or variant."""
 
-def screen(hunt: Hunt, ignored: Ignored, *, only_wholes: bool = False) -> Query:
-    """Give a verdict to each candidate that could be a match. Returns the query with what it disregards."""
-    holders = sorted(
-        (each for each in hunt.candidates.values() if each.held), key=lambda each: -len(each.held)
-    )
-    boilerplate, seeds = Boilerplate(hunt.text, hunt.places, holders), Seeds(hunt.text.stream)
-    query = Query(hunt.text, [*boilerplate.spans(seeds), *ignored.spans(hunt.text)], seeds)
+
+def screen(
+    query: Query, places: Mapping[str, int], retrieved: Retrieved, common: frozenset[str]
+) -> list[Candidate]:
+    """`places` gives where each of the query's keys begins, and `common` has those that prove nothing."""
+    text, holders = query.text, retrieved.holders
     if query.weight > SHORT:  # beside so much text of its own, boilerplate alone makes no match
-        holders = [each for each in holders if not each.held <= boilerplate.keys]
-    worthy = {each for each in holders if _may_be_whole(each, hunt.text.weight // KEY_WEIGHT)}
-    if not only_wholes:
-        worthy.update(_with_a_passage(hunt, holders, boilerplate.keys))
-    others = prepared(each for each in hunt.candidates.values() if each.is_suggested or each in worthy)
-    may_match = may_be_duplicates if only_wholes else may_be_related
-    worthy.update(each for each in others if each not in worthy and may_match(hunt.text, each.text))
-    for each in worthy:
-        each.verdict = judge(query, each.text, in_library=True)
-    return query
+        holders = [each for each in holders if not each.held <= common]
+    worthy = dict.fromkeys(each for each in holders if _may_be_whole(each, text.weight // KEY_WEIGHT))
+    worthy |= dict.fromkeys([*retrieved.identical, *_with_a_passage(holders, places, common, text.weight)])
+    others = [each for each in retrieved.suggested if each not in worthy]
+    Candidate.texts([*worthy, *others])
+    return [*worthy, *(each for each in others if _may_be_related(text, each.text))]
 
 
 def _may_be_whole(candidate: Candidate, query_keys: int) -> bool:
@@ -46,7 +45,9 @@ def _may_be_whole(candidate: Candidate, query_keys: int) -> bool:
     )
 
 
-def _with_a_passage(hunt: Hunt, holders: list[Candidate], common: set[str]) -> Iterator[Candidate]:
+def _with_a_passage(
+    holders: Sequence[Candidate], places: Mapping[str, int], common: frozenset[str], weight: int
+) -> Iterator[Candidate]:
     """Where a much better candidate has the same keys, a few are a phrase that the two happen to share."""
     taken: set[str] = set()
     for each in holders:
@@ -56,12 +57,20 @@ def _with_a_passage(hunt: Hunt, holders: list[Candidate], common: set[str]) -> I
             if len(rare) > SURE_KEYS:
                 taken |= rare
             continue
-        places = sorted(map(hunt.places.__getitem__, rare - taken))
-        if hunt.least > 1:
-            is_likely = len(places) > 1 and places[1] - places[0] <= _SAME_PASSAGE
+        own = sorted(map(places.__getitem__, rare - taken))
+        if weight > ONE_KEY_UP_TO:
+            is_likely = len(own) > 1 and own[1] - own[0] <= _SAME_PASSAGE
         elif len(taken) >= _EXPLAINING_KEYS:
-            is_likely = len(places) > 1 and places[1] - places[0] >= SHINGLE
+            is_likely = len(own) > 1 and own[1] - own[0] >= SHINGLE
         else:
-            is_likely = bool(places) or len(each.held) == len(holders[0].held)
+            is_likely = bool(own) or len(each.held) == len(holders[0].held)
         if is_likely:
             yield each
+
+
+def _may_be_related(one: Text, other: Text) -> bool:
+    return (
+        one.stream in other.stream
+        or other.stream in one.stream
+        or lcs_ratio(one.letters, other.letters) >= _ALIKE
+    )

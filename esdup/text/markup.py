@@ -8,6 +8,8 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Literal
 
+from esdup.pages import article_in_place
+
 _INLINE = (
     "a abbr b bdi bdo big cite code del em font i ins kbd mark nobr q rb rp rt ruby s samp small span strike"
     " strong sub sup time tt u var wbr math mfrac mi mn mo mroot mrow msqrt mstyle msub msubsup msup mtext"
@@ -65,7 +67,7 @@ _CACHED_LENGTH = 200
 def visible(text: str) -> str:
     """The text as a reader sees it. A block tag becomes a line break; `x<3` and `<Acme Corp>` stay."""
     parts = _split(text)
-    return text if len(parts) == 1 else "".join(_resolved(parts))
+    return parts[0] if len(parts) == 1 else "".join(_resolved(parts))
 
 
 class Offsets:
@@ -94,6 +96,7 @@ class Offsets:
 
 def _split(text: str) -> list[str]:
     """Plain text at the even places, and what may need resolving at the odd ones."""
+    text = article_in_place(text)
     if text.isascii() and not any(map(text.__contains__, "<&\\]\0")):
         return [text]
     return (_PIECES if unicodedata.is_normalized("NFC", text) else _PIECES_AND_ACCENTS).split(text)

@@ -13,36 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esdup.lazy import lazy
+from esdup.pages import article_in_place
 from esdup.text import look_alikes, markup
 from esdup.text.characters import DIGIT, HAN, LETTER, STOP, SYLLABLE, fold, to_codes, to_text
 from esdup.text.hashing import starts_of
 
-SIGN = re.compile(
-    r"""[-+<>=≤≥≠≈±∓√∞∈∉∪∩⊂⊃⊆⊇∠⊥∥△%‰$€£¥^#*/.:()\[\]|!'}☀-➿🌀-🫿]
-    (?: (?<![-#*/.:()$\[\]|!'}])
-      | (?<=[.:]) (?: (?<=\d.) | (?<=\d\ .) | (?<=\d\ \ .) ) (?=\ *+\d)
-      | (?<=\#) (?<=[a-z].)
-      | (?<=\$) (?<!\$.) (?=\ ?\d[\d,.]*+(?![^$ ]*\$))
-      | (?<=[-*/]) (?: (?<=[\d)].) | (?<=[\d)]\ .)
-                     | (?<=[a-z].)(?<![a-z]{2}.) | (?<=[a-z]\ .)(?<![a-z]{2}\ .) )
-                   (?=\ *+(?:[\d(]|[a-z](?![a-z])))
-      | (?<=[(\[]) (?=-?\w{1,4},\ ?-?\w{1,4}[)\]]) | (?<=[)\]]) (?: (?<=,\w.) | (?<=,\ \w.) )
-      | (?<=\|) (?=[\w+-]{1,9}\|) | (?<=\d!) (?=\ *\w) | (?<=[a-z]') (?='?\() | (?<=\}) (?=\{)
-      | (?<=-) (?<![a-z-].) (?=\d)
-      | (?<=\() (?=\ ?\w{1,6}\ ?[-+]\ ?\w{1,6}\ ?\)) )""",
-    re.X | re.A,
-)
-"""In folded text, a symbol that carries meaning: `3.5`, `x-y` and `c#`, but not a full stop or a dash."""
-
 FIGURE = re.compile(r"[0-9][0-9]*(?:[.,][0-9]+)*")
-
-_EITHER_SCRIPT = (("著", "着"), ("覆", "复"), ("瞭", "了"), ("藉", "借"))
-"""Traditional forms in some words and simplified ones in others, so they cannot be folded one by one."""
 
 _WEIGHTS = np.zeros(HAN + 1, np.intp)
 _WEIGHTS[[DIGIT, LETTER, SYLLABLE, HAN]] = 1, 1, 3, 3
 
-_SIGNS_UP_TO = 600
 _END_OF_SENTENCE, _END_OF_TEXT = 10, 0
 
 
@@ -62,30 +42,23 @@ class Text:
         self.stream = sentences.replace(b"\n", b"")
         """`letters` as one byte for each unit of weight. Hashing and alignment work on this."""
         self.weight = len(self.stream)
+        self.has_look_alikes = False
+        """Whether `shown` has letters that stand in `raw` as their look-alikes."""
+
+    @lazy
+    def article(self) -> str:
+        """`raw`, with all but the article blanked out if it is a whole web page. Positions stay the same."""
+        return article_in_place(self.raw)
+
+    @lazy
+    def lined(self) -> str:
+        """`folded` with the line feeds of `shown`, which it has as spaces."""
+        return to_text(np.where(to_codes(self.shown) == 10, 10, to_codes(self.folded)))
 
     @lazy
     def letters(self) -> str:
         """Only the letters and digits of `folded`. `normalise` sets them where `stream` cannot tell."""
         return self.stream.decode()
-
-    @lazy
-    def canonical(self) -> str:
-        """Equal for two texts when they are exact copies: the letters, and each sign with those before it."""
-        signs = [
-            "".join(filter(str.isalnum, self.folded[max(0, sign.start() - 12) : sign.start()]))[-3:] + sign[0]
-            for sign in SIGN.finditer(self.folded)
-        ]
-        canonical = " ".join([self.letters, *signs])
-        for traditional, simplified in _EITHER_SCRIPT:
-            canonical = canonical.replace(traditional, simplified)
-        return canonical
-
-    @property
-    def identity(self) -> bytes:
-        """Equal only for exact copies. Finding the signs of a long text is slow, so all its symbols count."""
-        if self.weight <= _SIGNS_UP_TO:
-            return self.canonical.encode()
-        return self.folded.encode().translate(None, b" ")
 
     @lazy
     def figures(self) -> set[str]:
@@ -151,4 +124,5 @@ def _normalised(texts: Sequence[str], shown: Sequence[str]) -> list[Text]:
         made[number].letters = own
         if (restored := look_alikes.restored(shown[number])) != shown[number]:
             [made[number]] = _normalised([texts[number]], [restored])
+            made[number].has_look_alikes = True
     return made

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -139,7 +139,9 @@ class Vocabulary:
         import rjieba
 
         if not self._learned:
-            return rjieba._DEFAULT_JIEBA
+            return cast(
+                "rjieba.Jieba", rjieba
+            )  # the module's functions share the segmenter that it has loaded
         segmenter = rjieba.Jieba()
         for word, count in self._learned.items():
             if len(word) > 1 and not word.isascii() and not segmenter.has_word(word):

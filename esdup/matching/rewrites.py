@@ -1,0 +1,222 @@
+"""Find the passages that a query takes in other words, in what exact runs leave unexplained."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from esdup.lazy import lazy
+from esdup.matching.chains import Chain, chains
+from esdup.matching.findings import BEST_INEXACT, Verdict
+from esdup.matching.query import Query, covered, total, union
+from esdup.matching.reuse import CONDENSED, WHOLE, relation_by
+from esdup.matching.runs import Seeds
+from esdup.matching.sentences import Sentences
+from esdup.matching.strength import other_figures
+from esdup.results import Passage, Relation, RewordedPassage, Span
+from esdup.text.distances import lcs_length, lcs_ratio
+from esdup.text.hashing import Places
+from esdup.text.normalise import Text
+
+_SHORTEST = 40
+"""A stretch that weighs less is an edit between two passages, and is not looked into."""
+
+_LEAST_EVIDENCE = 15.0
+"""What a chain needs to carry on a passage of the same source. Alone, it must pass `_has_support`."""
+
+_MARGIN = 500
+"""How far beyond its spans a source is looked for."""
+
+_NEAR = 200
+"""Passages this close in both texts are one."""
+
+_LONG_VERBATIM = 300
+"""A verbatim passage of this weight stays one of its own beside a reworded one."""
+
+# The support for a chain is a sum. Its weights are those of a logistic regression, fitted on passages that
+# were translated twice or had words swapped, against news on recurring subjects.
+_PER_LOG_EVIDENCE, _PER_LOG_LINKS = 2.9, 1.2
+_PER_LCS = 8.3
+"""A rewrite keeps much of the order within its sentences too."""
+_PER_LINKED = 3.3
+"""For the share of the two passages that lies in links. A rewrite goes sentence by sentence."""
+_IF_WHOLE_SOURCE = 2.3
+_PER_FIGURE, _MOST_FIGURES = -2.3, 3
+"""Another day's report has other figures."""
+_PER_SET_PHRASES, _SET_PHRASE = -3.2, 20
+"""For the share in runs of that weight. Formulaic texts share long phrases and differ in what lies
+between."""
+_PER_RIVAL, _PAST_RIVALS = -12.0, 100
+"""For the evidence that another source has for the same sentences, over this one's: a routine report
+resembles many. Past that much evidence of its own it counts less and less, so that many rewrites do not
+excuse each other."""
+
+_SUPPORT = 21.5
+"""Lower finds looser rewrites, and reports more follow-up stories."""
+
+_SAME_WORDING = 0.85
+"""Sources whose passages have this share in common are copies of each other, and no rivals."""
+
+
+class Source(NamedTuple):
+    """A text that may have been rewritten at or near these spans of the query, and the verdict on it so
+    far."""
+
+    text: Text
+    spans: Sequence[Span]
+    verdict: Verdict
+
+
+class _Proposal(NamedTuple):
+    chain: Chain
+    source: Source
+    passage: RewordedPassage
+
+
+class Unexplained:
+    """The stretches of a query that are neither set aside nor in any of these passages."""
+
+    def __init__(self, query: Query, explained: Sequence[Span]) -> None:
+        self.query = query
+        starts, ends = query.outside(explained)
+        is_long = ends - starts >= _SHORTEST
+        self.starts, self.ends = starts[is_long], ends[is_long]
+        self.weight = int((self.ends - self.starts).sum())
+
+    @lazy
+    def _sentences(self) -> Sentences:
+        return Sentences(self.query.text)
+
+    @lazy
+    def _unexplained_sentences(self) -> tuple[Places, Places]:
+        """Their numbers, and where they start."""
+        edges = self._sentences.edges
+        numbers = (2 * covered(self.starts, self.ends, edges) > np.diff(edges)).nonzero()[0]
+        return numbers, edges.take(numbers)
+
+    def with_rewrites(self, sources: Sequence[Source]) -> list[Verdict]:
+        """The verdict on each source, with the reworded passages that it explains added."""
+        if not (self.weight and sources):
+            return [source.verdict for source in sources]
+        proposals = [list(self._proposals(source)) for source in sources]
+        by_sentence = defaultdict(list)
+        for proposal in itertools.chain.from_iterable(proposals):
+            for link in proposal.chain.links:
+                by_sentence[link.first].append(proposal)
+
+        def is_rewrite(proposal: _Proposal) -> bool:
+            if any(_are_neighbours(proposal.passage, known) for known in proposal.source.verdict.passages):
+                return True
+            sentences = range(proposal.chain.links[0].first, proposal.chain.links[-1].last)
+            rivals = {id(other): other for at in sentences for other in by_sentence[at]}
+            others = [other for other in rivals.values() if other.source is not proposal.source]
+            return _has_support(proposal, others, self.query.text)
+
+        return [
+            self._extended(source.verdict, source.text, list(filter(is_rewrite, found)))
+            for source, found in zip(sources, proposals, strict=True)
+        ]
+
+    def _proposals(self, source: Source) -> Iterator[_Proposal]:
+        ours, (numbers, starts) = self._sentences, self._unexplained_sentences
+        near = union([(start - _MARGIN, end + _MARGIN) for start, end in source.spans])
+        wanted = np.concatenate([numbers[slice(*starts.searchsorted(span))] for span in near])
+        if not (len(wanted) and source.text.weight):
+            return
+        theirs = Sentences(source.text)
+        for chain in chains(ours, wanted, theirs, _LEAST_EVIDENCE):
+            first, last = chain.links[0], chain.links[-1]
+            span = ours.edges[[first.first, last.last]].tolist()
+            source_span = theirs.edges[[first.source_first, last.source_last]].tolist()
+            yield _Proposal(chain, source, RewordedPassage(*span, *source_span))
+
+    def _extended(self, verdict: Verdict, source: Text, rewrites: Sequence[_Proposal]) -> Verdict:
+        if not rewrites:
+            return verdict
+        passages = _joined(sorted([*verdict.passages, *(each.passage for each in rewrites)]))
+        ours = self.query.share([passage[:2] for passage in passages])
+        known = [passage[2:] for passage in verdict.passages]
+        added = total(union([*known, *(each.passage[2:] for each in rewrites)])) - total(union(known))
+        # Sentences that a chain passes over in the source are absent from the query.
+        added = min(
+            added,
+            round(CONDENSED * sum(each.passage.query_end - each.passage.query_start for each in rewrites)),
+        )
+        theirs = min(1.0, verdict.source_coverage + added / source.weight)
+        cosines = [link.cosine for each in rewrites for link in each.chain.links]
+        gain = max(0.0, ours - verdict.query_coverage) * (1 + min(1.0, sum(cosines) / len(cosines))) / 2
+        return replace(
+            verdict,
+            relation=verdict.relation if verdict.relation is Relation.VARIANT else relation_by(ours, theirs),
+            score=min(verdict.score + gain, BEST_INEXACT),
+            query_coverage=ours,
+            source_coverage=theirs,
+            passages=passages,
+        )
+
+
+def _has_support(proposal: _Proposal, others: Sequence[_Proposal], text: Text) -> bool:
+    """Whether a chain shows a rewrite. The dearer terms are worked out only if they could decide."""
+    chain, (source, _, _), (start, end, source_start, source_end) = proposal
+    linked = 2 * sum(link.weight for link in chain.links) / (end - start + source_end - source_start)
+    support = (
+        _PER_LOG_EVIDENCE * math.log(chain.evidence)
+        + _PER_LOG_LINKS * math.log(len(chain.links))
+        + _PER_LINKED * linked
+        + _IF_WHOLE_SOURCE * (source_end - source_start >= WHOLE * source.weight)
+    )
+    if support + _PER_LCS < _SUPPORT:
+        return False
+    theirs = source.folded_between(source_start, source_end)
+    support += _PER_LCS * lcs_ratio(text.folded_between(start, end), theirs)
+    if support < _SUPPORT:
+        return False
+    support += _PER_FIGURE * min(
+        _MOST_FIGURES, other_figures(text, (start, end), source, (source_start, source_end))
+    )
+    lengths = Seeds(text.stream[start:end]).runs(source.stream[source_start:source_end]).length
+    support += _PER_SET_PHRASES * min(1.0, int(lengths[lengths >= _SET_PHRASE].sum()) / (end - start))
+    return support >= _SUPPORT and not any(
+        support + _rivalry(chain, other.chain) < _SUPPORT and not _has_wording(other, theirs)
+        for other in others
+    )
+
+
+def _rivalry(chain: Chain, other: Chain) -> float:
+    first, last = chain.links[0].first, chain.links[-1].last
+    evidence = sum(link.evidence for link in other.links if link.first < last and link.last > first)
+    return _PER_RIVAL * min(1.0, evidence / chain.evidence) * min(1.0, _PAST_RIVALS / chain.evidence)
+
+
+def _has_wording(proposal: _Proposal, wording: str) -> bool:
+    own = proposal.source.text.folded_between(*proposal.passage[2:])
+    return lcs_length(own, wording) >= _SAME_WORDING * min(len(own), len(wording))
+
+
+def _are_neighbours(one: Passage, other: Passage) -> bool:
+    apart = max(one.query_start - other.query_end, other.query_start - one.query_end)
+    return max(apart, one.source_start - other.source_end, other.source_start - one.source_end) <= _NEAR
+
+
+def _joined(passages: Sequence[Passage]) -> list[Passage]:
+    """Of passages in query order. Neighbours become one if either is reworded, and none overlaps the next."""
+    joined = list(passages[:1])
+    for passage in passages[1:]:
+        pair = before, _ = joined[-1], passage
+        is_apart = any(
+            not each.reworded and each.query_end - each.query_start >= _LONG_VERBATIM for each in pair
+        )
+        if passage.query_end <= before.query_end:
+            continue
+        if (before.reworded or passage.reworded) and not is_apart and _are_neighbours(before, passage):
+            source_span = min(each.source_start for each in pair), max(each.source_end for each in pair)
+            joined[-1] = RewordedPassage(before.query_start, passage.query_end, *source_span)
+        elif before.reworded and before.query_start < passage.query_start:
+            joined[-1:] = before._replace(query_end=min(before.query_end, passage.query_start)), passage
+        else:
+            joined.append(passage._replace(query_start=max(passage.query_start, before.query_end)))
+    return joined
