@@ -130,6 +130,22 @@ def test_one_id_in_two_indexes_is_two_documents(attach, http, name, target, serv
         assert verdicts(index.query(FIRST)) == [("a", "near")]
 
 
+def test_the_users_rules_for_duplicates_are_kept_for_later_runs(attach, http, name, target):
+    store(
+        http,
+        name,
+        **{key: {"body": FIRST, "date": f"2026-{day}"} for key, day in (("a", "01-01"), ("b", "06-01"))},
+    )
+    attach()
+    assert folded_ids(http, target) == [["a", "b"]]
+    attach(within="3d")
+    store(http, name, c={"body": FIRST, "date": "2026-06-02"}, undated={"body": SECOND})
+    errors = []
+    assert (attach(on_error=errors.append).fingerprinted, len(errors)) == (1, 1)
+    http("DELETE", f"/{name}/_doc/undated?refresh=true")
+    assert folded_ids(http, target) == [["a"], ["b", "c"]]
+
+
 def test_a_filtered_alias_shows_only_its_own_documents(http, name, server_url):
     store(http, f"{name}-all", a={"body": FIRST, "public": True}, b={"body": SECOND, "public": False})
     http("PUT", f"/{name}-all/_alias/{name}", {"filter": {"term": {"public": True}}})

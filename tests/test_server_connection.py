@@ -16,6 +16,7 @@ from support import faults
 from support.entries import SETTINGS, as_keys, created, entry, found, ids, put, stored
 from support.http import free_port
 
+from esdup.documents import raise_error
 from esdup.engines.base import Lookup, Scope
 from esdup.engines.server import ServerEngine
 from esdup.engines.server.connection import connect
@@ -42,7 +43,8 @@ def exercise(engine):
     ]
     assert list(map(ids, engine.search(lookups))) == [["a"], ["a"], []]
     assert found(engine, "word01", "words") == ids(engine.get(["a", "absent"])) == ["a"]
-    assert [engine.admit(entry(name, text="same"), "digest") for name in "cdb"] == [None, "c", "c"]
+    with engine.exclusive([entry("c")]):
+        engine.admit_all([entry("c")], raise_error)
     assert (engine.delete(["b"]), engine.count(scope)) == (1, 1)
     with engine.rebuild(SETTINGS) as new:
         put(new, *engine.scan(Scope()))

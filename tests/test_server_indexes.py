@@ -19,7 +19,7 @@ def test_the_component_template_is_the_mapping_for_users_indexes():
     )
     assert template | {"_meta": {"esdup": SETTINGS}} == ours
     assert ours["properties"]["esdup"]["properties"].keys() == {
-        *KEY_FIELDS,
+        *(name for name in KEY_FIELDS if name != "twins"),
         *RANKED_FIELDS,
         "tags",
         "group",
@@ -90,6 +90,15 @@ def test_three_shards_rank_as_one_and_outlast_a_rebuild(server_engine, http, nam
     assert http("GET", f"/{name}/_count")["_shards"]["total"] == 3
     assert found(engine, " ".join(tokens), size=11) == [f"holds{n}" for n in range(12, 1, -1)]
     assert len(stored(engine)) == 611
+
+
+def test_only_a_load_that_doubles_the_index_is_merged(server_engine, proxy, monkeypatch):
+    monkeypatch.setattr("esdup.engines.server.engine._LARGE_LOAD_BYTES", 5_000)
+    engine, merges = created(server_engine(proxy.url)), []
+    for entries in (numbered(2), numbered(100, 2), numbered(60, 102)):
+        put(engine, *entries)
+        merges.append(len(proxy.sent("_forcemerge")))
+    assert merges == [0, 1, 1]
 
 
 def test_a_rebuild_through_an_alias_keeps_every_name(server_engine, http, name):

@@ -50,9 +50,16 @@ def _field_options(command: options.Command) -> options.Command:
 )
 @click.option("--slice", callback=_slice, metavar="K/N", help="Take one of N shares of a large first run.")
 @click.option("--dry-run", is_flag=True, help="Check and count, and write nothing.")
+@options.duplicate_options
 @options.settings_options
 @options.index_options
-def attach(source: str, settings: dict[str, Any], open_index: options.Opener, **choices: Any) -> int:
+def attach(
+    source: str,
+    duplicates: dict[str, Any],
+    settings: dict[str, Any],
+    open_index: options.Opener,
+    **choices: Any,
+) -> int:
     """Fingerprint an existing index, alias or data stream on the server.
 
     SOURCE is only read, into the index named by --index, unless --in-place is given. Run it again to
@@ -66,7 +73,12 @@ def attach(source: str, settings: dict[str, Any], open_index: options.Opener, **
     intake = Intake()
     with progress("Attaching", shown=not choices["follow"]) as update:
         done = target.attach(
-            source, **choices, on_error=intake.refuse, on_progress=update, on_pass=_PassReport(source)
+            source,
+            **choices,
+            **duplicates,
+            on_error=intake.refuse,
+            on_progress=update,
+            on_pass=_PassReport(source),
         )
     verb = "would fingerprint" if choices["dry_run"] else "fingerprinted"
     return intake.finish(

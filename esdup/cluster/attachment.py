@@ -4,9 +4,10 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from esdup.documents import OnError
+from esdup.duplicates.policy import DuplicateOptions
 from esdup.engines.base import Engine
 from esdup.errors import UsageError
 
@@ -48,7 +49,9 @@ class PreparedTemplate:
     """False if it had the mapping already."""
 
 
-class AttachOptions(TypedDict, total=False):
+class AttachOptions(DuplicateOptions, total=False):
+    """If none of the `DuplicateOptions` is given, those of the last run hold."""
+
     text_fields: Sequence[str] | None
     """Dotted paths. By default those of the last run or of the mapping, and otherwise `text`."""
     title_field: str | None

@@ -34,8 +34,7 @@ class Beside(Target):
         super().__init__(engine, source, options)
         self._copies, self._read_settings = RemoteIndex(engine.connection, engine.name), settings
         self.source.shards()
-        recorded = self.progress_index().load().get(source)
-        self._choose_fields(recorded.layout if recorded else None)
+        self._choose_fields(self.saved.layout if self.saved else None)
         self._exists = not self._is_dry or engine.settings() is not None
         self.settings = settings(not self._is_dry) if self._exists else Settings()
         definitions = self._copies.definitions() if self._exists else {}
@@ -44,10 +43,10 @@ class Beside(Target):
                 f"{engine.name!r} cannot hold the copies: it is an index of your own, or is itself behind "
                 f"{source!r}. Name another with --index"
             )
-        self._made_with = orjson.dumps([source, self.layout])
-        self.basis = digest(
-            self._made_with, *(d["settings"]["index.uuid"].encode() for d in definitions.values())
-        )
+        identity = [each["settings"]["index.uuid"] for each in definitions.values()]
+        # A rebuild keeps the copies, but groups them by the default rules.
+        self._made_with = orjson.dumps([source, self.layout, self.duplicates and [self.duplicates, identity]])
+        self.basis = digest(self._made_with, orjson.dumps(identity))
         self.listed = {}
         self._tags: dict[Shard, str] = {}
         self._current_tags: set[str] = set()

@@ -38,8 +38,8 @@ class Follower:
     def __init__(self, target: Target, processes: int, options: AttachOptions) -> None:
         self._target, self._source, self._processes, self._options = target, target.source, processes, options
         self._slice, self._is_dry = options.get("slice"), options.get("dry_run", False)
-        self._progress_index = target.progress_index()
-        self._progress = Progress(self._source.name, target.layout, target.basis)
+        self._progress_index = target.progress_index
+        self._progress = Progress(self._source.name, target.layout, target.duplicates, target.basis)
         self._refused: dict[Shard, set[int]] = defaultdict(set)
         """The sequence numbers of the documents that cannot be fingerprinted."""
         self._errors: dict[str, InputError] = {}
@@ -67,7 +67,7 @@ class Follower:
     def _resume(self) -> None:
         if self._is_dry:
             return
-        saved = self._progress_index.load().get(self._source.name)
+        saved = self._target.saved
         if saved is None or saved.basis != self._progress.basis:
             self._progress_index.save(self._progress, refresh=True)
         elif not self._slice:

@@ -54,9 +54,8 @@ class InPlace(Target):
         before = Settings.from_json(recorded_settings(self.source.definitions))
         self._choose_fields(before.layout)
         self.settings = replace(before, layout=self.layout, **wanted)
-        self.basis = digest(
-            orjson.dumps(self.settings.to_json() | {"layout": self.layout | {"writable": None}})
-        )
+        made_with = self.settings.to_json() | {"layout": self.layout | {"writable": None}}
+        self.basis = digest(orjson.dumps([made_with, self.duplicates], option=orjson.OPT_SORT_KEYS))
         self.listed = {
             "version": True,
             "docvalue_fields": [{"field": "esdup.stamp"}, {"field": "esdup.group"}],

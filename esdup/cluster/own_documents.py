@@ -1,14 +1,14 @@
 """For users who write their own documents to their own index: esdup's mapping and fields."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Unpack
 from uuid import uuid4
 
 from esdup.cluster.text_fields import chosen_layout
-from esdup.documents import Document, as_document
+from esdup.documents import Document, checked_document
+from esdup.duplicates.policy import DuplicateOptions, Policy
 from esdup.engines.server.layouts import UserLayout
 from esdup.engines.server.mapping import esdup_mapping
-from esdup.indexing.batch import Batch
 from esdup.indexing.indexer import Indexer
 from esdup.pipelines import document_batches
 from esdup.settings import Settings
@@ -43,8 +43,9 @@ def fields(
 
     Knowing no other document, it gives a `group` that only exact copies share.
     """
-    document = as_document({**(meta or {}), "id": uuid4().hex, "text": text, "title": title})
-    return Batch([document], Settings(lean=lean, tenant_field=tenant_field)).fields[0]
+    document = checked_document(uuid4().hex, text, title, meta or {})
+    [entry] = Indexer(None, Settings(lean=lean, tenant_field=tenant_field)).entries_of([document])
+    return dict(entry.fields)
 
 
 def with_fields(
@@ -54,16 +55,16 @@ def with_fields(
     title_field: str | None = "title",
     lean: bool = False,
     tenant_field: str | None = None,
+    **options: Unpack[DuplicateOptions],
 ) -> Iterator[dict[str, Any]]:
     """Copies of `helpers.bulk` actions, in order, with `esdup` added to each document that they index.
 
-    Duplicates among the actions share a `group`. Deletes and updates pass through unchanged.
+    Duplicates among the actions share a `group`, and `options` say what counts as one. Deletes and updates
+    pass through unchanged.
     """
-    layout, settings = (
-        UserLayout(**chosen_layout(text_field, title_field or "")),
-        Settings(lean=lean, tenant_field=tenant_field),
-    )
-    indexer = Indexer(None, settings)
+    layout = UserLayout(**chosen_layout(text_field, title_field or ""))
+    policy = Policy.of(options, tenant_field)
+    indexer = Indexer(None, Settings(lean=lean, tenant_field=tenant_field), policy=policy)
 
     def read(action: Mapping[str, Any]) -> tuple[Mapping[str, Any], Document | None]:
         if action.get("_op_type", "index") not in ("index", "create"):
@@ -72,13 +73,13 @@ def with_fields(
             k: v for k, v in action.items() if k[0] != "_" and k not in _ACTION_KEYS
         }
         found = layout.document("", source)
-        return action, as_document(
-            {**found.meta, "id": action.get("_id", uuid4().hex), "text": found.text, "title": found.title}
-        )
+        document = checked_document(action.get("_id", uuid4().hex), found.text, found.title, found.meta)
+        policy.check(document)
+        return action, document
 
     for batch in document_batches(map(read, actions), lambda pair: pair[1] or Document("", "")):
         documents = [document for _, document in batch if document]
-        entries = iter(indexer.finish(Batch(documents, settings)) if documents else ())
+        entries = iter(indexer.entries_of(documents))
         for action, document in batch:
             added = {"esdup": next(entries).fields} if document else {}
             yield (

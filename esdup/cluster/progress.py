@@ -24,7 +24,9 @@ _log = logging.getLogger("esdup")
 class Progress:
     source: str
     layout: Json
-    basis: str = ""
+    duplicates: Json
+    """The `DuplicateOptions`."""
+    basis: str
     """A digest of all that the fingerprints depend on. With another, the checkpoints say nothing."""
     checkpoints: dict[str, Checkpoint] = field(default_factory=dict)
     """By the key of each shard."""

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, cast
 
 from esdup.cluster.attachment import Attached, AttachOptions
@@ -12,6 +13,7 @@ from esdup.cluster.progress import ProgressIndex
 from esdup.cluster.source import Shard, Source, Survey
 from esdup.cluster.text_fields import check_field, chosen_layout
 from esdup.documents import Document, OnError, checked_document
+from esdup.duplicates.policy import DuplicateOptions, Policy
 from esdup.engines.base import Engine, Entry, Lookup
 from esdup.engines.server import ServerEngine
 from esdup.engines.server.layouts import UserLayout, origin_of, unique_name
@@ -48,6 +50,10 @@ class Target(ABC):
     def __init__(self, engine: ServerEngine, source: str, options: AttachOptions) -> None:
         self.engine, self.source = engine, Source(engine.connection, source)
         self._options, self._is_dry = options, options.get("dry_run", False)
+        self.progress_index = ProgressIndex(engine.connection, engine.first_name())
+        self.saved = self.progress_index.load().get(source)
+        """What the last run left."""
+        self.duplicates = _given_duplicate_options(options) or (self.saved.duplicates if self.saved else {})
 
     @abstractmethod
     def prepare(self, shards: Sequence[Shard]) -> None:
@@ -93,14 +99,15 @@ class Target(ABC):
         """After each pass: drop what deleted documents left behind, and say how many they were."""
         return 0
 
-    def progress_index(self) -> ProgressIndex:
-        return ProgressIndex(self.engine.connection, self.engine.first_name())
+    @cached_property
+    def policy(self) -> Policy:
+        return Policy.of(self.duplicates, self.settings.tenant_field)
 
     def document(self, hit: Json) -> Document:
         """The document within the limits, and free of what JSON cannot hold."""
         found = UserLayout(**self.layout).document(hit["_id"], hit.get("_source", {}))
         document = checked_document(found.id, found.text, found.title, found.meta)
-        self.settings.tenant(document)
+        self.policy.check(document)
         return document
 
     def earlier(self, hidden_groups: Container[str] = ()) -> "Earlier":
@@ -118,7 +125,9 @@ class Target(ABC):
                 name = unique_name(change.document.id, origin_of(change.hit), self.source.name)
                 yield replace(change.document, id=name)
 
-        for entries in Indexer(cast(Engine | None, earlier), self.settings).entries(documents(), processes):
+        for entries in Indexer(cast(Engine | None, earlier), self.settings, policy=self.policy).entries(
+            documents(), processes
+        ):
             yield [(waiting.popleft(), entry.fields) for entry in entries]
 
     def _choose_fields(self, recorded: Mapping[str, Any] | None) -> None:
@@ -127,6 +136,14 @@ class Target(ABC):
         for path in [*self.layout["text_fields"], *filter(None, [title_field])]:
             if path not in UserLayout(**recorded).paths if recorded else True:
                 check_field(self.source.remote, path)
+
+
+def _given_duplicate_options(options: Mapping[str, Any]) -> Json:
+    """Checked, and as JSON can hold them."""
+    given = {name: options[name] for name in DuplicateOptions.__optional_keys__ & options.keys()}
+    policy = Policy.of(given)
+    given |= {"ignore": list(policy.ignore) or None, "within": policy.within and f"{policy.within}s"}
+    return {name: given[name] for name in sorted(given) if given[name] is not None}
 
 
 class Earlier:

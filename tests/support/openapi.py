@@ -23,7 +23,7 @@ FOLDER = Path(os.environ.get("ESDUP_TEST_OPENAPI") or Path(__file__).parents[3] 
 # Every request takes these, so the files leave them out.
 _COMMON_PARAMETERS = {"filter_path", "error_trace", "human", "pretty"}
 # esdup goes on without these where a server lacks them.
-_OPTIONAL = "GET .*/_stats/|GET /_template$"
+_OPTIONAL = "GET .*/_stats/|GET /_template$|POST .*/_forcemerge"
 
 _checked: set[str] = set()
 

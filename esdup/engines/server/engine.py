@@ -3,15 +3,15 @@
 import math
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from itertools import starmap
 from typing import Any, Self
 
 from esdup.documents import OnError, batches
-from esdup.engines.base import MAX_HITS, MOST_ADMITTED, Entry, Lookup, Scope
+from esdup.engines.base import MAX_HITS, Entry, Lookup, Scope
 from esdup.engines.server import queries, rebuild
-from esdup.engines.server.admission import Admission
 from esdup.engines.server.connection import Connection
 from esdup.engines.server.layouts import NATIVE, Layout, UserLayout
 from esdup.engines.server.mapping import agreed_settings, index_mapping, is_native
@@ -22,21 +22,20 @@ from esdup.engines.server.scroll import scroll
 from esdup.engines.server.turns import Turns
 from esdup.errors import EngineError, EsdupError, IndexMismatchError, IndexMissingError, UsageError
 
-IDS_PER_REQUEST, _CLAIMS_PER_REQUEST = 2_000, 500
+IDS_PER_REQUEST = 2_000
+
+_LARGE_LOAD_BYTES, _SEGMENT_BYTES = 2**24, 2**32
+"""A server no longer merges a segment of over 5 GB by itself, so its deleted documents would pile up."""
 
 
 class ServerEngine:
     """See `Engine`. Closing it closes `connection` too."""
-
-    is_grouped = True
 
     def __init__(self, connection: Connection, name: str) -> None:
         self._index = RemoteIndex(connection, name)
         self.name = name
         self.connection, self.location = connection, connection.location
         self._claims: RemoteIndex | None = None
-        self._admitted: dict[str, Entry] = {}
-        self._lock = threading.Lock()
         self._has_unrefreshed = False
         self._copies_checked = -math.inf, False
         self._agreed: tuple[dict[str, Json], Json] | None = None
@@ -66,7 +65,7 @@ class ServerEngine:
     def write(self, batches: Iterable[Sequence[Entry]], on_error: OnError) -> None:
         self._index.forget()
         concrete = self._own_index("add to")
-        settings = self._settings()
+        settings, written = self._settings(), Counter[str]()
 
         def check_unchanged() -> None:
             # A server makes up an index for a write to a missing one, and cannot be told not to.
@@ -80,7 +79,9 @@ class ServerEngine:
         def operations() -> Iterator[dict[str, bytes]]:
             for batch in batches:
                 check_unchanged()
-                yield self._sources(batch)
+                sources = self._sources(batch)
+                written.update(documents=len(sources), size=sum(map(len, sources.values())))
+                yield sources
 
         def on_outcome(name: str, outcome: Json) -> None:
             if "error" in outcome:
@@ -92,6 +93,8 @@ class ServerEngine:
             check_unchanged()
 
         Pipeline(self._index, self._sender(concrete), on_outcome).run(operations(), finish)
+        if self._layout() is NATIVE:
+            self._merge_after_load(written["documents"], written["size"])
 
     def exclusive(self, entries: Sequence[Entry] = ()) -> AbstractContextManager[Sequence[Entry]]:
         return (
@@ -108,30 +111,8 @@ class ServerEngine:
             if "error" in outcome:
                 on_error(refused(name, outcome))
 
-    def admit(self, entry: Entry, digest: str) -> str | None:
-        winner = self._admission().admit(entry, digest)
-        if winner is None:
-            with self._lock:
-                self._admitted.pop(entry.document.id, None)
-                self._admitted[entry.document.id] = entry
-            if len(self._admitted) >= MOST_ADMITTED:
-                self._refresh()
-        return winner
-
-    def settle(self, digests: Mapping[str, str]) -> dict[str, str]:
-        lost: dict[str, str] = {}
-        for some in batches(digests.items(), lambda _: 1, _CLAIMS_PER_REQUEST):
-            lost.update(self._admission().losers(dict(some)))
-        if lost:
-            self.delete(lost)
-        return lost
-
-    def admitted(self) -> Sequence[Entry]:
-        with self._lock:
-            return list(self._admitted.values())
-
     def refresh(self) -> None:
-        if self._admitted or self._has_unrefreshed:
+        if self._has_unrefreshed:
             self._refresh()
 
     def search(self, lookups: Sequence[Lookup]) -> list[list[Entry]]:
@@ -285,9 +266,6 @@ class ServerEngine:
     def _scroll(self, query: Json, layout: Layout) -> Iterator[Json]:
         return scroll(self._index, {"query": query, "_source": layout.source_filter})
 
-    def _admission(self) -> Admission:
-        return Admission(self._index, self._claims_index(), self._layout())
-
     def _claims_index(self) -> RemoteIndex:
         # Named after the index and not its alias, so that all who write to it share their claims.
         name = f"{rebuild.first_name(self._own_index('add to'))}-esdup-claims"
@@ -297,14 +275,20 @@ class ServerEngine:
         return claims
 
     def _refresh(self) -> None:
-        shown = self.admitted()
         self._has_unrefreshed, self._copies_checked = False, (-math.inf, False)
         try:
             self._index.refresh()
         except BaseException:
             self._has_unrefreshed = True
             raise
-        with self._lock:
-            for entry in shown:
-                if self._admitted.get(entry.document.id) is entry:
-                    del self._admitted[entry.document.id]
+
+    def _merge_after_load(self, documents: int, size: int) -> None:
+        """A load leaves a dozen segments, and a query takes about half as long on one.
+
+        Only a load that has doubled the index is followed by a merge, which rewrites all of it.
+        """
+        if size >= _LARGE_LOAD_BYTES and 2 * documents >= self._index.count({"match_all": {}}):
+            params = {"max_num_segments": str(1 + 2 * size // _SEGMENT_BYTES), "wait_for_completion": "false"}
+            # Serverless has no such request, and Elasticsearch 7 cannot run it in the background.
+            with suppress(EsdupError):
+                self.connection.send("POST", f"{self._index.path}/_forcemerge", **params)
