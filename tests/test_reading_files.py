@@ -176,6 +176,12 @@ def test_pdf(load):
     assert document.text == "The library opens\nlate."
 
 
+def test_short_pdfs_that_differ_in_a_picture(load):
+    question = "q 9 0 0 9 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID {} EI Q BT /F 12 Tf 9 99 Td (Name it.) Tj ET"
+    first, second = (load("a.pdf", pdf(question.format(pixel))).text for pixel in "xy")
+    assert first != second and first.startswith('Name it.\n<img src="')
+
+
 def test_a_pdf_whose_font_maps_to_no_characters(load):
     glyphs = "".join(f"/glyph{number}" for number in range(60))
     with pytest.raises(InputError, match=r"fonts do not say.*OCR"):

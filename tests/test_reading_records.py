@@ -2,6 +2,7 @@
 
 import datetime
 import gzip
+import io
 import json
 import random
 
@@ -58,6 +59,7 @@ LAYOUTS = [
     ("a.csv", "Exported by,Ann\nid,text" + TABLE.removeprefix("id,text")),
     ("a.csv", "Description,Posts of May\n\n" + TABLE),
     ("a.csv", "Questions\n" + TABLE),
+    ("a.csv", f"```csv\n{TABLE}```\n"),
     ("a.xls", TABLE.replace("id,text", "id\ttext").replace("1,", "1\t").replace("2,", "2\t").encode("gbk")),
     (
         "a.xls",
@@ -169,9 +171,9 @@ def test_columns_by_number_when_there_is_no_header(load):
 
 def test_no_column_is_lost(load):
     documents, _ = load(
-        "a.csv", "id,url,title,text,n,n,\n1,u,t,x,2,3,4\n", text_field="title", id_field="url"
+        "a.csv", "id,url,title,text,n,n,, m \n1,u,t,x,2,3,4,5\n", text_field="title", id_field="url"
     )
-    meta = {"original_id": "1", "original_text": "x", "n": "2", "n (6)": "3", "column 7": "4"}
+    meta = {"original_id": "1", "original_text": "x", "n": "2", "n (6)": "3", "column 7": "4", "m": "5"}
     assert documents == [Document("u", "t", meta=meta)]
 
 
@@ -210,6 +212,21 @@ def test_excel_sheets(tmp_path):
     assert [row for _, row in rows[1:]] == [{"title": "明天有雨"}]
     assert sorted(skipped) == [f'{path}, sheet "Notes"', f'{path}, sheet "Old"']
     assert [str(error).partition(": ")[0] for error in errors] == [f'{path}, sheet "May", row 6']
+
+
+def test_excel_keeps_exponents_underlines_and_pictures(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_column("A1", ["question", "", "Name it.", "Name it."])
+        raised, underlined = (workbook.add_format({style: 1}) for style in ("font_script", "underline"))
+        sheet.write_rich_string("A2", "Is 2", raised, "3", " < 9 ", underlined, "odd", "?")
+        for cell, colour in {"B3": b"\0", "B4": b"\1"}.items():
+            picture = b"GIF89a\1\0\1\0" + colour * 30
+            sheet.insert_image(cell, "a.gif", {"image_data": io.BytesIO(picture)})
+    (power, _), (first, row), (second, _) = read_rows([tmp_path / "a.xlsx"])
+    assert power.text == "Is 2^3 < 9 <u>odd</u>?"
+    assert first.text.startswith("Name it.\n<img") and first.text != second.text and first.id != second.id
+    assert row == {"question": "Name it."}
 
 
 def test_pairs(tmp_path):

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -15,6 +16,7 @@ RUN_MARK = re.compile("\ufdd0(\\d{1,9})\ufdd1")
 """Numbers a run of the source for `blanking`, and takes no room. Unicode reserves these two for such use."""
 
 _UNSEEN = name_set("script style template svg canvas iframe select button title rt rp video audio")
+_CHILDREN_OF_EXPONENT = 5
 _HIDING_STYLE = re.compile(r"(?<![\w-])display\s*:\s*none", re.IGNORECASE)
 _UNDERLINING_STYLE = re.compile(r"text-decoration(-line)?\s*:[^;]*underline", re.IGNORECASE)
 
@@ -105,8 +107,9 @@ def _inline_markup(node: LexborNode, tag: str, entering: bool) -> str:
         address = node.attrs.get("data-src") or node.attrs.get("src")
         return Reference(picture_tag(address)) if entering and address else ""
     if tag in ("sup", "sub"):
-        text = RUN_MARK.sub("", node.text(deep=False) or node.text()).strip()
-        is_kept = bool(EXPONENT_OR_INDEX.fullmatch(text)) and not node.css_first("a")
+        children = list(islice(node.iter(), _CHILDREN_OF_EXPONENT))
+        text = RUN_MARK.sub("", "".join(each.text(deep=False) for each in (node, *children))).strip()
+        is_kept = bool(EXPONENT_OR_INDEX.fullmatch(text)) and all(child.tag != "a" for child in children)
     else:
         style = node.attrs.get("style") if tag == "span" else None
         is_kept = tag == "u" or bool(style and _UNDERLINING_STYLE.search(style))

@@ -13,6 +13,7 @@ from esdup.reading.options import ReadOptions
 from esdup.reading.rows import PlacedRow
 
 _DELIMITERS = ",\t;|"
+_CODE_FENCE = re.compile(r"```\w*\s*")
 _EXCEL_HINT = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 
 
@@ -21,6 +22,9 @@ def read_delimited(lines: Iterator[str], options: ReadOptions, *, delimiter: str
     # The limit is shared by the whole process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
     head = list(islice(lines, HEAD_ROWS))
+    if head and _CODE_FENCE.fullmatch(head[0]):  # pasted from a chat or from Markdown
+        lines = ("\n" if _CODE_FENCE.fullmatch(line) else line for line in chain(head, lines))
+        head = list(islice(lines, HEAD_ROWS))
     if head and (hint := _EXCEL_HINT.fullmatch(head[0])):
         delimiter, head[0] = hint[1], "\n"
     else:

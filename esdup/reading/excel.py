@@ -12,6 +12,8 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Pass
 from esdup import limits
 from esdup.errors import InputError
 from esdup.reading.grids import HEAD_ROWS, GridRow, cells_of, find_header, read_grid
+from esdup.reading.office.package import Package
+from esdup.reading.office.sheets import row_pictures, with_notation
 from esdup.reading.options import ReadOptions
 from esdup.reading.rows import PlacedRow
 from esdup.reading.streams import HEAD_BYTES, Unpacking, check_size, open_package
@@ -31,11 +33,15 @@ def read_workbook(
     `on_skip` gets the name of each hidden sheet, and of each with no header (a cover, notes) in a
     workbook where another has one.
     """
+    pictures: dict[str, str] = {}
     if data.startswith(b"PK"):
-        _check_cells(open_package(data, unpacking))
+        _check_cells(archive := open_package(data, unpacking))
+        package = Package(archive, unpacking)
+        pictures = {_place(*row): tags for row, tags in row_pictures(package).items()}
+        data = with_notation(data, package)
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
-            yield from _read_sheets(workbook, options, on_skip)
+            yield from _read_sheets(workbook, options, pictures, on_skip)
     except PasswordError:
         raise InputError("it is protected by a password") from None
     except CalamineError as error:
@@ -43,7 +49,7 @@ def read_workbook(
 
 
 def _read_sheets(
-    workbook: CalamineWorkbook, options: ReadOptions, on_skip: Callable[[str], None]
+    workbook: CalamineWorkbook, options: ReadOptions, pictures: dict[str, str], on_skip: Callable[[str], None]
 ) -> Iterator[PlacedRow]:
     def load(name: str) -> Iterator[GridRow]:
         return _rows(workbook.get_sheet_by_name(name, load_merged_cells=False))
@@ -57,19 +63,21 @@ def _read_sheets(
         head = list(islice(rows, HEAD_ROWS))
         if find_header(cells_of(head), options):
             any_header = True
-            yield from _read_sheet(sheet.name, chain(head, rows), options)
+            yield from _read_sheet(sheet.name, chain(head, rows), options, pictures)
         elif head:
             headless.append(sheet.name)
     for name in headless:
         if any_header:
             on_skip(name)
         else:
-            yield from _read_sheet(name, load(name), options)
+            yield from _read_sheet(name, load(name), options, pictures)
 
 
-def _read_sheet(name: str, rows: Iterator[GridRow], options: ReadOptions) -> Iterator[PlacedRow]:
+def _read_sheet(
+    name: str, rows: Iterator[GridRow], options: ReadOptions, pictures: dict[str, str]
+) -> Iterator[PlacedRow]:
     try:
-        yield from read_grid(rows, options)
+        yield from read_grid(rows, options, pictures=pictures)
     except InputError as error:
         yield f'sheet "{name}"', error
 
@@ -77,7 +85,11 @@ def _read_sheet(name: str, rows: Iterator[GridRow], options: ReadOptions) -> Ite
 def _rows(sheet: CalamineSheet) -> Iterator[GridRow]:
     if sheet.start is not None:
         for number, cells in enumerate(sheet.iter_rows(), 1):
-            yield f'sheet "{sheet.name}", row {number}', [_value(cell) for cell in cells]
+            yield _place(sheet.name, number), [_value(cell) for cell in cells]
+
+
+def _place(sheet: str, row: int) -> str:
+    return f'sheet "{sheet}", row {row}'
 
 
 def _value(cell: Any) -> Any:

@@ -1,7 +1,7 @@
 """Records from rows of cells, whether those come from CSV or Excel."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -102,8 +102,17 @@ def cells_of(rows: Iterable[GridRow]) -> list[Cells]:
     return [cells if isinstance(cells, list) else [] for _, cells in rows]
 
 
-def read_grid(rows: Iterator[GridRow], options: ReadOptions, *, delimiter: str = " ") -> Iterator[PlacedRow]:
-    """Each row's record. In a table of one column, cells that `delimiter` split are joined again."""
+def read_grid(
+    rows: Iterator[GridRow],
+    options: ReadOptions,
+    *,
+    delimiter: str = " ",
+    pictures: Mapping[str, str] | None = None,
+) -> Iterator[PlacedRow]:
+    """Each row's record. In a table of one column, cells that `delimiter` split are joined again.
+
+    `pictures` has the tags of the pictures that lie over a row, by its place. They join its text.
+    """
     head = list(islice(rows, HEAD_ROWS))
     sample = cells_of(head)
     start, header = _layout(sample, options)
@@ -132,7 +141,12 @@ def read_grid(rows: Iterator[GridRow], options: ReadOptions, *, delimiter: str =
         for column in unnamed:
             if record[column] == "":
                 del record[column]
-        yield place, row_of(record, fields)
+        if pictures and place in pictures:
+            column = fields.text[-1][0]
+            row = row_of(record | {column: f"{record.get(column, '')}\n{pictures[place]}"}, fields)
+            yield place, row if isinstance(row, InputError) else (row[0], record)
+        else:
+            yield place, row_of(record, fields)
 
 
 def _layout(rows: list[Cells], options: ReadOptions) -> tuple[int, Cells]:

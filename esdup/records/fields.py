@@ -142,7 +142,7 @@ def _option_fields(columns: Sequence[str]) -> list[str]:
 
 
 def _metadata_name(column: str, columns: Sequence[str]) -> str:
-    name = column
+    name = column.strip()
     while name in ROLES or (name != column and name in columns):
         name = f"original_{name}"
     return name

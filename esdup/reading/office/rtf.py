@@ -10,7 +10,7 @@ _MEANINGFUL_FORMAT = re.compile(rb"\\(?:pict|object|moMath|shptxt|footnote|super
 _PICTURE = re.compile(
     r"(?:\{\\\*\\shppict\s*)?\{\\pict\b(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"
 )
-_RAISED = re.compile(r"\\super\b ?((?:\\[a-z]+-?\d* ?|\s)*+)([\w+-]+)")
+_RAISED = re.compile(r"\\super\b ?((?:\\[a-z]+-?\d* ?|\s){0,20}+)([\w+-]+)")
 _HIDDEN = re.compile(r"\\v(?![a-z0-9])(?:[^{}\\]++|\\(?!v0|plain).)*+", re.DOTALL)
 
 
