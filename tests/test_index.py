@@ -4,6 +4,7 @@ import time
 from datetime import date, timedelta
 
 import pytest
+from support.copies import reposted
 from support.prose import Prose, verdicts
 from test_compare import CASES, QUESTION
 
@@ -18,14 +19,15 @@ def test_each_relation(index, prose):
     part = text[len(text) // 3 : 2 * len(text) // 3]
     queries = {
         "exact": f"<p>{text.upper()}</p>",
-        "near": prose.edited(text),
+        "near": reposted(text),
+        "variant": prose.edited(text),
         "excerpt": part,
         "includes": prose.join(prose.text(), text),
         "overlap": prose.join(prose.text(), part),
     }
     results = list(index.query_many([*queries.values(), prose.text(), "", "？！"]))
     assert list(map(verdicts, results)) == [*([("d3", relation)] for relation in queries), [], [], []]
-    assert [result.reused for result in results] == pytest.approx([1, 1, 1, 0.5, 0.25, 0, 0, 0], abs=0.06)
+    assert [result.reused for result in results] == pytest.approx([1, 1, 1, 1, 0.5, 0.25, 0, 0, 0], abs=0.06)
 
 
 @pytest.mark.parametrize("options", [{}, {"topic": True}, {"measure": "lcs"}], ids=str)
@@ -114,7 +116,7 @@ def test_text_that_is_stored_many_times_is_no_boilerplate(index, prose):
         {"id": f"paper{n}", "text": prose.join(prose.text(), paragraph, prose.text())} for n in range(40)
     )
     for query, relation in [
-        (prose.edited(article), "near"),
+        (prose.edited(article), "variant"),
         (article[:150], "excerpt"),
         (paragraph, "excerpt"),
     ]:
@@ -149,8 +151,8 @@ def test_ignored_text(index, prose):
 
 def test_titles_of_long_documents(index):
     index.add([{"id": "a", "title": "图书馆周末延长开放时间", "text": Prose().text()}])
-    assert verdicts(index.query("图书馆周末将延长开放时间", field="title")) == [("a", "near")]
-    assert verdicts(index.query("图书馆周末将延长开放时间")) == []
+    assert verdicts(index.query("【转载】图书馆周末延长开放时间", field="title")) == [("a", "near")]
+    assert verdicts(index.query("【转载】图书馆周末延长开放时间")) == []
 
 
 @pytest.mark.parametrize("measure", ["lcs", "cosine", "edit", "hamming", "words"])
@@ -185,7 +187,7 @@ def test_every_document_within_simhash_distance_three_is_found(index):
 def test_filters_apply_before_the_list_is_cut(index, prose):
     text = prose.text()
     index.add({"id": n, "text": text, "site": {"name": "a"}, "day": "2026-01-01"} for n in range(40))
-    index.add([{"id": "b", "text": prose.edited(text), "site": {"name": ["b", 7]}, "day": "2026/2/1 18:00"}])
+    index.add([{"id": "b", "text": reposted(text), "site": {"name": ["b", 7]}, "day": "2026/2/1 18:00"}])
     for wanted in (
         {"site.name": "b"},
         {"site.name": ["7", "c"]},
@@ -232,7 +234,7 @@ def test_odd_records_come_back_whole(index, prose):
 def test_good_records_are_kept_beside_bad_ones(index, monkeypatch):
     monkeypatch.setattr(esdup.limits, "DOCUMENT_BYTES", 100)
     with pytest.raises(esdup.InputError, match=r'2 stored, 3 refused.*no "text"'):
-        index.add([{"text": "a"}, {"body": "b"}, {"text": ["c"]}, {"text": "长" * 40}, {"text": "d"}])
+        index.add([{"text": "a"}, {"colour": "b"}, 7, {"text": "长" * 40}, {"text": "d"}])
     assert index.status()["documents"] == 2
 
 

@@ -51,6 +51,7 @@ class Preparer(NamedTuple):
         fields = self.settings.fingerprinter.fields(documents, texts)
         made = describe(documents, np.arange(len(texts)), self.policy, texts) if described else None
         for document, row in zip(documents, fields, strict=True):
+            self.policy.check(document)
             if document.file:
                 row["file"] = document.file
         if self.is_grouped:
