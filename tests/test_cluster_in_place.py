@@ -173,6 +173,17 @@ def test_a_month_that_was_made_read_only_does_not_stop_the_others(attach, http, 
     ]
 
 
+def test_a_run_that_was_cut_short_leaves_the_index_behind(attach, http, name, proxy):
+    store(http, name, a={"body": FIRST}, b={"body": SECOND})
+    attach()
+    proxy.fail(faults.status(500), "_mget")
+    with pytest.raises(esdup.EngineError):
+        attach({"url": proxy.url, "lean": True})
+    with esdup.Index(name, url=proxy.url) as index:
+        assert index.status()["behind"] == 2
+        assert (attach().fingerprinted, index.status()["behind"]) == (2, 0)
+
+
 def test_a_misnamed_field_or_index_is_refused(attach, http, name):
     with pytest.raises(esdup.IndexMissingError):
         attach()

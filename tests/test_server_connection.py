@@ -52,10 +52,12 @@ def exercise(engine):
     assert engine.describe()["engine"] == "server"
 
 
-def test_index_privileges_suffice_and_no_settings_are_sent(server_engine, proxy, name):
+def test_index_privileges_suffice_and_no_setting_is_sent_that_serverless_refuses(server_engine, proxy, name):
     proxy.index_privileges_only = True
     exercise(server_engine(proxy.url))
-    assert all("settings" not in request.lines[0] for request in proxy.sent("PUT"))
+    assert {name for put in proxy.sent("PUT") for name in put.lines[0].get("settings", ())} <= {
+        "index.hidden"
+    }
     outside = {request.path for request in proxy.requests if not request.path.startswith(f"/{name}")}
     assert outside == {"/_aliases", "/_index_template", "/_search/scroll"}
 

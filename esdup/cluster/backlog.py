@@ -33,10 +33,11 @@ def _in_place(engine: ServerEngine, progress: Progress | None) -> int:
     source = Source(engine.connection, engine.name)
     count = source.remote.count({"bool": {"must_not": [_FINGERPRINTED]}})
     if progress:
+        # Until a first pass has ended, any `esdup` object may be of an earlier format or other settings.
+        kind = _ATTACHED if progress.checkpoints else _FINGERPRINTED
         searches = [
-            shard.count(_ATTACHED, checkpoint.unread)
+            shard.count(kind, progress.checkpoints.get(shard.key, Checkpoint()).unread)
             for shard in source.shards()
-            if (checkpoint := progress.checkpoints.get(shard.key))
         ]
         count += sum(map(total_of, source.remote.multi_search(searches)))
     return count
@@ -50,8 +51,9 @@ def _beside(engine: ServerEngine, progress: Progress) -> int | None:
         surveys = source.survey(checkpoints).values()
     except IndexMissingError:
         return None
+    total, unread = sum(each.total for each in surveys), sum(each.unread for each in surveys)
+    refused = sum(each.refused for each in checkpoints.values())
+    if not copies and total - unread > refused:
+        return None  # the checkpoints are of an earlier index of this name
     # A delete leaves nothing to count, but the copies then outnumber the documents.
-    deleted = (
-        copies + sum(each.refused for each in checkpoints.values()) - sum(each.total for each in surveys)
-    )
-    return sum(each.unread for each in surveys) + max(0, deleted)
+    return unread + max(0, copies + refused - total)

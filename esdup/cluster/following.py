@@ -30,6 +30,7 @@ INTERVAL = 1.0
 
 _PAUSE_AFTER_FAILURE = 5.0
 _LASTING_STATUSES = (400, 401, 403)
+_UNKNOWN_NUMBER = -1
 
 _log = logging.getLogger("esdup")
 
@@ -105,13 +106,20 @@ class Follower:
             for shard, page in self._listed(surveys, checkpoints)
             for change in self._read(shard, self._outdated(shard, page), only_needed=True)
         )
+
+        def refuse_stored(error: InputError) -> None:
+            """The server does not say in which shard, so the next run lists all that had changes."""
+            for shard in (shard for shard, survey in surveys.items() if survey.unread):
+                self._refused[shard].add(_UNKNOWN_NUMBER)
+            self._report(error)
+
         if self._is_dry:
             done = Attached(sum(1 for _ in changes))
         elif first := next(changes, None):
             # A slice meets the others' documents when it has written its own.
             earlier = self._target.earlier() if not self._slice and self._target.has_groups() else None
             batches = self._target.fingerprinted(chain([first], changes), self._processes, earlier)
-            done = self._target.write(batches, self._report)
+            done = self._target.write(batches, refuse_stored)
         else:
             done = Attached()
         others = self._elsewhere + done.fingerprinted + done.passed_over + len(self._errors) - errors

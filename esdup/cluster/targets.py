@@ -51,8 +51,8 @@ class Target(ABC):
         self.engine, self.source = engine, Source(engine.connection, source)
         self._options, self._is_dry = options, options.get("dry_run", False)
         self.progress_index = ProgressIndex(engine.connection, engine.first_name())
-        self.saved = self.progress_index.load().get(source)
-        """What the last run left."""
+        self.saved = self.progress_index.load().get(source) if _has_settings(engine) else None
+        """What the last run left, unless that was on an earlier index of this name."""
         self.duplicates = _given_duplicate_options(options) or (self.saved.duplicates if self.saved else {})
 
     @abstractmethod
@@ -136,6 +136,11 @@ class Target(ABC):
         for path in [*self.layout["text_fields"], *filter(None, [title_field])]:
             if path not in UserLayout(**recorded).paths if recorded else True:
                 check_field(self.source.remote, path)
+
+
+def _has_settings(engine: ServerEngine) -> bool:
+    engine.forget()
+    return any("esdup" in mapping.get("_meta", {}) for mapping in engine.mappings().values())
 
 
 def _given_duplicate_options(options: Mapping[str, Any]) -> Json:

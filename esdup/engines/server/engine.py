@@ -50,12 +50,18 @@ class ServerEngine:
         """Read the settings afresh next time."""
         self._index.forget()
 
+    def mappings(self) -> dict[str, Json]:
+        """Of each concrete index behind the name, if there is any."""
+        try:
+            return self._index.mappings()
+        except IndexMissingError:
+            return {}
+
     def first_name(self) -> str:
         """What the side indexes are named after. For an index of esdup's, no alias or rebuild changes it."""
-        with suppress(IndexMissingError):
-            concrete, *others = self._index.mappings() or [self.name]
-            if not others and is_native(self._index.mappings().get(concrete, {})):
-                return rebuild.first_name(concrete)
+        mappings = self.mappings()
+        if len(mappings) == 1 and all(map(is_native, mappings.values())):
+            return rebuild.first_name(*mappings)
         return self.name
 
     def create(self, settings: Mapping[str, Any]) -> None:

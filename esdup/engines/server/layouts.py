@@ -10,7 +10,7 @@ from esdup.documents import Document
 from esdup.engines.base import RETURNED_FIELDS, Entry
 from esdup.engines.server.remote import Json
 
-SEARCH_ONLY_FIELDS = ("wholes", "copy_keys", "tags", "dates", "grams", "title_grams", "words")
+SEARCH_ONLY_FIELDS = ("copy_keys", "tags", "dates", "grams", "title_grams", "words")
 
 _ID_BYTES = 512
 _DIGEST_PREFIX = "esdup-sha256-"
