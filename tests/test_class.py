@@ -9,13 +9,16 @@ from pathlib import Path
 import pytest
 from python_calamine import CalamineWorkbook
 from support.command import COMMAND, run
-from support.reports import EXAMPLES, texts
+from support.reports import DRAFT, EXAMPLES, FIRST, FOOTER, OWN, SECOND, match, texts
 
 import esdup
 from esdup.classes import check_class, checking
 from esdup.classes.assignment import find_assignment
+from esdup.classes.mirroring import mirrored
+from esdup.documents import Document
 from esdup.errors import InputError
 from esdup.output.html import class_report
+from esdup.results import Reason, Relation, Result, SetAside
 from esdup.text.normalise import normalise
 
 TASKS = {
@@ -187,3 +190,16 @@ def test_a_reader_that_leaves_early_cancels_no_file(folder):
         process.stdout.close()
     assert process.returncode == 0
     assert {path.name for path in folder.glob("all.*")} == {"all.html", "all.csv", "all.pairs.csv"}
+
+
+def test_a_match_that_only_one_side_found_shows_on_both():
+    other = Document("other", f"{OWN}. {FIRST}. {SECOND}. {OWN}.\n{FOOTER}")
+    found = match(DRAFT, other, (FIRST, FIRST), (FOOTER, FOOTER), relation=Relation.EXCERPT)
+    footer = SetAside(other.text.index(FOOTER), len(other.text), Reason.BOILERPLATE)
+    results = [Result(Document("draft", DRAFT), 0.3, [found]), Result(other, 0, [], [footer])]
+    same, turned = mirrored(results, normalise([DRAFT, other.text]))
+    assert same == results[0]
+    [back] = turned.matches
+    assert (back.id, back.relation, back.query_coverage, turned.reused) == ("draft", "includes", 0.2, 0.2)
+    assert other.text[slice(*back.passages[0][:2])] == DRAFT[slice(*back.passages[0][2:])] == FIRST
+    assert turned.set_aside == [footer]

@@ -7,6 +7,7 @@ from itertools import islice
 from tempfile import TemporaryDirectory
 
 from esdup.classes.assignment import find_assignment
+from esdup.classes.mirroring import mirrored
 from esdup.classes.results import ClassResult
 from esdup.classes.sharing import clusters_of, pairs_of, passages_of
 from esdup.documents import Document, Record, as_document, checked_text
@@ -44,12 +45,10 @@ def check_class(
     results = []
     with TemporaryDirectory(prefix="esdup-") as folder, Index(data=folder, processes=processes) as index:
         index.add(documents)
-        for each in documents:
-            result = index.query(
-                each, exclude=[each.id], top=len(documents), ignore=set_aside, count_all=count_all
-            )
+        for result in index.query_many(documents, top=len(documents), ignore=set_aside, count_all=count_all):
             results.append(replace(result, already_indexed=False))
             on_progress(len(results), len(documents))
+    results = mirrored(results, texts)
     pairs = pairs_of(results)
     return ClassResult(results, pairs, clusters_of(pairs), passages_of(results, texts), set_aside)
 

@@ -19,10 +19,10 @@ def pairs_of(results: Sequence[Result]) -> list[Pair]:
     matches = {(result.query, match.id): match for result in results for match in result.matches}
     pairs: dict[frozenset[str], Pair] = {}
     for (a, b), match in sorted(matches.items(), key=lambda item: -item[1].query_coverage):
-        share_of_b = matches[b, a].query_coverage if (b, a) in matches else match.source_coverage
+        share_of_b = matches[b, a].query_coverage if (b, a) in matches else 0.0
         pair = Pair(a, b, match.relation, match.query_coverage, share_of_b, match.passages)
         pairs.setdefault(frozenset((a, b)), pair)
-    return list(pairs.values())
+    return sorted(pairs.values(), key=lambda pair: (-pair.share_of_a, -pair.share_of_b))
 
 
 def clusters_of(pairs: Sequence[Pair]) -> list[list[str]]:

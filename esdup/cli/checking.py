@@ -65,7 +65,7 @@ def query(
     esdup query --text "图书馆周末延长开放时间" --json
     """
     from esdup.reading import read_text
-    from esdup.searching.finder import PlainText
+    from esdup.searching.candidates import PlainText
 
     if bool(paths) == bool(texts):
         raise UsageError("give either files to check or --text")
@@ -274,9 +274,9 @@ def _say_what_is_not_searched(result: Result) -> None:
         say(
             "this index is lean, so reworded passages are not looked for; `esdup reindex --no-lean` adds that"
         )
-    if behind := getattr(result, "behind", 0):
+    if result.behind:
         say(
-            f"the index is {counted(behind, 'change')} behind its source; "
+            f"the index is {counted(result.behind, 'change')} behind its source; "
             "run `esdup attach`, or keep `esdup attach --follow` running"
         )
 

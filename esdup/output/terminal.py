@@ -45,7 +45,7 @@ def result_lines(result: Result) -> Iterator[str]:
     )
     yield f"{style(_line(result.query), bold=True)}: {summary}"
     for rank, match in enumerate(result.matches, 1):
-        yield f"{rank:3}. {_verdict(match)}  {_name(match.source, getattr(match, 'index', None))}"
+        yield f"{rank:3}. {_verdict(match)}  {_name(match.source, match.index)}"
         yield from (f"     {line}" for line in _evidence(match))
     if result.unlisted:
         yield f"     and {len(result.unlisted)} more, which count too; --top lists them"
