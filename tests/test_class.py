@@ -7,7 +7,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from python_calamine import CalamineWorkbook
 from support.command import COMMAND, run
 from support.reports import DRAFT, EXAMPLES, FIRST, FOOTER, OWN, SECOND, match, texts
 
@@ -165,8 +164,8 @@ def test_the_command_prints_and_writes_its_overview_with_no_index(folder):
     assert done.stderr == "8 essays, 7 pairs with shared text\n"
     assert "set aside as the assignment: Year 10 Geography" in done.stdout
     assert sorted(path.name for path in folder.iterdir()) == ["all.pairs.xlsx", "all.xlsx", "in"]
-    header, *rows = CalamineWorkbook.from_path(folder / "all.xlsx").get_sheet_by_index(0).to_python()
-    by_pupil = {Path(row[0]).parent.name: dict(zip(header, row, strict=True)) for row in rows}
+    rows = esdup.read([folder / "all.xlsx"], esdup.ReadOptions(text_field="essay"))
+    by_pupil = {Path(row.text).parent.name: row.meta for row in rows}
     assert [by_pupil[f"={number}"]["partners"] for number in range(1, 9)] == [3, 3, 3, 3, 1, 1, 0, 0]
     assert by_pupil["=2"]["shared_percent"] == pytest.approx(53, abs=2)
 
