@@ -164,6 +164,12 @@ def test_a_difference_says_of_what_kind_it_is():
     assert texts(query_report([Result(Document("q", "Episode 11"), 0, [found])]), ".chip") == ["fact 11 ≠ 12"]
 
 
+def test_an_index_that_is_behind_its_source_says_so_beside_no_match():
+    clean = Result(Document("q", OWN), 0, [], behind=1200)
+    for page in (query_report([clean]), query_report([clean, clean])):
+        assert texts(page, ".warning")[0].startswith("The index is 1,200 changes behind its source")
+
+
 def test_the_page_tells_of_disguise_of_the_document_itself_and_of_a_lean_index():
     start = DRAFT.index("leave")
     disguises = [Disguise(start, start + 5, Trick.LOOK_ALIKE, 3)]

@@ -130,7 +130,6 @@ def compare(
     esdup compare draft.docx original.pdf
     esdup compare --text 你好啊 --text 你好啊啊
     """
-    from esdup.matching.pairs import compare_documents
     from esdup.reading import read_pairs
 
     if len(paths) + len(texts) != (0 if pairs else 2):
@@ -151,7 +150,7 @@ def compare(
         stop_when_unread()
     matched, kept = False, []
     for ours, theirs in couples:
-        result = compare_documents(ours, theirs, ignore=ignore)
+        result = esdup.compare_documents(ours, theirs, ignore=ignore)
         [match] = result.matches
         matched = matched or match.relation not in (Relation.NONE, Relation.TOPIC)
         if as_json:
@@ -200,8 +199,6 @@ def check_class(
     esdup class essays/ --html class.html
     esdup class essays.zip --assignment task.docx --output overview.xlsx
     """
-    from esdup import classes
-    from esdup.output import html as pages
     from esdup.output import overview, tables
 
     for path in (html, output, output and labelled(output, "pairs")):
@@ -213,7 +210,7 @@ def check_class(
     # The assignment's file may lie in the same folder, and is no essay.
     essays = (document for document in intake.documents("Reading") if document.id not in given)
     with progress("Checking") as update:
-        checked = classes.check_class(
+        checked = esdup.check_class(
             essays,
             assignment=given.values(),
             count_all=count_all,
@@ -225,7 +222,7 @@ def check_class(
     else:
         show(terminal.class_lines(checked))
     if html:
-        write_text(html, pages.class_report(checked, language=language, unread=intake.unread))
+        write_text(html, esdup.class_report(checked, language=language, unread=intake.unread))
     if output:
         output = intake.destination(output)
         tables.write_table(output, overview.essay_rows(checked, unread=intake.unread), overview.ESSAY_COLUMNS)
@@ -284,6 +281,4 @@ def _say_what_is_not_searched(result: Result) -> None:
 def _report(results: list[Result], path: Path | None, language: str | None, intake: Intake) -> None:
     """A run that could read nothing leaves an earlier report as it is."""
     if path and (results or not intake.refused):
-        from esdup.output.html import query_report
-
-        write_text(path, query_report(results, language=language, unread=intake.unread))
+        write_text(path, esdup.query_report(results, language=language, unread=intake.unread))
