@@ -106,8 +106,8 @@ def test_pages_given_as_strings_are_judged_by_their_articles(tmp_path):
         index.add([{"id": "ferry", "text": ferry}])
         assert index.add_if_new({"id": "bakery", "text": bakery}).added
         assert index.add_if_new({"id": "again", "text": elsewhere}).duplicate_of == "ferry"
-        [match] = index.query(elsewhere).to_json()["matches"]
+        [match] = index.query(elsewhere).matches
         assert index.get("ferry").text == ferry
-    [passage] = match["passages"]
-    for text, (start, end) in [(elsewhere, passage["query"]), (ferry, passage["source"])]:
+    [passage] = match.passages
+    for text, (start, end) in [(elsewhere, passage[:2]), (ferry, passage[2:4])]:
         assert text[start:end].startswith("The night ferry") and "at once" in text[start:end][-10:]
