@@ -103,7 +103,15 @@ def report(label, seconds, answers, cpu):
     others = len(answers) - len(times) - len(refused)
     refusals = f"{len(refused)}, in a median of {median(refused):.1f} ms" if refused else 0
     rate = len(times) / seconds
-    row(label, round(rate), median(times), percentile(times, 99), 1000 * cpu / len(times), refusals, others)
+    row(
+        label,
+        round(rate),
+        f"{median(times):.1f}",
+        f"{percentile(times, 99):.1f}",
+        1000 * cpu / len(times),
+        refusals,
+        others,
+    )
     return rate
 
 

@@ -37,6 +37,9 @@ def service(tmp_path_factory):
         assert started.refusal("POST", "/v1/query", {"text": TEXT}) == (404, "index_missing")
         [started.reader] = started.workers()
         started("POST", "/v1/documents", {"id": "1", "text": TEXT})
+        others = started.workers()
+        started.upload("query", ("a.txt", TEXT))
+        [started.uploader] = set(started.workers()) - set(others)
         yield started
 
 
@@ -96,14 +99,12 @@ def test_a_full_queue_refuses_at_once_and_recovers(service):
             wait_until(lambda: service.metric('esdup_waiting_requests{lane="reads"}') == 3)
             assert service.refusal("POST", "/v1/query", {"text": TEXT}) == (429, "busy")
             assert service("POST", "/v1/documents?if_new=true", {"text": TEXT})["duplicate_of"] == "1"
+            assert len(service("POST", "/v1/query", [{"text": ""}] * 300)) == 300  # not a small request
         assert [each.result() for each in asked] == [["1"]] * 4
     assert service.found(TEXT) == ["1"]
 
 
 def test_a_slow_upload_stalls_nothing_else(service):
-    others = service.workers()
-    service.upload("query", ("a.txt", TEXT))
-    [uploader] = set(service.workers()) - set(others)
     body = json.dumps({"text": TEXT}).encode()
     with (
         closing(http.client.HTTPConnection(urlsplit(service.url).netloc)) as dawdler,
@@ -111,7 +112,7 @@ def test_a_slow_upload_stalls_nothing_else(service):
     ):
         headers = {"Content-Type": "application/json", "Content-Length": len(body)}
         dawdler.request("POST", "/v1/query", body[:10], headers)
-        with frozen(uploader):
+        with frozen(service.uploader):
             slow = pool.submit(service.upload, "query", ("slow.txt", TEXT))
             wait_until(lambda: service.metric('esdup_busy_workers{lane="uploads"}'))
             assert service.found(TEXT) == ["1"]

@@ -40,6 +40,8 @@ def create_app(
         # FastAPI's pages for the description load their scripts from the internet.
         docs_url=None,
         redoc_url=None,
+        # Its telemetry could carry URLs and bodies to an exporter.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         redirect_slashes=False,
         responses={"4XX": _ERROR, "5XX": _ERROR},
         generate_unique_id_function=lambda route: route.name,
@@ -68,9 +70,11 @@ async def health(request: Request) -> Response:
     if state.probe is None or state.probe.done():
         state.probe = asyncio.ensure_future(_probe(state.lanes))
     done, _ = await asyncio.wait([state.probe], timeout=_HEALTH_SECONDS)
-    if answer := done and done.pop().result():
+    if not done:
+        raise RequestError("engine_failed", f"the index did not answer within {_HEALTH_SECONDS} seconds")
+    if answer := done.pop().result():
         return answer
-    raise RequestError("engine_failed", "the index is not answering; the service's log has the details")
+    raise RequestError("engine_failed", "the index failed; the service's log has the details")
 
 
 async def _probe(lanes: Lanes) -> Response | None:

@@ -8,7 +8,7 @@ from types import UnionType
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from fastapi import UploadFile
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, Json, Tag, create_model
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Json, StrictInt, Tag, create_model
 
 from esdup.duplicates.policy import DuplicateOptions
 from esdup.reading import ReadOptions
@@ -65,10 +65,10 @@ class Query(Querying):
     model_config = ConfigDict(json_schema_extra={"examples": [{"text": "Night ferry returns", "top": 3}]})
 
     text: str
-    id: str | int | None = Field(None, description="The document with this id is not its own match.")
+    id: str | StrictInt | None = Field(None, description="The document with this id is not its own match.")
     title: str | None = None
     filter: dict[str, Any] | None = Field(None, description=_FILTER)
-    exclude: list[str | int] | None = Field(None, description="Ids to leave out.")
+    exclude: list[str | StrictInt] | None = Field(None, description="Ids to leave out.")
 
 
 class Pair(Body):

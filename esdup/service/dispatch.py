@@ -19,15 +19,19 @@ async def run(
     arguments: dict[str, Any] | None = None,
     *,
     items: Any = None,
+    count: int = 0,
     writes: bool = False,
     is_upload: bool = False,
 ) -> Response:
-    """Answer a request with a job, done as its caller. `items` is one item or a list, as is the answer."""
+    """Answer a request with a job, done as its caller. `items` is one item or a list, as is the answer.
+
+    A job with no `items` may give the `count` of the texts among its arguments.
+    """
     caller: Caller = request.scope["caller"]
     lanes: Lanes = request.app.state.lanes
     if writes and caller.read_only:
         raise RequestError("read_only", "this token may only read")
-    size = request.scope["body_size"]
+    size = request.scope["body_size"] + limits.ITEM_BYTES * (len(items) if isinstance(items, list) else count)
     lane = (
         lanes.uploads if is_upload or size > limits.QUICK_BYTES else lanes.writes if writes else lanes.reads
     )

@@ -1,6 +1,7 @@
 """Bounded queues of jobs, each with workers of its own, so that slow work holds up no quick work."""
 
 import asyncio
+import math
 from collections import deque
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -68,10 +69,12 @@ class Lane:
             running.add_done_callback(partial(self._finish, worker, batch))
 
     def _next_batch(self) -> list[_Waiting]:
+        """One worker's share of what waits. If it took all, the others would soon stand idle."""
+        most = min(_MOST_JOINED, math.ceil(len(self._waiting) / len(self._workers)))
         batch, others = [self._waiting.popleft()], deque[_Waiting]()
         size = batch[0].size
         for each in self._waiting:
-            has_room = len(batch) < _MOST_JOINED and size + each.size <= limits.QUICK_BYTES
+            has_room = len(batch) < most and size + each.size <= limits.QUICK_BYTES
             if has_room and batch[0].job.can_join(each.job):
                 batch.append(each)
                 size += each.size

@@ -19,6 +19,9 @@ UPLOADS_HELD = 5
 QUICK_BYTES = MEGABYTE // 2
 """A larger body waits with the uploads, so that it holds up no small request."""
 
+ITEM_BYTES = 2048
+"""What each text of a batch counts toward QUICK_BYTES beside its own size, since even a short one is work."""
+
 WAITING_UPLOADS = 16
 """Uploads and large bodies that wait for a worker."""
 

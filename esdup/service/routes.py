@@ -42,7 +42,7 @@ async def add(
     if chosen.pop("if_new", False):
         return await run(request, jobs.add_if_new, chosen, items=body, writes=True)
     records = body if isinstance(body, list) else [body]
-    return await run(request, jobs.add, chosen | {"records": records}, writes=True)
+    return await run(request, jobs.add, chosen | {"records": records}, count=len(records), writes=True)
 
 
 @router.get("/documents", response_model=answers.Listed)
@@ -85,7 +85,7 @@ async def fields(request: Request, body: Annotated[bodies.OwnDocuments, Body()])
 async def fold(request: Request, body: bodies.Page) -> Response:
     """Fold the copies in a page of search hits. The best hit of each group stays."""
     hits = [hit.model_dump(by_alias=True) for hit in body.hits]
-    return await run(request, jobs.fold, body.given() | {"hits": hits})
+    return await run(request, jobs.fold, body.given() | {"hits": hits}, count=len(hits))
 
 
 @router.get("/status", response_model=dict[str, Any])
