@@ -187,8 +187,9 @@ def mixed_requests(library, queries):
     }
     while True:
         [make] = pick.choices(list(kinds), list(kinds.values()))
-        # No text comes twice, or a cache that grew without end would look flat.
-        yield make(f"{pick.getrandbits(40):x} {pick.choice(queries)['text']}", f"added-{pick.randrange(200)}")
+        # No text comes twice, or a cache that grew without end would look flat. Most are cut, to save time.
+        text = pick.choice(queries)["text"][: 300 if pick.random() < 0.9 else None]
+        yield make(f"{pick.getrandbits(40):x} {text}", f"added-{pick.randrange(200)}")
 
 
 def memory(options, library, queries, count):

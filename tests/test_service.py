@@ -115,7 +115,7 @@ def test_fields_and_fold(service):
     made = service("POST", "/v1/fields", {"text": DRAFT, "meta": {"site": "a"}})
     assert made == esdup.fields(DRAFT, meta={"site": "a"})
     texts = ["Night ferry returns in spring", "Night ferry fares rise", "NIGHT FERRY RETURNS IN SPRING!"]
-    hits = [{"_id": str(number), "_source": {"body": text}} for number, text in enumerate(texts)]
+    hits = [{"_id": str(number), "_source": {"body": text, "n": 2**70}} for number, text in enumerate(texts)]
     folded = service("POST", "/v1/fold", {"hits": hits, "text_field": "body"})["hits"]
     assert folded == [{**hits[0], "duplicates": [hits[2]]}, {**hits[1], "duplicates": []}]
 

@@ -28,7 +28,6 @@ STATUSES = {
 _LIBRARY_CODES = {
     UsageError: "invalid",
     InputError: "unreadable",
-    IndexMissingError: "index_missing",
     IndexMismatchError: "index_mismatch",
 }
 
@@ -47,6 +46,8 @@ class RequestError(EsdupError):
     def of(cls, error: EsdupError | OSError) -> "RequestError":
         if isinstance(error, cls):
             return error
+        if isinstance(error, IndexMissingError):
+            return cls("index_missing", "there is no index yet; adding the first document creates it")
         codes = (code for kind, code in _LIBRARY_CODES.items() if isinstance(error, kind))
         return cls(next(codes, "engine_failed"), str(error))
 

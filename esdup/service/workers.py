@@ -11,10 +11,9 @@ from itertools import islice
 from multiprocessing.connection import Connection
 from typing import Any
 
-import orjson
-
 import esdup
 from esdup.errors import EsdupError
+from esdup.output.tables import json_bytes
 from esdup.service.failures import RequestError
 from esdup.service.library import Library
 
@@ -134,4 +133,4 @@ def _answers(index: "esdup.Index", tenant_field: str | None, jobs: Sequence[Job]
 
 
 def _encoded(value: Any) -> Download:
-    return value if isinstance(value, Download) else Download(orjson.dumps(value))
+    return value if isinstance(value, Download) else Download(json_bytes(value))

@@ -1,6 +1,6 @@
 // The two jobs that end in a report: checking drafts, and checking a class.
 
-import { Failure, attempt, formOf, onSubmit, request, save } from "./api.js";
+import { Failure, attempt, formOf, onSubmit, refreshStatus, request, save, status } from "./api.js";
 import { pasted } from "./file-drop.js";
 import { language, make, said, say } from "./words.js";
 
@@ -63,12 +63,15 @@ customElements.define("report-viewer", ReportViewer);
 
 function reportOn(view, path, nameLabel, fieldsOf) {
   const form = document.querySelector(`#view-${view} form`);
-  onSubmit(form, () => form.nextElementSibling.open(path, fieldsOf(form), nameLabel));
+  onSubmit(form, async () => form.nextElementSibling.open(path, await fieldsOf(form), nameLabel));
 }
 
-reportOn("check", "v1/files/query", "name_report", (form) => {
+reportOn("check", "v1/files/query", "name_report", async (form) => {
   const files = [...pasted(form.elements.text, "name_pasted"), ...form.querySelector("file-drop").files];
   if (!files.length) throw new Failure("no_draft");
+  // Against an empty library, every draft would look clean.
+  await refreshStatus();
+  if (!status.documents) throw new Failure("index_missing");
   return { files, topic: form.elements.topic.checked, count_all: form.elements.count_all.checked };
 });
 
