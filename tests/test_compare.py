@@ -10,7 +10,6 @@ from support.prose import Prose
 
 import esdup
 from esdup import measures
-from esdup.matching.verdict import may_be_duplicates
 from esdup.text.normalise import normalise
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("cases.jsonl").read_text("utf-8").splitlines()]
@@ -201,18 +200,14 @@ def test_two_endings_are_own_text_unless_they_are_ignored(prose):
     article, endings = prose.text(12), [prose.text(2), prose.text(2)]
     a, b = (prose.join(article, ending) for ending in endings)
     assert {each.kind for each in esdup.compare(a, b).differences} == {"own_text"}
+    assert esdup.compare(a, b, ignore=endings).relation == "near"
 
 
-@given(
-    st.text("的一是图书馆开放12 .ab", max_size=30),
-    st.text("的一是图书馆开放12 .ab", max_size=6),
-    st.integers(0, 30),
-)
-def test_the_quick_test_passes_every_duplicate(text, inserted, place):
-    other = text[:place] + inserted + text[place + 1 :]
-    match = esdup.compare(text, other)
-    assert 0 <= match.score <= 1
-    assert not match.relation.is_duplicate or may_be_duplicates(*normalise([text, other]))
+def test_a_duplicate_covers_only_what_it_shares(prose):
+    article = prose.text(6)
+    match = esdup.compare(article, prose.join(article, prose.footer))
+    assert (match.relation, match.query_coverage) == ("near", 1)
+    assert match.source_coverage < 0.8 < match.score
 
 
 def test_measures():

@@ -23,7 +23,7 @@ class Kind(StrEnum):
     OWN_TEXT = "own_text"
     """A message, question or clause, where each text has one that the other lacks."""
     UNCLASSIFIED = "unclassified"
-    """In a query's result, one of the many differences of a much edited text. `compare` classifies them all."""
+    """One of a much edited text's many differences, in a query's result. `compare` classifies them."""
 
     @property
     def is_harmless(self) -> bool:

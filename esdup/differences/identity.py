@@ -10,6 +10,11 @@ from esdup.text.normalise import Text
 _SHORT = 600
 """Past this weight, cutting every indexed text into tokens would be slow, so all but spacing counts."""
 
+_TELLING_TAG = re.compile(
+    r"<(?i:img|a|u|s|b|i|del|ins|em|strong|su[bp]|m[a-z]{1,6}|[a-z]+ [^<>]*underline)\b"
+)
+"""One that could be a picture, a link, a mark on a word, or a part of a formula."""
+
 # In a word of three letters or more, these ways to use capitals mean nothing. AABB, a genotype, is no word.
 _PLAIN_CAPITALS = re.compile(
     r"(?<![A-Za-z])(?!(?:([A-Z])\1)+(?![A-Za-z]))[A-Z](?:[a-z]{2,}|[A-Z]{2,})(?![A-Za-z])"
@@ -23,12 +28,12 @@ def identity(text: Text) -> bytes:
     """
     if not text.weight:
         return b""
-    if text.shown is not text.raw and (has_attachments(text.raw) or has_notation(text.raw)):
-        return b"\1" + b" ".join(text.raw.encode().split())
-    if text.weight > _SHORT or "://" in text.folded or "www." in text.folded:
-        return b"\2" + b" ".join(text.shown.encode().split())
-    if has_notation(text.raw):
-        return b"\1" + b" ".join(text.raw.encode().split())
+    raw = text.article
+    if text.weight > _SHORT:
+        has_markup = text.shown is not raw and ("](" in raw or _TELLING_TAG.search(raw))
+        return b"\1" + b" ".join((raw if has_markup else text.shown).encode().split())
+    if has_notation(raw) or has_attachments(raw) or "://" in text.folded or "www." in text.folded:
+        return b"\2" + b" ".join(raw.encode().split())
     cased = with_capitals(text)
     if cased is not text.folded:
         cased = _PLAIN_CAPITALS.sub(lambda word: word[0].lower(), cased)

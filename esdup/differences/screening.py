@@ -9,11 +9,12 @@ from rapidfuzz.distance import LCSseq
 
 from esdup.differences import lists, slips
 from esdup.differences.attachments import has_attachments
+from esdup.differences.comparison import SpanPair
 from esdup.differences.figures import NUMERALS
 from esdup.differences.genres import SHORTEST_ARTICLE, SHORTEST_NEWS
 from esdup.differences.spelling import EITHER_SCRIPT, has_notation
 from esdup.differences.tokens import HAN
-from esdup.text.distances import EXACT_UP_TO
+from esdup.text.distances import EXACT_UP_TO, lcs_length
 from esdup.text.normalise import Text
 
 _LONGEST = 1500
@@ -22,9 +23,16 @@ _LONGEST = 1500
 _FRAMES = ("labels", "notice_openings", "notice_words")
 _FRAMES_OF_ARTICLES = ("credits", "captions", "news_marks")
 
+_IN_COMMON, _FRAMED, _LABELS = 0.5, 4, 72
+"""Duplicates have this share of the shorter one's letters in common. Frames may make a text this many times
+as long, and labels add this weight."""
+
 _FREE_PLACES, _WEIGHT_PER_PLACE, _AGREEING = 10, 120, 9
 """Duplicates differ in at most this many places, and one more for each this much weight. Two places are
 apart if this weight agrees between them."""
+
+_LONGEST_FRAMES, _UNSHARED = 900, 0.3
+"""What the shorter of two duplicates has of its own is at most this weight, or else this share of it."""
 
 _SIMILAR_WORD = 60
 """A word and its slip are at least this alike, of 100."""
@@ -37,16 +45,37 @@ class _Content(NamedTuple):
     words: frozenset[str]
 
 
-def is_much_edited(ours: Text, theirs: Text) -> bool:
-    """Whether two long texts differ in more places than a copy with slips and an editor's changes does."""
+def may_be_duplicates(ours: Text, theirs: Text, ignored: SpanPair = ((), ())) -> bool:
+    """Whether they are alike enough, as wholes, to be worth listing their differences."""
+    shorter, longer = sorted(
+        text.weight - sum(end - start for start, end in spans)
+        for text, spans in zip((ours, theirs), ignored, strict=True)
+    )
+    if longer > _FRAMED * shorter + _LABELS:
+        return False
+    if any(ignored):  # the tests below would count what is to be disregarded
+        return True
+    if lcs_length(ours.letters, theirs.letters) < _IN_COMMON * min(len(ours.letters), len(theirs.letters)):
+        return longer <= _LABELS and has_notation(ours.raw + theirs.raw)
+    return not _is_much_edited(ours, theirs)
+
+
+def _is_much_edited(ours: Text, theirs: Text) -> bool:
+    """Whether two long texts differ by more, or in more places, than an article and its repost do."""
     one, other = ours.letters, theirs.letters
-    if not SHORTEST_ARTICLE <= min(ours.weight, theirs.weight) or len(one) * len(other) > EXACT_UP_TO // 10:
+    if not min(ours.weight, theirs.weight) >= SHORTEST_ARTICLE or len(one) * len(other) > EXACT_UP_TO // 10:
         return False
     # A gap counts only between two stretches that agree, so that a header or a footer is one place at most.
     agreeing = _AGREEING * len(one) / ours.weight
     blocks = [each for each in LCSseq.editops(one, other).as_matching_blocks() if each.size >= agreeing]
-    is_broken_up = len(blocks) > _FREE_PLACES + min(ours.weight, theirs.weight) // _WEIGHT_PER_PLACE
-    return is_broken_up and not (has_notation(ours.raw) or has_notation(theirs.raw))
+    shorter = min(ours.weight, theirs.weight)
+    unshared = shorter * (1 - sum(each.size for each in blocks) / min(len(one), len(other)))
+    is_broken_up = len(blocks) > _FREE_PLACES + shorter // _WEIGHT_PER_PLACE
+    # Two spellings of a formula differ in many places, and are one all the same.
+    is_far = is_broken_up or unshared > max(_LONGEST_FRAMES, _UNSHARED * shorter)
+    return is_far and (
+        2 * unshared > shorter or not (has_notation(ours.article) or has_notation(theirs.article))
+    )
 
 
 def plainly_differ(ours: Text, theirs: Text) -> bool:
@@ -58,8 +87,8 @@ def plainly_differ(ours: Text, theirs: Text) -> bool:
     if max(ours.weight, theirs.weight) > _LONGEST:
         return False
     one, other = (
-        _content(ours.raw, ours.folded, ours.weight),
-        _content(theirs.raw, theirs.folded, theirs.weight),
+        _content(ours.article, ours.folded, ours.weight),
+        _content(theirs.article, theirs.folded, theirs.weight),
     )
     if one is None or other is None:
         return False

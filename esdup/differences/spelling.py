@@ -97,8 +97,8 @@ class Spelling:
 
     def __init__(self, text: Text) -> None:
         self.original = text
-        self._raw_edges, self._edges = [0, len(text.raw)], [0, len(text.raw)]
-        if has_notation(text.raw):
+        self._raw_edges, self._edges = [0, len(text.article)], [0, len(text.article)]
+        if has_notation(text.article):
             text = self._respelled(text)
         self._text, self.shown, self.cased = text, text.shown, with_capitals(text)
         if "\n" in text.shown:
@@ -146,24 +146,26 @@ class Spelling:
 
     def quoted(self, raw_span: Span) -> str:
         """A span of the user's string as a reader sees it, on one line."""
-        words = self.original.raw[slice(*raw_span)]
+        words = self.original.article[slice(*raw_span)]
         return words if words.isalnum() else " ".join(markup.visible(words).split())
 
     def _respelled(self, text: Text) -> Text:
         parts: list[str] = []
         raw_edges, place = [0], 0
-        raw = text.raw.translate(_NARROW) if "＄" in text.raw or "＼" in text.raw else text.raw
+        raw = (
+            text.article.translate(_NARROW) if "＄" in text.article or "＼" in text.article else text.article
+        )
         while found := _NOTATION.search(raw, place):
             if (plain := _plainly(found)) is None:
                 place = found.start() + 1
                 continue
-            parts += text.raw[raw_edges[-1] : found.start()], plain
+            parts += text.article[raw_edges[-1] : found.start()], plain
             raw_edges += found.span()
             place = found.end()
         if not parts:
             return text
-        parts.append(text.raw[raw_edges[-1] :])
-        self._raw_edges, self._edges = [*raw_edges, len(text.raw)], [0, *accumulate(map(len, parts))]
+        parts.append(text.article[raw_edges[-1] :])
+        self._raw_edges, self._edges = [*raw_edges, len(text.article)], [0, *accumulate(map(len, parts))]
         return normalise(["".join(parts)])[0]
 
 
