@@ -7,7 +7,7 @@ from typing import Any, Protocol, Self
 
 from esdup.documents import Document, OnError
 
-KEY_FIELDS = ("keys", "copy_keys", "wholes", "twins")
+KEY_FIELDS = ("keys", "copy_keys")
 """Their tokens are as `spell_keys` writes them. A hit scores one for each that it holds, so that all
 engines and shard counts rank alike."""
 

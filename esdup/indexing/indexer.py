@@ -75,6 +75,3 @@ class Indexer:
             hit.document.id for hit in hits if texts.get(hit.document.id) not in (None, hit.document.text)
         }
         return [Labelled(each.document, each.fields["group"]) for each in self._stored.leaders(hits, gone)]
-
-    def finish(self, batch):  # type: ignore[no-untyped-def]
-        return self.entries_of(batch.documents)

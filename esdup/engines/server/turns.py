@@ -26,7 +26,7 @@ BEAT_SECONDS, SILENT_SECONDS = 1.0, 6.0
 """A writer shows this often that it is alive. One that is silent for so long is taken to have been killed."""
 
 _QUEUE, _DONE, _EVERYTHING = "queue", "done", "*"
-_FIELDS, _TOKENS, _SHARED = ("copy_keys", "wholes", "keys", "grams"), 10, 3
+_FIELDS, _TOKENS, _SHARED = ("copy_keys", "keys", "grams"), 10, 3
 """A ticket has so many tokens of each field. A text resembles it if it holds so many of them, or all."""
 
 _MOST_LISTED = MOST_ADMITTED // 2

@@ -1,1 +1,0 @@
-"""Sorting a stream of documents into groups of duplicates."""

@@ -1,3 +1,0 @@
-"""Moved to `esdup.spool`."""
-
-from esdup.spool import Spool as Spool
