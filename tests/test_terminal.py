@@ -21,7 +21,7 @@ def lines(found):
 
 
 def test_a_result_says_all_that_bears_on_its_share():
-    found = result()
+    found, footer = result(), DRAFT.index(FOOTER)
     first = replace(found.matches[0], passages=[RewordedPassage(*found.matches[0].passages[0])])
     found = replace(
         found,
@@ -30,7 +30,11 @@ def test_a_result_says_all_that_bears_on_its_share():
         already_indexed=True,
         quotations=[(2, 2 + len(FIRST))],
         quoted=0.2,
-        sections=[Section("", 0, 50, 1, 0.5), Section("Roof", 50, len(DRAFT), 0.5, 0.5)],
+        sections=[
+            Section("", 0, 50, 1, 0.5),
+            Section("Roof", 50, footer, 0.5, 0.5),
+            Section("Share", footer, len(DRAFT), 0, 0),
+        ],
         disguises=[Disguise(8, 13, Trick.LOOK_ALIKE, 3)],
     )
     summary, _, passage, *rest = lines(terminal.result_lines(found))
@@ -42,7 +46,7 @@ def test_a_result_says_all_that_bears_on_its_share():
         "section «Roof»: 50% reused",
         "already in the index; only other documents are counted",
         "signs of disguise: 3 look-alike letters at 8-13",
-        f"set aside as boilerplate, {DRAFT.index(FOOTER)}-{len(DRAFT)}: {FOOTER}",
+        f"set aside as boilerplate, {footer}-{len(DRAFT)}: {FOOTER}",
     ]
 
 

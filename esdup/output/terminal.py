@@ -51,6 +51,8 @@ def result_lines(result: Result) -> Iterator[str]:
         yield f"     and {len(result.unlisted)} more, which count too; --top lists them"
     if count:
         for section in result.sections:
+            if _is_set_aside(section, result):
+                continue
             shares = _shares(section, section.reused_without_quotations < section.reused)
             title = _shortened(_line(section.title))
             yield f"  {f'section «{title}»' if title else 'before the first heading'}: {shares}"
@@ -139,6 +141,14 @@ def conflict_lines(member: Member) -> Iterator[str]:
 def _shares(part: Result | Section, has_quotations: bool) -> str:
     without = f" ({part.reused_without_quotations:.0%} without quotations)" if has_quotations else ""
     return f"{part.reused:.0%} reused{without}"
+
+
+def _is_set_aside(section: Section, result: Result) -> bool:
+    text = result.document.text
+    return any(
+        start <= section.start < end and not text[end : section.end].strip()
+        for start, end, _ in result.set_aside
+    )
 
 
 def _remarks(result: Result) -> Iterator[str]:

@@ -18,7 +18,7 @@ _LINES_PER_ESSAY = 8
 _LABEL = 20
 """The most letters in a label. A Chinese character is as wide as two."""
 
-_LETTER_WIDTH, _GAP, _LEAST_RADIUS, _SPACING = 7.5, 16, 72, 24
+_LETTER_WIDTH, _GAP, _LEAST_RADIUS, _SPACING = 7.5, 16, 72, 34
 _LEVEL_LABELS = 10
 """Around a ring of more essays, labels point outward like spokes, so that they do not collide."""
 
@@ -66,7 +66,7 @@ def _picture(
     essays: list[str], pairs: list["Pair"], labels: dict[str, str], reused: dict[str, float]
 ) -> Picture:
     has_spokes = len(essays) > _LEVEL_LABELS
-    radius = max(_LEAST_RADIUS, len(essays) * _SPACING * (1 if has_spokes else 2.6) / math.tau)
+    radius = max(_LEAST_RADIUS, len(essays) * _SPACING * (1 if has_spokes else 1.8) / math.tau)
     dots = {}
     for number, essay in enumerate(essays):
         # Clockwise from half a step past the top, which leaves no dot at the top with nowhere for its label.
