@@ -91,6 +91,12 @@ def test_a_string_shows_the_same_article_as_a_file():
         assert visible(blanked).split() == " ".join(lines_of(source)).split()
 
 
+@pytest.mark.parametrize("frame", ["<main><h1>News</h1><p>The latest.</p>{}</main>", "<h1>News</h1>{}"])
+def test_a_list_of_headlines_is_its_own_content(frame):
+    items = "".join(f'<li><a href="/{number}">{text}</a>' for number, text in enumerate(FERRY))
+    assert lines_of(frame.format(f"<ul>{items}</ul>"))[-3:] == FERRY
+
+
 def test_other_text_is_left_alone():
     for text in ["<nav>Home</nav><p>A fragment.</p>", "Use <html> first.", "<html><body></body></html>"]:
         assert article_in_place(text) == text

@@ -25,6 +25,8 @@ _NAMES = {
 _WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+")
 _SAVED_BY_WORD = re.compile(r"""<meta name=["']?ProgId["']? content=["']?Word""", re.IGNORECASE)
 _TEXT_TAGS = name_set("p h1 h2 h3 pre")
+_SUBHEADINGS = name_set("h2 h3 h4 h5 h6")
+_OPENING_LINES = 3
 
 # Sizes are in bytes of UTF-8.
 _LABEL_SIZE = 40
@@ -73,9 +75,11 @@ def find_article(source: str) -> Article:
     if not any(line.size > _LABEL_SIZE or line.tag == "p" for line in chosen if line.tag != "h1"):
         # Some pages hide their article until a script has run.
         revealed = _choose(*lay_out(tree, with_hidden=True))
-        if sum(map(_prose, revealed)) >= _PARAGRAPH_SIZE or not chosen:
+        if sum(map(_prose, revealed)) >= _PARAGRAPH_SIZE or not lines:
             chosen = revealed
-    return Article(heading.text() if heading else "", chosen if any(line.size for line in chosen) else lines)
+        elif not any(line.size for line in chosen if line.tag != "h1"):
+            chosen = lines
+    return Article(heading.text() if heading else "", chosen)
 
 
 def whole_text(source: str) -> str:
@@ -101,6 +105,11 @@ def _choose(lines: list[Line], blocks: list[Block]) -> list[Line]:
         and linked(block.start, block.end) > _MENU_SHARE * size(block.start, block.end)
     ]
     in_menu = _covered(menus, len(lines))
+    # On a page with little else, such as a list of headlines, the links of the main element are the content.
+    is_bare = _total(prose, kept)(0, len(lines)) < _ARTICLE_SIZE
+    in_main = _covered(
+        [block for block in blocks if is_bare and block.tag in ("main", "article")], len(lines)
+    )
     start, end = _widened(lines, kept, start, end)
     headline = max((number for number in range(start) if lines[number].tag == "h1"), default=start)
 
@@ -111,9 +120,18 @@ def _choose(lines: list[Line], blocks: list[Block]) -> list[Line]:
         may_be_link = line.tag in _TEXT_TAGS and number >= start
         is_menu = in_menu[number] or (line.linked > _MENU_SHARE * line.size and not may_be_link)
         is_text = line.tag in ("p", "pre") and not line.linked
-        return kept[number] and (not is_menu or is_text or prose[number] >= _PARAGRAPH_SIZE)
+        return kept[number] and (
+            not is_menu or in_main[number] or is_text or prose[number] >= _PARAGRAPH_SIZE
+        )
 
-    return [lines[number] for number in range(headline, end) if is_article(number)]
+    chosen = set(filter(is_article, range(headline, end)))
+
+    def heads_nothing(number: int) -> bool:
+        """Whether a line is the heading of something that has gone, such as "Related articles"."""
+        is_subheading = lines[number].tag in _SUBHEADINGS and number > start + _OPENING_LINES
+        return is_subheading and not is_bare and chosen.isdisjoint((number + 1, number + 2))
+
+    return [lines[number] for number in sorted(chosen) if not heads_nothing(number)]
 
 
 def _prose(line: Line) -> float:

@@ -31,5 +31,5 @@ class ReadOptions:
         text_fields(self.text_field)
         try:
             io.TextIOWrapper(io.BytesIO(), "utf-8" if self.encoding is None else self.encoding)
-        except LookupError:
+        except (LookupError, ValueError):
             raise UsageError(f'unknown encoding "{self.encoding}"; try utf-8, gb18030 or big5') from None

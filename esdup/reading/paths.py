@@ -54,7 +54,7 @@ def is_url(path: str) -> bool:
 
 def shown(path: str) -> str:
     """A path as messages and ids give it, which for a URL is without credentials."""
-    if not is_url(path):
+    if "://" not in path:
         return path
     from esdup.corpus.urls import shown_url
 
@@ -63,7 +63,7 @@ def shown(path: str) -> str:
 
 def plain_name(path: str) -> Path:
     """The file's name without its folder or its extension of compression."""
-    name = Path(Path(shown(path) if "://" in path else path).name)
+    name = Path(Path(shown(path)).name)
     return Path(name.stem) if name.suffix.lower() in COMPRESSED_EXTENSIONS else name
 
 
