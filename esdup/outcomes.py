@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from esdup.differences.difference import Difference
 from esdup.documents import Document
 from esdup.results import Relation
 
@@ -14,8 +15,8 @@ class Outcome:
 
     id: str
     duplicate_of: str | None = None
-    differences: Sequence[tuple[str, str]] = field(default=(), compare=False)
-    """What skipping it loses: each `Difference` as (its words, the original's)."""
+    differences: Sequence[Difference] = field(default=(), compare=False)
+    """What skipping it loses: each as (its words, the original's)."""
     conflict: str | None = None
     """For a question that was added only because its answer key differs, the id that it conflicts with."""
 
@@ -60,8 +61,8 @@ class Member:
     relation: Relation
     """To the kept record; `exact` for that record itself."""
     score: float
-    differences: Sequence[tuple[str, str]] = ()
-    """What dropping it loses: each `Difference` as (its words, the kept record's)."""
+    differences: Sequence[Difference] = ()
+    """What dropping it loses: each as (its words, the kept record's)."""
     conflict: str | None = None
     """For a question that is kept only because its answer key differs, the group that it conflicts with."""
 
@@ -74,10 +75,10 @@ class Member:
         return place | _findings(self.differences, self.conflict)
 
 
-def _findings(differences: Sequence[tuple[str, str]], conflict: str | None) -> dict[str, Any]:
+def _findings(differences: Sequence[Difference], conflict: str | None) -> dict[str, Any]:
     """The JSON keys that appear only where there is something to tell."""
     found: dict[str, Any] = {} if conflict is None else {"conflict": conflict}
     if differences:
         found["differences"] = [list(pair) for pair in differences]
-        found["difference_kinds"] = [str(getattr(pair, "kind", "")) for pair in differences]
+        found["difference_kinds"] = [pair.kind.value for pair in differences]
     return found

@@ -184,3 +184,9 @@ def test_fold_hits_reads_a_dotted_path():
     assert [(hit["_id"], hit["duplicates"]) for hit in folded] == [(0, [hits[2]]), (1, [])]
     with pytest.raises(esdup.UsageError):
         esdup.fold_hits(hits)
+
+
+def test_the_date_and_tenant_fields_may_be_spelled_in_another_case():
+    records = [{"text": "ferry", "Site": site, "SEEN": "2026-01-01"} for site in "aba"]
+    members = esdup.dedupe(records, tenant_field="site", within="1d", date_field="seen")
+    assert [member.keep for member in members] == [True, True, False]

@@ -49,10 +49,8 @@ def index(
     """
     if not paths and not prune:
         raise click.MissingParameter(param_hint="'PATHS...'", param_type="argument")
-    adding = {
-        "skip_duplicates": skip_duplicates,
-        "replace": "always" if replace else "same_file",
-    } | duplicates
+    adding: dict[str, Any] = {"skip_duplicates": skip_duplicates, **duplicates}
+    adding["replace"] = "always" if replace else "same_file"
     if cluster.apply:
         if prune:
             raise UsageError("--prune looks for files on this machine, so run it without --cluster")

@@ -47,7 +47,7 @@ def _index_arguments(index: str, insecure: bool, **place: Any) -> dict[str, Any]
 
 def _opener(**place: Any) -> Callable[..., "esdup.Index"]:
     def open_index(name: str = place["index"], **settings: Any) -> "esdup.Index":
-        opened = esdup.Index(processes=PROCESSES, **(_index_arguments(**place) | {"name": name}), **settings)
+        opened = esdup.Index(processes=PROCESSES, **_index_arguments(**{**place, "index": name}), **settings)
         return click.get_current_context().with_resource(opened)
 
     return open_index

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from esdup.differences.difference import Difference
 from esdup.documents import Document
 from esdup.duplicates import judging
 from esdup.duplicates.candidates import HOLDERS, make_pairs
@@ -29,7 +30,7 @@ class Evidence(NamedTuple):
 
     relation: Relation
     score: float
-    differences: Sequence[tuple[str, str]] = ()
+    differences: Sequence[Difference] = ()
 
 
 class _Work(NamedTuple):

@@ -87,8 +87,7 @@ def band_rows(sketches: Table, bands: range) -> Table:
 
 
 def band_keys(sketches: Table, bands: range) -> NDArray[np.uint64]:
-    keys: NDArray[np.uint64] = sketches["keys"][:, bands.start : bands.stop]
-    return np.array(bands, np.uint64) << 32 | keys
+    return np.asarray(np.array(bands, np.uint64) << 32 | sketches["keys"][:, bands.start : bands.stop])
 
 
 def all_bands(*, of_blanks: bool = False) -> range:
@@ -104,7 +103,8 @@ def bucket(rows: Table, policy: Policy, *, of_blanks: bool = False) -> Candidate
     partners = np.where(places < PAIRED, places, 0)
     later, earlier = np.arange(len(rows)).repeat(partners), ranges(starts, partners)
     similarity = jaccard(rows["signature"][later], rows["signature"][earlier])
-    later, earlier, similarity = (each[similarity >= _LEAST_JACCARD] for each in (later, earlier, similarity))
+    is_alike = similarity >= _LEAST_JACCARD
+    later, earlier, similarity = later[is_alike], earlier[is_alike], similarity[is_alike]
     ours, theirs = rows["size"][later], rows["size"][earlier]
     shared = similarity / (1 + similarity) * (ours + theirs) / np.minimum(ours, theirs)
     has_same_figures = rows["figures"][later] == rows["figures"][earlier]
@@ -118,12 +118,12 @@ def bucket(rows: Table, policy: Policy, *, of_blanks: bool = False) -> Candidate
     pairs = make_pairs(rows["number"][later], rows["number"][earlier], similarity)
     pairs["has_same_figures"] = has_same_figures
     pairs["waits"] = not of_blanks  # `shortlist` lets most of these go ahead
-    return Candidates(_distinct(pairs[is_close]), best_holders(_holders(rows, starts, counts)))
+    return Candidates(distinct(pairs[is_close]), best_holders(_holders(rows, starts, counts)))
 
 
 def shortlist(pairs: Table, holders: Table, policy: Policy) -> Candidates:
     """Takes all that `bucket` gave for some records: pairs by `later`, and holders by `number`."""
-    pairs, holders = _distinct(pairs), best_holders(holders)
+    pairs, holders = distinct(pairs), best_holders(holders)
     deep = holders[(holders["place"] == CROWD) & ~holders["is_paired"]]
     is_like_crowd = np.zeros(len(pairs), np.bool_)
     if len(deep):
@@ -149,7 +149,7 @@ def shortlist(pairs: Table, holders: Table, policy: Policy) -> Candidates:
 
 def crowded(holders: Table) -> Table:
     """Of what `shortlist` gave, the rows for `sketch_blanks`."""
-    return holders[holders["place"] == CROWD]
+    return holders.compress(holders["place"] == CROWD)
 
 
 def make_pairs(later: Places, earlier: Places, similarity: NDArray[np.float32] | float = 0.0) -> Table:
@@ -183,7 +183,8 @@ def _in_buckets(rows: Table) -> Table:
     _, counts = stretches(keys[order])
     order = order[(counts > 1).repeat(counts)]
     _, ranks = np.unique(rows["number"][order], return_inverse=True)
-    return rows.take(order[(is_new(keys[order]).cumsum() << 32 | ranks).argsort()])
+    order = order[(is_new(keys[order]).cumsum() << 32 | ranks).argsort()]
+    return np.asarray(rows.take(order))
 
 
 def _holders(rows: Table, starts: Places, counts: Places) -> Table:
@@ -204,8 +205,8 @@ def _holders(rows: Table, starts: Places, counts: Places) -> Table:
     return holders
 
 
-def _distinct(pairs: Table) -> Table:
+def distinct(pairs: Table) -> Table:
     """Each pair once, at its closest, in order of its later and its earlier record."""
     pairs = pairs[pairs["later"] != pairs["earlier"]]
     pairs = pairs.take(np.lexsort((-pairs["jaccard"], pairs["earlier"], pairs["later"])))
-    return pairs[is_new(pairs["later"]) | is_new(pairs["earlier"])]
+    return np.asarray(pairs[is_new(pairs["later"]) | is_new(pairs["earlier"])])

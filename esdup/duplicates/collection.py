@@ -1,6 +1,7 @@
 """Group the duplicates inside a collection, with no index."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any, Unpack
 
 import numpy as np
@@ -41,9 +42,11 @@ def dedupe(records: Records, **options: Unpack[DedupeOptions]) -> "Members":
     processes, on_progress = rest.pop("processes", 0), rest.pop("on_progress", lambda _done, _total: None)
     keep, tenant_field = rest.pop("keep", "first"), rest.pop("tenant_field", None)
     policy, spool = Policy.of(rest, tenant_field, keep), DocumentSpool()
+    if first := list(islice(documents, 1)):
+        policy = policy.as_spelled_in(first[0])
 
     def spooled() -> Iterator[tuple[list[Document], Places]]:
-        for batch in document_batches(documents, lambda document: document):
+        for batch in document_batches(chain(first, documents), lambda document: document):
             yield batch, spool.add(batch)
 
     parts = [Described(np.zeros(0, RECORD), np.zeros(0, SKETCH))]

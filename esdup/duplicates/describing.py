@@ -177,14 +177,14 @@ def _numbers(positions: Places, texts: Sequence[Text], dates: Places, policy: Po
         merits = np.array([text.weight for text in texts], np.int64)
     else:
         merits = np.where(dates < 0, dates // 86_400, dates) + _DAYS_BEFORE_1970
-    return (_MOST_MERIT - merits.clip(0, _MOST_MERIT)) << _POSITION_BITS | positions
+    return np.asarray((_MOST_MERIT - merits.clip(0, _MOST_MERIT)) << _POSITION_BITS | positions)
 
 
 def _digest(document: Document, text: Text, policy: Policy) -> bytes:
     """Records whose titles tell them apart are no exact copies; the verdict decides whether they are near."""
     if not (same := identity(text)):
         return bytes(16)
-    title = document.distinguishing_title.casefold() if document.title else ""
+    title = document.distinguishing_title.casefold()
     return xxh3_128_digest(f"{policy.tenant(document)}\0{title}\0".encode() + same)
 
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from esdup.differences.difference import Difference
 from esdup.differences.identity import identity
 from esdup.documents import Document
-from esdup.duplicates.candidates import COMMON
+from esdup.duplicates.candidates import COMMON, distinct
 from esdup.duplicates.common import CommonText, have_own_sentences
 from esdup.duplicates.describing import ignored, without_ignored
 from esdup.duplicates.policy import Policy
@@ -21,7 +22,7 @@ from esdup.matching.findings import Verdict
 from esdup.matching.query import Query
 from esdup.matching.verdict import judge_duplicate
 from esdup.results import Relation, Span
-from esdup.text.hashing import Places, is_new
+from esdup.text.hashing import Places
 from esdup.text.normalise import Text, normalise
 from esdup.text.words import vocabulary
 
@@ -34,13 +35,13 @@ PROVEN_COPIES = 2
 class Judged(NamedTuple):
     matches: Table
     """A MATCH for each pair of duplicates."""
-    differences: list[Sequence[tuple[str, str]]]
+    differences: list[Sequence[Difference]]
     """For each match, what differs."""
 
 
 def first_round(pairs: Table) -> Table:
     """Of all the shortlisted pairs of some records, those to `judge` first, `until_first`."""
-    return in_order(pairs[~pairs["waits"]])
+    return distinct(pairs[~pairs["waits"]])
 
 
 def second_round(pairs: Table, matches: Table) -> Table:
@@ -57,15 +58,10 @@ def second_round(pairs: Table, matches: Table) -> Table:
 
 def unmatched(pairs: Table, matches: Table) -> Table:
     """The pairs that are not among the matches, each once and in order."""
-    pairs, known = in_order(pairs), matches[np.isin(matches["later"], pairs["later"])]
+    pairs, known = distinct(pairs), matches[np.isin(matches["later"], pairs["later"])]
     found = set(zip(known["later"].tolist(), known["earlier"].tolist(), strict=True))
     wanted = zip(pairs["later"].tolist(), pairs["earlier"].tolist(), strict=True)
     return pairs[np.fromiter((pair not in found for pair in wanted), np.bool_, len(pairs))]
-
-
-def in_order(pairs: Table) -> Table:
-    pairs = pairs.take(np.lexsort((pairs["earlier"], pairs["later"])))
-    return pairs[is_new(pairs["later"]) | is_new(pairs["earlier"])]
 
 
 def numbers_in(pairs: Table) -> Places:
@@ -87,7 +83,8 @@ def judge(
     until_first: bool = False,
 ) -> Judged:
     """Takes pairs in order. With `until_first`, it needs all of a record's, and stops at its first match."""
-    judging, rows, differences = Judge(documents, holders, policy, numbers_in(pairs).tolist()), [], []
+    judging, rows = Judge(documents, holders, policy, numbers_in(pairs).tolist()), []
+    differences: list[Sequence[Difference]] = []
     matched = None
     for later, earlier in zip(pairs["later"].tolist(), pairs["earlier"].tolist(), strict=True):
         if later != matched and (verdict := judging.verdict(later, earlier)):
@@ -172,4 +169,5 @@ def _have_other_titles(ours: Document, theirs: Document) -> bool:
     titles = ours.distinguishing_title, theirs.distinguishing_title
     if not all(titles) or titles[0].casefold() == titles[1].casefold():
         return False
-    return judge_duplicate(*map(Query, normalise(titles))) is None
+    one, other = map(Query, normalise(titles))
+    return judge_duplicate(one, other) is None

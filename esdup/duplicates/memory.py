@@ -69,8 +69,8 @@ class _KeyedRows:
         if self._count > len(self._table):
             self._table = np.resize(self._table, self._count * 3 // 2)
         self._table[start : self._count] = rows
-        keys = self._keys_of(rows)
-        keys, places = keys.ravel(), np.arange(start, self._count, dtype=np.uint32).repeat(keys.shape[1])
+        by_row = self._keys_of(rows)
+        keys, places = by_row.ravel(), np.arange(start, self._count, dtype=np.uint32).repeat(by_row.shape[-1])
         while self._runs and len(self._runs[-1][0]) <= 2 * len(keys):
             older = self._runs.pop()
             keys, places = np.concatenate([older[0], keys]), np.concatenate([older[1], places])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any, Literal, Self, TypedDict
 
@@ -11,6 +11,7 @@ from esdup.documents import Document
 from esdup.errors import InputError, UsageError
 from esdup.fingerprints.metadata import values
 from esdup.matching import rules
+from esdup.records.names import folded
 from esdup.settings import Settings
 
 Keep = Literal["first", "longest", "newest"]
@@ -72,6 +73,11 @@ class Policy:
     def needs_dates(self) -> bool:
         return self.within is not None or self.keep == "newest"
 
+    def as_spelled_in(self, document: Document) -> Self:
+        """With the tenant field's name as this document, a collection's first, spells it."""
+        names = _named(self.tenant_field, dict(values(document.meta))) if self.tenant_field else []
+        return replace(self, tenant_field=names[0]) if len(names) == 1 else self
+
     def check(self, document: Document) -> None:
         """Refuse a document that lacks the tenant or the date that this policy needs."""
         self.tenant(document)
@@ -91,20 +97,27 @@ class Policy:
 
     def date(self, document: Document) -> tuple[str, int]:
         """The name of the document's date field, and its date in seconds since 1970."""
-        found = {
-            name: value
-            for name, value in values(document.meta)
-            if (name == self.date_field if self.date_field else _USUAL_DATE_FIELD.fullmatch(name))
-        }
-        if len(found) != 1:
-            fields = ", ".join(found or document.meta) or "none"
-            raise InputError(f"record {document.id!r} needs one date; name the date field (it has: {fields})")
-        [(name, value)] = found.items()
+        fields = dict(values(document.meta))
+        if self.date_field:
+            names = _named(self.date_field, fields)
+        else:
+            names = list(filter(_USUAL_DATE_FIELD.fullmatch, fields))
+        if len(names) != 1:
+            choices = ", ".join(names or document.meta) or "none"
+            raise InputError(
+                f"record {document.id!r} needs one date; name the date field (it has: {choices})"
+            )
+        name, value = names[0], fields[names[0]]
         if (seconds := dates.seconds(value)) is None:
             raise InputError(
                 f"record {document.id!r}: {name} {value!r} is not a clear date; write it as 2026-01-31"
             )
         return name, seconds
+
+
+def _named(wanted: str, names: Iterable[str]) -> list[str]:
+    """The field of this name, or else those that differ from it only in case or spacing."""
+    return [wanted] if wanted in names else [name for name in names if folded(name) == folded(wanted)]
 
 
 def _seconds(within: object) -> int | None:

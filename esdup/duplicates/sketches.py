@@ -117,8 +117,7 @@ def jaccard(ours: Hashes, theirs: Hashes) -> NDArray[np.float32]:
     differing |= differing >> 1
     counts = np.bitwise_count(differing & _NIBBLES)
     # One in 16 of the bins that differ has the same four bits by chance.
-    estimate: NDArray[np.float32] = 1 - sum(counts.T) * np.float32(16 / 15 / BINS)
-    return estimate
+    return np.asarray(1 - sum(counts.T) * np.float32(16 / 15 / BINS))
 
 
 def _pieces(texts: Sequence[Text]) -> tuple[Hashes, Places]:

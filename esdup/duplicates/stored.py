@@ -1,16 +1,16 @@
 """The documents of an index that new ones may duplicate, found by the keys that the index has anyway."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import cast
 
 from esdup.documents import Document
 from esdup.duplicates.candidates import PAIRED, WITNESSES
 from esdup.duplicates.describing import copy_names, without_ignored
 from esdup.duplicates.policy import Policy
-from esdup.engines.base import Engine, Entry, Lookup, Scope
+from esdup.engines.base import Engine, Entry, EntryFields, Lookup, Scope
 from esdup.fingerprints.fields import COPY_KEYS
 from esdup.fingerprints.grams import SHORT, gram_tokens
 from esdup.fingerprints.metadata import EARLIEST, LATEST, date_key
@@ -35,10 +35,9 @@ _FEW_KEYS = 2 * SHORT // KEY_WEIGHT
 _LONGEST_BY_GRAMS = SHORT * 4 // 3
 
 
-def exact_key(fields: Mapping[str, Any]) -> str:
+def exact_key(fields: EntryFields) -> str:
     """Of a document that was just fingerprinted. It is "" for a text that is nobody's copy."""
-    key: str = fields.get(COPY_KEYS, "").partition(" ")[0]
-    return key
+    return fields.get("copy_keys", "").partition(" ")[0]
 
 
 class Stored:
@@ -117,7 +116,7 @@ class Stored:
         documents = [entry.document for entry in entries]
         rests = without_ignored(normalise([document.text for document in documents]), self._policy)
         rows = replace(self._settings.fingerprinter, lean=True).fields(documents, rests)
-        pairs = zip(entries, rows, strict=True)
+        pairs = zip(entries, cast(list[EntryFields], rows), strict=True)
         return [*entries, *(Entry(e.document, row) for e, row in pairs if row["keys"] != e.fields["keys"])]
 
     def _alike(self, entry: Entry, scope: Scope) -> Iterator[Lookup]:

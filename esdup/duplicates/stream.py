@@ -70,7 +70,7 @@ class Stream:
         found: list[Found | None] = [None] * len(batch)
         for row, (number, original, _, is_conflict) in enumerate(grouping.choices.tolist()):
             found[number - first_new] = Found(
-                original, labelled(original), grouping.evidence(row), is_conflict
+                original, labelled(original), grouping.evidence(row), bool(is_conflict)
             )
         is_kept = np.array([False] * len(originals) + [not each or each.is_conflict for each in found])
         self._last = current, described, grouping.blanks, is_kept

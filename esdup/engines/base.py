@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, TypedDict
 
 from esdup.documents import Document, OnError
 
@@ -22,24 +22,49 @@ RETURNED_FIELDS = ("keys", "group", "simhash", "added", "source", "file")
 MAX_TOKENS = 900
 """In one lookup, all told. Servers refuse a query of more than 1,024 clauses."""
 
-MOST_ADMITTED = 200
-"""An engine refreshes when it has admitted this many entries."""
-
 MAX_HITS = 10_000
 """The most that a server returns for one lookup."""
 
 
+class EntryFields(TypedDict, total=False):
+    """What is stored beside a document. Tokens are ASCII, each followed by a space."""
+
+    keys: str
+    """Tokens for its passages, in reading order."""
+    copy_keys: str
+    """Tokens that whole copies share: the exact key first."""
+    grams: str
+    title_grams: str
+    """Tokens for the character n-grams of a short text, and of a title."""
+    words: str
+    tags: str
+    """Tokens for the values in its metadata."""
+    dates: list[int]
+    """The dates in its metadata, each with its field's hash in one number of 63 bits."""
+    simhash: str
+    """In hexadecimal, for a short text."""
+    group: str
+    """On a server, the name that it shares with its duplicates."""
+    added: int
+    """When it was indexed, in seconds since 1970."""
+    file: str
+    """The file that it was read from."""
+    source: str
+    origin: dict[str, Any]
+    attached: str
+    """From `attach`: the user's index, the document's place there, and a digest of what was read."""
+
+
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A document with its fingerprints.
-
-    `fields` may have `group` (a keyword), `dates` (a list of 63-bit integers), `tags` and any of the key and
-    ranked fields (each a string of ASCII tokens between spaces), and others that are only stored.
-    An entry that an engine finds has only the RETURNED_FIELDS.
-    """
+    """A document with its fingerprints. An entry that an engine finds has only the RETURNED_FIELDS."""
 
     document: Document
-    fields: Mapping[str, Any]
+    fields: EntryFields
+
+    def tokens(self, field: str) -> str:
+        """Those of a key field or a ranked field, or "" if it has none."""
+        return str(self.fields.get(field, ""))
 
 
 @dataclass(frozen=True, slots=True)

@@ -43,7 +43,8 @@ def add(
     refusals, is_skipping = Refusals(options.get("on_error")), options.get("skip_duplicates", False)
     ledger = Ledger(engine, options.get("replace", "always"), refusals.report)
     checked = refusals.accepted(records, preparer.policy, options.get("text_field"))
-    documents, skipped, skipper = ledger.accepted(checked), [], Skipper(engine, preparer, refusals.by_engine)
+    documents, skipper = ledger.accepted(checked), Skipper(engine, preparer, refusals.by_engine)
+    skipped: list[Outcome] = []
     if is_skipping:
         try:
             skipper.add(documents, processes)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from esdup.duplicates.describing import Described, copy_names, describe
 from esdup.duplicates.policy import Policy
 from esdup.duplicates.stored import exact_key, group_name
 from esdup.duplicates.stream import Labelled, joined
-from esdup.engines.base import Entry
+from esdup.engines.base import Entry, EntryFields
 from esdup.pipelines import ahead, document_batches
 from esdup.settings import Settings
 from esdup.text.normalise import normalise
@@ -21,7 +21,7 @@ class Prepared(NamedTuple):
     """A batch of documents with their fingerprints, each as the first of a group of its own."""
 
     documents: Sequence[Document]
-    fields: list[dict[str, Any]]
+    fields: list[EntryFields]
     described: Described | None = None
     """Numbered from 0."""
 
@@ -48,7 +48,7 @@ class Preparer(NamedTuple):
 
     def one(self, documents: Sequence[Document], *, described: bool = False) -> Prepared:
         texts = normalise([document.text for document in documents])
-        fields = self.settings.fingerprinter.fields(documents, texts)
+        fields = cast(list[EntryFields], self.settings.fingerprinter.fields(documents, texts))
         made = describe(documents, np.arange(len(texts)), self.policy, texts) if described else None
         for document, row in zip(documents, fields, strict=True):
             self.policy.check(document)

@@ -17,7 +17,7 @@ from contextlib import contextmanager, suppress
 
 import orjson
 
-from esdup.engines.base import MOST_ADMITTED, Entry
+from esdup.engines.base import Entry
 from esdup.engines.server import mapping
 from esdup.engines.server.remote import Json, RemoteIndex, json_lines
 from esdup.errors import EngineError, EsdupError, IndexMismatchError, IndexMissingError
@@ -29,7 +29,7 @@ _QUEUE, _DONE, _EVERYTHING = "queue", "done", "*"
 _FIELDS, _TOKENS, _SHARED = ("copy_keys", "keys", "grams"), 10, 3
 """A ticket has so many tokens of each field. A text resembles it if it holds so many of them, or all."""
 
-_MOST_LISTED = MOST_ADMITTED // 2
+_MOST_LISTED = 100
 """The queue is emptied at this many documents. A ticket for more lists none, and resembles every other."""
 
 _POLL_SECONDS, _LONGEST_POLL_SECONDS, _ATTEMPTS = 0.005, 0.2, 20
@@ -149,7 +149,7 @@ def _prepare(side: RemoteIndex) -> None:
     try:
         mappings = side.mappings()
     except IndexMissingError:
-        side.create({"mappings": mapping.load("claims")})
+        side.create({"settings": {"index.hidden": "true"}, "mappings": mapping.load("claims")})
         mappings = side.mappings()
     if not all("esdup_claims" in found.get("_meta", {}) for found in mappings.values()):
         raise IndexMismatchError(f"esdup needs the name {side.name!r}, but did not create that index")
@@ -181,7 +181,7 @@ def _listed(entries: Sequence[Entry]) -> Listed:
             [
                 " ".join(sorted(set(tokens))[:_TOKENS] if field in ("keys", "grams") else tokens[:1])
                 for field in _FIELDS
-                if (tokens := entry.fields.get(field, "").split())
+                if (tokens := entry.tokens(field).split())
             ],
         )
         for entry in entries
@@ -190,7 +190,7 @@ def _listed(entries: Sequence[Entry]) -> Listed:
 
 def _alike(entries: Sequence[Entry], tickets: dict[str, str]) -> dict[str, list[str]]:
     """The tickets to wait for, each with the ids to fetch afterwards."""
-    ours = {token for entry in entries for field in _FIELDS for token in entry.fields.get(field, "").split()}
+    ours = {token for entry in entries for field in _FIELDS for token in entry.tokens(field).split()}
 
     def is_held(tokens: list[str]) -> bool:
         return len(ours.intersection(tokens)) >= min(_SHARED, len(tokens))
