@@ -124,6 +124,20 @@ def test_a_concurrent_change_or_delete_wins(attach, http, name, proxy, moment):
     assert folded_ids(http, name) == [["a"], ["c"]]
 
 
+def test_an_index_that_is_loaded_afresh_meanwhile_gets_no_old_document(attach, http, name, proxy):
+    def reload_after_the_read(request, forward):
+        reply = forward(request)
+        http("DELETE", f"/{name}")
+        store(http, name, a={"body": "new"})
+        return reply
+
+    store(http, name, a={"body": "old"})
+    proxy.fail(reload_after_the_read, "_mget")
+    with pytest.raises(esdup.EngineError, match="was replaced"):
+        attach()
+    assert http("GET", f"/{name}/_source/a") == {"body": "new"}
+
+
 def test_a_partial_update_takes_a_document_out_of_its_group(attach, http, name, proxy):
     store(http, name, a={"body": FIRST}, b={"body": FIRST}, c={"body": SECOND})
     attach()

@@ -128,7 +128,9 @@ class Beside(Target):
         for (shard, survey), reply in zip(surveys.items(), self._copies.multi_search(searches), strict=True):
             compared[shard] = state = survey.total, total_of(reply), checkpoints[shard].seq_no
             is_suspect = survey.total != total_of(reply) or refused[shard] or self._is_dry
-            if is_suspect and self._compared.get(shard) != state:
+            if not is_suspect:
+                self._retried.pop(shard, None)
+            elif self._compared.get(shard) != state:
                 comparison = Comparison(self.source, shard, self._copies, self._tags[shard])
                 last = max(highest_of(reply), checkpoints[shard].seq_no)
                 thorough = bool(refused[shard]) or self._is_dry or shard not in self._compared

@@ -68,7 +68,8 @@ class InPlace(Target):
             return
         connection, ours = self.engine.connection, esdup_mapping(self.settings.to_json())
         check_writable(connection, definitions)
-        new = definitions.keys() - (self._prepared or {}).keys()
+        known = {each["settings"]["index.uuid"] for each in (self._prepared or {}).values()}
+        new = [name for name, each in definitions.items() if each["settings"]["index.uuid"] not in known]
         for name in new:
             if not self._is_read_only(name):
                 self._check_sees_every_field(name)
@@ -161,7 +162,9 @@ class InPlace(Target):
         remote, keys = self.source.remote, {operation: key for key, operation in operations.items()}
 
         def are_unchanged(some: Sequence[bytes]) -> list[bool]:
-            present = remote.get_at([dict(keys[each][0]) for each in some], _source="false")[0]
+            places = [dict(keys[each][0]) for each in some]
+            self.source.check_same({place["_index"] for place in places})
+            present = remote.get_at(places, _source="false")[0]
             return [now.get("_seq_no") == keys[each][1] for each, now in zip(some, present, strict=True)]
 
         return remote.bulk(list(operations.values()), cancel, only_if=are_unchanged)

@@ -1,7 +1,7 @@
 """Reading a user's index, alias or data stream, one shard at a time. Nothing here writes."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from esdup.cluster.checkpoints import Checkpoint
 from esdup.cluster.splicing import raw_sources
 from esdup.engines.server.connection import Connection
 from esdup.engines.server.remote import Json, RemoteIndex, hits_of
-from esdup.errors import UsageError
+from esdup.errors import EngineError, UsageError
 
 PAGE_DOCUMENTS = 500
 
@@ -73,10 +73,8 @@ class Source:
 
     def shards(self) -> list[Shard]:
         """The shards behind the name now, the oldest index first."""
-        identities = self._shards and self.remote.connection.request(
-            "GET", f"{self.remote.path}/_settings/{','.join(_IDENTITY)}", flat_settings="true"
-        )
-        if identities != self._identities or time.monotonic() - self._read_at > _DEFINITION_SECONDS:
+        is_recent = self._shards and time.monotonic() - self._read_at < _DEFINITION_SECONDS
+        if not is_recent or self._read_identities() != self._identities:
             self.definitions, self._read_at = self.remote.definitions(), time.monotonic()
             settings = {name: found["settings"] for name, found in self.definitions.items()}
             by_age = sorted(settings, key=lambda name: (settings[name].get("index.creation_date", ""), name))
@@ -86,6 +84,15 @@ class Source:
                 for name, found in settings.items()
             }
         return self._shards
+
+    def check_same(self, indexes: Iterable[str]) -> None:
+        """An index that was deleted and loaded afresh has the same ids, versions and sequence numbers."""
+        present = self._read_identities()
+        for name in indexes:
+            if present.get(name) != self._identities[name]:
+                raise EngineError(
+                    f"{name!r} was replaced or taken away while it was being attached; run again"
+                )
 
     def survey(self, checkpoints: Mapping[Shard, Checkpoint]) -> dict[Shard, Survey]:
         searches = [
@@ -126,6 +133,10 @@ class Source:
     def hits(self, shard: Shard, *filters: Json, **body: object) -> list[Json]:
         options = {"_source": False, "seq_no_primary_term": True, "track_total_hits": False}
         return hits_of(self.remote.multi_search([shard.search(*filters, **options, **body)])[0])
+
+    def _read_identities(self) -> Json:
+        path = f"{self.remote.path}/_settings/{','.join(_IDENTITY)}"
+        return self.remote.connection.request("GET", path, flat_settings="true")
 
     def _shards_of(self, name: str) -> list[Shard]:
         definition = self.definitions[name]
