@@ -162,7 +162,8 @@ class Corpus(Sequence[Document]):
         return len(self.records)
 
     def __getitem__(self, number: Any) -> Any:
-        return Document(*self.records[number][:4])
+        [document] = self.documents_at([number])
+        return document
 
     def __iter__(self) -> Iterator[Document]:
         return (stored.document for stored in self.within(range(len(self))))

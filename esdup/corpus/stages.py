@@ -7,7 +7,8 @@ keys or the groups.
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import pairwise
@@ -23,7 +24,7 @@ from esdup.corpus.shards import Corpus
 from esdup.corpus.storage import split_by
 from esdup.documents import Document
 from esdup.duplicates import candidates, judging
-from esdup.duplicates.batches import Batches, Evidence
+from esdup.duplicates.batches import Batches, Evidence, joined
 from esdup.duplicates.candidates import HOLDERS, PAIR
 from esdup.duplicates.choosing import choose, last_round
 from esdup.duplicates.describing import RECORD, describe, first_copies, has_text, positions_of
@@ -39,7 +40,7 @@ _COPY = np.dtype([("record", RECORD), ("first", np.int64)])
 
 _NOTED_MATCH = np.dtype([("match", MATCH), ("differences", object)])
 
-_CACHED_DOCUMENTS = 256
+_CACHED_DOCUMENTS = 1024
 """A crowd's first members are asked for again and again."""
 
 
@@ -134,7 +135,8 @@ class PartitionedGrouping:
         pairs, holders = self._listed("bands", partition)
         self.corpus.folder.save(f"shortlist/{partition}", pairs)
         self._file_by_record("holders", partition, holders["number"], holders)
-        blanks = self._batches().blanks(candidates.crowded(holders))
+        with self._batches() as batches:
+            blanks = batches.blanks(candidates.crowded(holders))
         self._send_bands("blank-bands", partition, blanks, of_blanks=True)
 
     def _scan(self, _task: int) -> None:
@@ -153,7 +155,8 @@ class PartitionedGrouping:
         pairs = np.concatenate(
             [folder.load(f"shortlist/{partition}"), self._listed("blank-bands", partition).pairs, scanned]
         )
-        judged = self._batches().judge(judging.first_round(pairs), until_first=True)
+        with self._batches() as batches:
+            judged = batches.judge(judging.first_round(pairs), until_first=True)
         folder.save_list(f"first-round/{partition}", [judged, pairs])
         self._send("first-matches", partition, self._partitions_of(judged.matches["earlier"]), judged.matches)
 
@@ -167,10 +170,13 @@ class PartitionedGrouping:
         self._file_by_record("tallies", partition, numbers, np.concatenate([own, theirs]))
 
     def _judge_second(self, partition: int) -> None:
-        first, pairs = self.corpus.folder.items(f"first-round/{partition}", [range(2)])
+        first, pairs = self.corpus.folder.items(f"first-round/{partition}", range(2))
         asked = np.unique(pairs["earlier"][pairs["waits"] | np.isin(pairs["later"], first.matches["later"])])
         known = np.unique(np.concatenate([first.matches, self._filed("tallies", MATCH, asked)]))
-        noted = _noted(first, self._batches().judge(judging.second_round(pairs, known), until_first=True))
+        with self._batches() as batches:
+            noted = _noted(
+                joined([first, batches.judge(judging.second_round(pairs, known), until_first=True)])
+            )
         self.corpus.folder.save(f"matches/{partition}", noted)
         originals = np.unique(noted["match"]["earlier"])
         self._send("originals", partition, self._partitions_of(originals), originals)
@@ -204,18 +210,14 @@ class PartitionedGrouping:
 
     def _choose(self, share: int) -> Counter[int]:
         members, noted = self._received("members", share), self._received("member-matches", share)
-        records, firsts, batches = members["record"], members["first"], self._batches()
-        known = Judged(noted["match"], noted["differences"].tolist())
-        noted = _noted(known, batches.judge(last_round(records, firsts, known.matches, self.policy)))
+        records, firsts = members["record"], members["first"]
         judged = Judged(noted["match"], noted["differences"].tolist())
-        rows = choose(records, firsts, judged.matches, self.policy)
-        self.corpus.folder.save_list(
-            f"choices/{share}",
-            (
-                [Choice(row.item(), batches.evidence(row, judged)) for row in some]
-                for some in split_by(self._partitions_of(rows["number"]), self.corpus.partitions, rows)
-            ),
-        )
+        with self._batches() as batches:
+            judged = joined([judged, batches.judge(last_round(records, firsts, judged.matches, self.policy))])
+            rows = choose(records, firsts, judged.matches, self.policy)
+            split = split_by(self._partitions_of(rows["number"]), self.corpus.partitions, rows)
+            choices = ([Choice(row.item(), batches.evidence(row, judged)) for row in some] for some in split)
+            self.corpus.folder.save_list(f"choices/{share}", choices)
         _, copies = np.unique(rows["original"][~rows["is_conflict"]], return_counts=True)
         return Counter((copies + 1).tolist())
 
@@ -232,12 +234,15 @@ class PartitionedGrouping:
         pairs, holders = (self._received(f"{bands}-{kind}", partition) for kind in ("pairs", "holders"))
         return candidates.shortlist(pairs, holders, self.policy)
 
-    def _batches(self) -> Batches:
-        @lru_cache(_CACHED_DOCUMENTS)
-        def load(number: int) -> Document:
-            return self.corpus[positions_of(number, self.policy)]
+    @contextmanager
+    def _batches(self) -> Iterator[Batches]:
+        with self.corpus.records.opened() as record_at:
 
-        return Batches(load, partial(self._filed, "holders", HOLDERS), self.policy)
+            @lru_cache(_CACHED_DOCUMENTS)
+            def load(number: int) -> Document:
+                return Document(*record_at(positions_of(number, self.policy))[:4])
+
+            yield Batches(load, partial(self._filed, "holders", HOLDERS), self.policy)
 
     def _partitions_of(self, numbers: Places) -> Places:
         return positions_of(numbers, self.policy) // self.corpus.partition_size
@@ -264,12 +269,8 @@ class PartitionedGrouping:
         return np.frombuffer(b"".join(self.corpus.by_partition(name).at(positions.tolist())), dtype)
 
 
-def _noted(*rounds: Judged) -> Table:
+def _noted(judged: Judged) -> Table:
     """Matches and their differences in one table, so that they travel together."""
-    matches = np.concatenate([each.matches for each in rounds])
-    noted = np.empty(len(matches), _NOTED_MATCH)
-    noted["match"] = matches
-    noted["differences"] = np.fromiter(
-        (some for each in rounds for some in each.differences), object, len(matches)
-    )
+    noted = np.empty(len(judged.matches), _NOTED_MATCH)
+    noted["match"], noted["differences"] = judged.matches, np.fromiter(judged.differences, object, len(noted))
     return noted

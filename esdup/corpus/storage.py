@@ -7,10 +7,10 @@ import struct
 import tempfile
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any
 
@@ -22,7 +22,8 @@ from esdup.errors import EsdupError
 from esdup.text.hashing import starts_of
 from esdup.writing import replacing
 
-_OFFSET = struct.Struct("<q")
+_OFFSET_BYTES = 8
+_OPEN_FILES = 64
 _CHANGING_FACTS = ("size", "mtime", "created", "ETag", "etag", "blob_id")
 """What the various file systems tell of a file that changes with it."""
 
@@ -101,17 +102,23 @@ class WorkFolder:
         return len(offsets) - 1
 
     def item(self, name: str, place: int) -> Any:
-        [value] = self.items(name, [range(place, place + 1)])
-        return value
+        with self.open(name) as file:
+            return _value_at(file, place)
 
-    def items(self, name: str, ranges: Iterable[range]) -> Iterator[Any]:
-        """The values in these ranges of places."""
+    def items(self, name: str, places: range) -> Iterator[Any]:
+        """Reads megabytes at a time, as each read of a remote file is a request."""
+        with self.open(name) as file:
+            offsets = _offsets(file, places)
+            data, data_start = memoryview(b""), offsets[0]
+            for start, end in pairwise(offsets):
+                if end > data_start + len(data):
+                    data_start = file.seek(start)
+                    data = memoryview(file.read(min(max(end, start + 2**22), offsets[-1]) - start))
+                yield pickle.loads(data[start - data_start : end - data_start])
+
+    def open(self, name: str) -> IO[bytes]:
         path = f"{self.root}/{name}"
-        with open_url(path, cache_type="none") if is_url(path) else Path(path).open("rb") as file:
-            for places in ranges:
-                file.seek(-_OFFSET.size * (places.stop + 1), os.SEEK_END)
-                backwards = struct.unpack(f"<{len(places) + 1}q", file.read(_OFFSET.size * (len(places) + 1)))
-                yield from _unpickled(file, backwards[::-1])
+        return open_url(path, cache_type="none") if is_url(path) else Path(path).open("rb", buffering=512)
 
     def gather(self, stage: str, tasks: int, place: int) -> list[Any]:
         """What each task of a stage left at this place in its list."""
@@ -137,22 +144,33 @@ class SplitList:
     def __len__(self) -> int:
         return self.starts[-1]
 
-    def __getitem__(self, number: int) -> Any:
-        [value] = self.at([number])
-        return value
-
     def within(self, numbers: range) -> Iterator[Any]:
         for part in range(self._part_of(numbers.start), self._part_of(numbers.stop - 1) + 1):
             start, end = self.starts[part : part + 2]
             if places := range(max(numbers.start, start) - start, min(numbers.stop, end) - start):
-                yield from self.folder.items(f"{self.name}/{part}", [places])
+                yield from self.folder.items(f"{self.name}/{part}", places)
 
     def at(self, numbers: Iterable[int]) -> Iterator[Any]:
-        """The values with these numbers. In rising order, each file is opened only once."""
-        for part, some in groupby(numbers, self._part_of):
-            start = self.starts[part]
-            places = (range(number - start, number - start + 1) for number in some)
-            yield from self.folder.items(f"{self.name}/{part}", places)
+        with self.opened() as value_at:
+            yield from map(value_at, numbers)
+
+    @contextmanager
+    def opened(self) -> Iterator[Callable[[int], Any]]:
+        """Gives a function from a number to its value, which keeps the latest files open."""
+        files: dict[int, IO[bytes]] = {}
+
+        def value_at(number: int) -> Any:
+            if (part := self._part_of(number)) not in files:
+                if len(files) == _OPEN_FILES:
+                    files.pop(next(iter(files))).close()
+                files[part] = self.folder.open(f"{self.name}/{part}")
+            return _value_at(files[part], number - self.starts[part])
+
+        try:
+            yield value_at
+        finally:
+            for file in files.values():
+                file.close()
 
     def _part_of(self, number: int) -> int:
         return bisect_right(self.starts, number) - 1
@@ -166,11 +184,13 @@ def split_by(keys: NDArray[np.integer], count: int, rows: NDArray[Any]) -> Itera
     return (rows[order[start:end]] for start, end in pairwise(bounds))
 
 
-def _unpickled(file: IO[bytes], offsets: Sequence[int]) -> Iterator[Any]:
-    """Reads megabytes at a time, as each read of a remote file is a request."""
-    data, data_start = memoryview(b""), file.seek(offsets[0])
-    for start, end in pairwise(offsets):
-        if end > data_start + len(data):
-            data_start = file.seek(start)
-            data = memoryview(file.read(min(max(end, start + 2**22), offsets[-1]) - start))
-        yield pickle.loads(data[start - data_start : end - data_start])
+def _offsets(file: IO[bytes], places: range) -> Sequence[int]:
+    """Where the values at these places start, and where the last one ends."""
+    file.seek(-_OFFSET_BYTES * (places.stop + 1), os.SEEK_END)
+    return struct.unpack(f"<{len(places) + 1}q", file.read(_OFFSET_BYTES * (len(places) + 1)))[::-1]
+
+
+def _value_at(file: IO[bytes], place: int) -> Any:
+    start, end = _offsets(file, range(place, place + 1))
+    file.seek(start)
+    return pickle.loads(file.read(end - start))
