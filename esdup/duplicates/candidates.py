@@ -35,18 +35,19 @@ _LEAST_SHARED = (30, 120), (0.52, 0.66)
 """For a smaller text with so many shingles, the share of them that the other must have. Less finds heavier
 edits, and has more strangers judged. One edit takes a larger share of a short text."""
 
-_LEAST_SHARED_BLANKS, _LEAST_SHARED_BY_MEASURE = 0.65, 0.45
-"""Records on one template often have some of their blanks in common."""
+_LEAST_SHARED_BY_MEASURE = 0.45
 
-_ALL_BUT_SAME, _MANY_SHINGLES = 0.9, 24
-"""Blanks with other figures make a candidate only if they share this much of at least this many shingles.
-The figures may then be a question's number or a counter."""
+_LEAST_SHARED_BLANKS, _ALL_BUT_SAME = 0.65, 0.9
+_MANY_SHINGLES, _MORE = 24, 1.12
+"""See `_are_close_blanks`."""
 
 _CROWDED = 0.2
 """The Jaccard similarity to a large bucket's first two members from which a record is one of a crowd."""
 
-_ABOVE_CROWD, _ABOVE_CROWD_WITH_OTHER_FIGURES = 0.25, 0.55
-"""A pair does not wait if it is this much more similar than its later record is to the crowd."""
+_ABOVE_CROWD, _ABOVE_CROWD_WITH_OTHER_FIGURES, _ABOVE_SMALL_CROWD = 0.25, 0.55, 0.1
+_SMALL_CROWD = 100
+"""A pair does not wait if it is so much more similar than its later record is to the crowd. Headlines on one
+subject make many small crowds, which cost little to judge."""
 
 _FROM_SKETCH = ("number", "signature", "size", "figures")
 BAND_ROW = np.dtype([("key", np.uint64), *((name, SKETCH[name]) for name in _FROM_SKETCH)])
@@ -109,8 +110,7 @@ def bucket(rows: Table, policy: Policy, *, of_blanks: bool = False) -> Candidate
     shared = similarity / (1 + similarity) * (ours + theirs) / np.minimum(ours, theirs)
     has_same_figures = rows["figures"][later] == rows["figures"][earlier]
     if of_blanks:
-        is_all_but_same = (shared >= _ALL_BUT_SAME) & (np.minimum(ours, theirs) >= _MANY_SHINGLES)
-        is_close = np.where(has_same_figures, shared >= _LEAST_SHARED_BLANKS, is_all_but_same)
+        is_close = _are_close_blanks(shared, ours, theirs, has_same_figures)
     elif policy.measure:
         is_close = shared >= _LEAST_SHARED_BY_MEASURE
     else:
@@ -130,6 +130,7 @@ def shortlist(pairs: Table, holders: Table, policy: Policy) -> Candidates:
         crowd = deep["number"].searchsorted(pairs["later"]).clip(max=len(deep) - 1)
         is_deep = deep["number"][crowd] == pairs["later"]
         margin = np.where(pairs["has_same_figures"], _ABOVE_CROWD, _ABOVE_CROWD_WITH_OTHER_FIGURES)
+        margin[deep["count"][crowd] <= _SMALL_CROWD] = _ABOVE_SMALL_CROWD
         is_like_crowd = is_deep & (pairs["jaccard"] < deep["jaccard"][crowd] + margin)
     pairs["waits"] &= is_like_crowd
     by_closeness = np.lexsort((-pairs["jaccard"], pairs["later"]))
@@ -165,6 +166,17 @@ def best_holders(holders: Table) -> Table:
     holders, ties = holders[is_needed], tuple(each[is_needed] for each in ties)
     holders = holders[np.lexsort((*ties, -holders["count"], holders["place"], holders["number"]))]
     return holders[is_new(holders["number"]) | is_new(holders["place"])]
+
+
+def _are_close_blanks(shared: Table, ours: Places, theirs: Places, has_same_figures: Table) -> Table:
+    """Records on one template often have some blanks in common. A copy has all of them, and may add a frame.
+
+    Where there is much beside the template, other figures may be a question's number or a counter.
+    """
+    is_much = np.minimum(ours, theirs) >= _MANY_SHINGLES
+    has_more = np.maximum(ours, theirs) >= _MORE * np.minimum(ours, theirs)
+    least = np.where(has_same_figures & (is_much | has_more), _LEAST_SHARED_BLANKS, _ALL_BUT_SAME)
+    return np.asarray((has_same_figures | is_much) & (shared >= least))
 
 
 def _may_be_largest(holders: Table) -> NDArray[np.bool_]:
