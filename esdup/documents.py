@@ -13,6 +13,7 @@ import xxhash
 
 from esdup import limits
 from esdup.errors import InputError, UsageError
+from esdup.pages import is_page, title_and_article
 from esdup.records.fields import ROLES, FieldNames, Fields, choose_fields, matching
 from esdup.records.names import usual
 from esdup.records.questions import answer_key, is_stem, options_in
@@ -73,12 +74,15 @@ class Document:
         A short body, such as "[No abstract available]", may be a placeholder that unrelated records share.
         A question with options is none, though its title may be its stem. A file's name says nothing.
         """
-        title = self.title or (self.meta and _title_in(self.meta))
+        title, text = self.title or (self.meta and _title_in(self.meta)), self.text
+        if is_page(text):
+            own_title, text = title_and_article(text)
+            title = title or own_title
         if not title:
             return ""
-        if is_stem(title) and "C" in options_in(self.text):
+        if is_stem(title) and "C" in options_in(text):
             return title
-        if len(self.text[: _PLACEHOLDER_BYTES + 1].encode()) > _PLACEHOLDER_BYTES or options_in(self.text):
+        if len(text[: _PLACEHOLDER_BYTES + 1].encode()) > _PLACEHOLDER_BYTES or options_in(text):
             return ""
         name = self.id.replace("\\", "/").rpartition("/")[2]
         is_file_name = (name != self.id or "." in name) and f"{name}.".startswith(f"{title}.")

@@ -97,6 +97,16 @@ def test_a_list_of_headlines_is_its_own_content(frame):
     assert lines_of(frame.format(f"<ul>{items}</ul>"))[-3:] == FERRY
 
 
+def test_pages_behind_one_paywall_notice_differ_by_their_titles(tmp_path):
+    titles = ["Barley on tidal land", "Otters in town rivers", "Barley on tidal land"]
+    pages = [
+        page("<p>Please log in to read on.</p>").replace("Post</title>", f"{each}</title>") for each in titles
+    ]
+    with esdup.Index("a", data=tmp_path) as index:
+        outcomes = [index.add_if_new({"id": number, "text": text}) for number, text in enumerate(pages)]
+    assert [outcome.added for outcome in outcomes] == [True, True, False]
+
+
 def test_other_text_is_left_alone():
     for text in ["<nav>Home</nav><p>A fragment.</p>", "Use <html> first.", "<html><body></body></html>"]:
         assert article_in_place(text) == text

@@ -6,6 +6,7 @@ _PAGE_START = re.compile(
     r"[\s\ufeff]*+(?:<\?xml[^>]*+>\s*+|<!--.*?-->\s*+){0,9}+<(?:!doctype\s+html|html|head|body)[\s>]",
     re.DOTALL | re.IGNORECASE,
 )
+_TITLE = re.compile(r"<title\b[^<>]*+>([^<]*+)", re.IGNORECASE)
 
 
 def is_page(text: str) -> bool:
@@ -23,3 +24,12 @@ def article_in_place(text: str) -> str:
     from esdup.pages.blanking import blank_all_but_article
 
     return blank_all_but_article(text)
+
+
+def title_and_article(page: str) -> tuple[str, str]:
+    """A whole page's title, and the words of its article. Both are cheap once `article_in_place` has run."""
+    import html
+
+    title = _TITLE.search(page)
+    words = re.sub(r"<[^<>]*+>|\0", "", article_in_place(page)).split()
+    return " ".join(html.unescape(title[1]).split()) if title else "", " ".join(words)
