@@ -7,6 +7,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import xlsxwriter
 from support.command import rows, run
 from support.prose import Prose
 from support.service import EXAMPLES, Service, document_path
@@ -174,7 +175,7 @@ def test_an_upload_with_nothing_to_check_is_no_clean_result(service):
 def test_the_report_is_that_of_the_html_option(service, data):
     response = service.upload("query", EXAMPLES / "draft.txt", format="html", language="zh", raw=True)
     with esdup.Index(data=data) as index:
-        [draft] = esdup.read([esdup.reading.MemoryFile("draft.txt", DRAFT.encode())])
+        [draft] = esdup.read([esdup.MemoryFile("draft.txt", DRAFT.encode())])
         assert response.data.decode() == esdup.query_report([index.query(draft)], language="zh")
     assert response.headers["Content-Security-Policy"].startswith("sandbox")
 
@@ -245,6 +246,19 @@ def test_a_table_with_an_unreadable_row_gives_no_clean_file(service):
     assert (
         "line 2" in service.upload("clean", table, drop="[2]", format="jsonl", status=422)["error"]["message"]
     )
+
+
+def test_a_workbook_s_other_sheet_is_named_and_stops_nothing(service):
+    packed = io.BytesIO()
+    with xlsxwriter.Workbook(packed) as book:
+        book.add_worksheet("Posts").write_column(0, 0, ["text", "Repair fair", "Repair fair", "Lost cat"])
+        book.add_worksheet("Totals").write_row(0, 0, ["week", "sum"])
+        book.get_worksheet_by_name("Totals").write_row(1, 0, [1, 3])
+    table = ("posts.xlsx", packed.getvalue())
+    answer = service.upload("dedupe", table)
+    assert (answer["refused"], "Totals" in answer["passed_over"][0]) == ([], True)
+    clean = service.upload("clean", table, drop="[2]", format="json")
+    assert clean == [{"text": "Repair fair"}, {"text": "Lost cat"}]
 
 
 def test_the_metrics_count_by_route(service):

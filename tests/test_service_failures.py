@@ -50,6 +50,7 @@ def test_racers_keep_one_and_what_was_acknowledged_survives_kill_9(name, place):
         {"id": f"{n}-{copy}", "text": text + "!" * copy} for n, text in enumerate(texts) for copy in range(8)
     ]
     with Service(*flags(name, place)) as service:
+        [reader] = service.workers()
         service(
             "POST", "/v1/documents", [{"id": "plain", "text": TEXT}, {"id": "gone", "text": prose.text()}]
         )
@@ -60,9 +61,11 @@ def test_racers_keep_one_and_what_was_acknowledged_survives_kill_9(name, place):
         assert [each.partition("-")[0] for each in kept] == ["0", "1", "2"]
         assert {each["duplicate_of"] for each in outcomes} == {None, *kept}
         assert service.found(texts[0]) == kept[:1]
-        for process in (*service.workers(), service.process):
+        [writer] = set(service.workers()) - {reader}
+        for process in (writer, service.process):
             process.kill()
         service.process.wait()
+        wait_until(lambda: not reader.is_running() or reader.status() == psutil.STATUS_ZOMBIE)
     with esdup.Index(name, **place) as index:
         assert all(map(index.get, ["plain", *kept]))
         assert index.get("gone") is None
@@ -82,14 +85,6 @@ def test_sigterm_finishes_the_requests_in_flight(tmp_path):
         assert [each.result()["relation"] for each in asked] == ["exact"] * 3
         assert service.process.wait(60) == 0
         assert not worker.is_running()
-
-
-def test_workers_end_with_a_killed_service(tmp_path):
-    with Service("--data", tmp_path) as service:
-        [worker] = service.workers()
-        service.process.kill()
-        service.process.wait()
-        wait_until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
 
 
 def test_a_full_queue_refuses_at_once_and_recovers(service):

@@ -1,6 +1,7 @@
 """The command that starts the HTTP API and the web page."""
 
 import os
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ _MOST_WORKERS = 8
 """By default. Each takes memory, and the one process that speaks HTTP can feed only so many."""
 
 
-def _setting(name: str, help: str, **settings: Any) -> Any:
+def _setting(name: str, help: str, **settings: Any) -> Callable[[options.Command], options.Command]:
     variable = f"ESDUP_{name.upper().replace('-', '_')}"
     return click.option(
         f"--{name}", envvar=variable, show_envvar=True, show_default=True, help=help, **settings

@@ -144,3 +144,4 @@ class Grouped(FromFiles):
     records: int
     groups: list[Group]
     conflicts: list[Row]
+    passed_over: list[str]

@@ -72,7 +72,8 @@ async def health(request: Request) -> Response:
     done, _ = await asyncio.wait([state.probe], timeout=_HEALTH_SECONDS)
     if not done:
         raise RequestError("engine_failed", f"the index did not answer within {_HEALTH_SECONDS} seconds")
-    if answer := done.pop().result():
+    answer: Response | None = done.pop().result()
+    if answer:
         return answer
     raise RequestError("engine_failed", "the index failed; the service's log has the details")
 

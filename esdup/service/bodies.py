@@ -54,7 +54,9 @@ def _one_or_many(item: Any) -> Any:
 
 
 if TYPE_CHECKING:
-    Querying = Grouping = Reading = Body
+    Querying = Body
+    Grouping = Body
+    Reading = Body
 else:
     Querying = _options_of(QueryOptions)
     Reading = _options_of(ReadOptions)
@@ -136,7 +138,7 @@ class Reported(Body):
     language: Literal["zh", "en"] | None = Field(None, description="By default it follows the texts.")
 
 
-class FilesToCheck(Upload, Querying, Reported):
+class FilesToCheck(Upload, Reported, Querying):
     filter: Json[dict[str, Any]] | None = Field(None, description=f"JSON. {_FILTER}")
     exclude: list[str] | None = Field(None, description="Ids to leave out.")
 

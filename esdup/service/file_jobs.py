@@ -11,7 +11,7 @@ from typing import Any
 import esdup
 from esdup.documents import Document, batches
 from esdup.errors import InputError, UsageError
-from esdup.output import html, overview
+from esdup.output import overview
 from esdup.output.tables import write_table
 from esdup.reading import MemoryFile, ReadOptions, read_rows
 from esdup.searching.finder import PlainText
@@ -33,15 +33,18 @@ class Intake:
     files: Sequence[MemoryFile]
     options: ReadOptions = field(default_factory=ReadOptions)
     refused: list[str] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
+    """The names of a workbook's other sheets, and of unsupported files in an archive."""
+
+    @property
+    def unread(self) -> list[str]:
+        return self.refused + [f"{name}: passed over as unsupported" for name in self.passed_over]
 
     def refuse(self, error: InputError) -> None:
         self.refused.append(str(error))
 
     def rows(self) -> Iterator[tuple[Document, dict[str, Any]]]:
-        def on_skip(name: str) -> None:
-            self.refused.append(f"{name}: passed over as unsupported")
-
-        return read_rows(self.files, self.options, on_error=self.refuse, on_skip=on_skip)
+        return read_rows(self.files, self.options, on_error=self.refuse, on_skip=self.passed_over.append)
 
     def documents(self) -> Iterator[Document]:
         return (document for document, _ in self.rows())
@@ -56,7 +59,7 @@ class Intake:
 
     def require(self, found: Sequence[object]) -> None:
         if not found:
-            raise InputError("; ".join(self.refused[:5]) or "the upload holds no text")
+            raise InputError("; ".join(self.unread[:5]) or "the upload holds no text")
 
 
 def query(
@@ -66,8 +69,8 @@ def query(
     drafts = [PlainText(each.id, each.text, each.title) for each in intake.to_check()]
     results = list(query_results(library, drafts, **options))
     if format == "html":
-        return _page(html.query_report(results, language=language, unread=intake.refused))
-    return {"results": library.shown([result.to_json() for result in results]), "refused": intake.refused}
+        return _page(esdup.query_report(results, language=language, unread=intake.unread))
+    return {"results": library.shown([result.to_json() for result in results]), "refused": intake.unread}
 
 
 def add(library: Library, intake: Intake, replace: bool = False, **options: Any) -> Json:
@@ -86,8 +89,8 @@ def add(library: Library, intake: Intake, replace: bool = False, **options: Any)
         skipped += [library.shown(each.to_json()) for each in added.skipped]
         conflicts += [library.shown(each.to_json()) for each in added.conflicts]
     if not (counts["count"] or skipped):
-        intake.require(intake.refused)
-    return {**counts, "skipped": skipped, "conflicts": conflicts, "refused": intake.refused}
+        intake.require(intake.unread)
+    return {**counts, "skipped": skipped, "conflicts": conflicts, "refused": intake.unread}
 
 
 def compare(
@@ -108,7 +111,7 @@ def compare(
         pair += documents
     result = esdup.compare_documents(*pair, **options)
     if format == "html":
-        return _page(html.query_report([result], language=language))
+        return _page(esdup.query_report([result], language=language))
     [match] = result.matches
     return match.to_json() | ({"rows": list(rows_side_by_side(pair[0].text, match))} if side_by_side else {})
 
@@ -123,21 +126,21 @@ def check_class(
 ) -> Json | Download:
     essays = intake.to_check()
     if len(essays) < 2:
-        raise InputError("; ".join(["a class needs two essays or more", *intake.refused[:5]]))
+        raise InputError("; ".join(["a class needs two essays or more", *intake.unread[:5]]))
     checked = esdup.check_class(essays, assignment=[each.text for each in esdup.read(assignment)], **options)
     if format == "html":
-        return _page(html.class_report(checked, language=language, unread=intake.refused))
+        return _page(esdup.class_report(checked, language=language, unread=intake.unread))
     if format == "json":
-        return checked.to_json() | {"refused": intake.refused}
+        return checked.to_json() | {"refused": intake.unread}
     return _table(
-        f"class.{format}", overview.essay_rows(checked, unread=intake.refused), overview.ESSAY_COLUMNS
+        f"class.{format}", overview.essay_rows(checked, unread=intake.unread), overview.ESSAY_COLUMNS
     )
 
 
 def dedupe(library: Library, intake: Intake, **options: Any) -> Json:
     members = esdup.dedupe(intake.documents(), **options)
     intake.require(members)
-    return review(members, members.groups(2)) | {"refused": intake.refused}
+    return review(members, members.groups(2)) | {"refused": intake.refused, "passed_over": intake.passed_over}
 
 
 def clean(library: Library, intake: Intake, drop: Sequence[int], format: str) -> Download:

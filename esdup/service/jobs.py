@@ -102,9 +102,10 @@ def list_documents(library: Library, top: int, filter: Mapping[str, Any] | None)
         }
         for each in islice(library.index.export(filter=library.filter(filter)), top)
     ]
-    return library.shown(
-        {"count": library.index.count(filter=library.filter(filter)), "documents": documents}
-    )
+    return {
+        "count": library.index.count(filter=library.filter(filter)),
+        "documents": library.shown(documents),
+    }
 
 
 def search(library: Library, q: str, top: int, filter: Mapping[str, Any] | None) -> Json:
@@ -118,7 +119,7 @@ def compare(library: Library, pairs: Sequence[Json]) -> list[Json]:
 
 def fields(library: Library, records: Sequence[Json], **settings: Any) -> list[Json]:
     """`settings` are the served index's, which a record may overrule."""
-    own = [each | {"meta": {**each.get("meta", {}), **library.filter()}} for each in records]
+    own: list[Json] = [each | {"meta": {**each.get("meta", {}), **library.filter()}} for each in records]
     return [esdup.fields(**settings | record) for record in own]
 
 

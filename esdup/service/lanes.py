@@ -56,6 +56,10 @@ class Lane:
         return len(self._workers) - len(self._idle)
 
     def close(self) -> None:
+        """A worker that is still busy has no caller left, as after a second Ctrl-C."""
+        self._waiting.clear()
+        for worker in set(self._workers) - set(self._idle):
+            worker.kill()
         self._threads.shutdown()
         for worker in self._workers:
             worker.stop()

@@ -1,6 +1,6 @@
 """A table's groups of duplicates, as a person reviews them. Records are numbered from 1."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from esdup.outcomes import Member
@@ -16,7 +16,7 @@ _FIELDS, _FIELD_CHARACTERS = 6, 60
 """How much is shown of a record's other columns, which often say which copy is the one to keep."""
 
 
-def review(members: Sequence[Member], groups: Sequence[Sequence[int]]) -> dict[str, Any]:
+def review(members: Sequence[Member], groups: Iterable[Iterable[int]]) -> dict[str, Any]:
     """The groups, and the records within each, come least alike first."""
     shown = [_group({int(number): members[number] for number in numbers}) for numbers in groups]
     return {

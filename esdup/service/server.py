@@ -39,6 +39,8 @@ def serve(
         raise UsageError(f"other machines can reach {host or 'that address'}, so set ESDUP_TOKEN or --tokens")
     if not tokens and allowed_hosts:
         raise UsageError("a name of its own lets other machines reach it, so set ESDUP_TOKEN or --tokens")
+    if tls_key and not tls_cert:
+        raise UsageError("--tls-key needs --tls-cert")
     settings = _settings(index_options)
     if tokens.has_tenants and not settings["tenant_field"]:
         raise UsageError("a token has a tenant, so the index needs a --tenant-field")
@@ -46,8 +48,6 @@ def serve(
     with ExitStack() as stack:
         listener = stack.enter_context(_listener(host, port))
         lanes = Lanes.of({**index_options, "tenant_field": settings["tenant_field"]}, workers, limits.waiting)
-        for lane in lanes:
-            stack.enter_context(closing(lane))
         config = uvicorn.Config(
             create_app(lanes, tokens, Sites(host, allowed_hosts), limits, settings),
             ssl_certfile=tls_cert,
@@ -62,13 +62,16 @@ def serve(
         )
         config.load()
         server = uvicorn.Server(config)
+        runner = stack.enter_context(asyncio.Runner(loop_factory=config.get_loop_factory()))
+        for lane in lanes:
+            stack.enter_context(closing(lane))
         # uvicorn raises the signal again after it has stopped, which must not cut the workers' closing short.
         for each in (signal.SIGINT, signal.SIGTERM):
             signal.signal(each, server.handle_exit)
-        asyncio.run(_warm_up(lanes, workers))
+        runner.run(_warm_up(lanes, workers))
         name = f"[{host}]" if ":" in host else host
         on_ready(f"{'https' if tls_cert else 'http'}://{name}:{listener.getsockname()[1]}")
-        server.run([listener])
+        runner.run(server.serve([listener]))
 
 
 def _settings(index_options: Mapping[str, Any]) -> dict[str, Any]:
@@ -82,9 +85,14 @@ def _settings(index_options: Mapping[str, Any]) -> dict[str, Any]:
 
 def _listener(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except OSError as error:
         raise UsageError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
+    # Otherwise an answer's body would wait some 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 async def _warm_up(lanes: Lanes, workers: int) -> None:

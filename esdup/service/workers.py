@@ -80,6 +80,11 @@ class Worker:
         self.stop(patience=0)
         return [RequestError("worker_failed", cause)] * len(jobs)
 
+    def kill(self) -> None:
+        """Unlike the other methods, it may be called while `run` blocks."""
+        if process := self._process:
+            process.kill()
+
     def stop(self, patience: float = 10) -> None:
         if self._process is not None:
             self._pipe.close()

@@ -30,6 +30,7 @@ onSubmit(form, async () => {
   label(byId("review-title"), found.groups.length ? "groups_found" : "groups_none", found.groups.length, found.records);
   label(byId("review-lead"), found.groups.length ? "groups_lead" : "groups_none_lead");
   showRefused(found.refused);
+  label(byId("passed-over"), "passed_over", found.passed_over.join(", ")).hidden = !found.passed_over.length;
   showConflicts(found.conflicts);
   byId("groups").replaceChildren();
   showMoreGroups();
