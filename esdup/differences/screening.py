@@ -47,20 +47,19 @@ class _Content(NamedTuple):
 
 def may_be_duplicates(ours: Text, theirs: Text, ignored: SpanPair = ((), ())) -> bool:
     """Whether they are alike enough, as wholes, to be worth listing their differences."""
-    shorter, longer = sorted(
-        text.weight - sum(end - start for start, end in spans)
-        for text, spans in zip((ours, theirs), ignored, strict=True)
-    )
+    our_ignored, their_ignored = (sum(end - start for start, end in spans) for spans in ignored)
+    shorter, longer = sorted((ours.weight - our_ignored, theirs.weight - their_ignored))
     if longer > _FRAMED * shorter + _LABELS:
         return False
-    if any(ignored):  # the tests below would count what is to be disregarded
-        return True
-    if lcs_length(ours.letters, theirs.letters) < _IN_COMMON * min(len(ours.letters), len(theirs.letters)):
+    share = shorter / min(ours.weight, theirs.weight)
+    if lcs_length(ours.letters, theirs.letters) < _IN_COMMON * share * min(
+        len(ours.letters), len(theirs.letters)
+    ):
         return longer <= _LABELS and has_notation(ours.raw + theirs.raw)
-    return not _is_much_edited(ours, theirs)
+    return not _is_much_edited(ours, theirs, min(our_ignored, their_ignored))
 
 
-def _is_much_edited(ours: Text, theirs: Text) -> bool:
+def _is_much_edited(ours: Text, theirs: Text, ignored: int) -> bool:
     """Whether two long texts differ by more, or in more places, than an article and its repost do."""
     one, other = ours.letters, theirs.letters
     if not min(ours.weight, theirs.weight) >= SHORTEST_ARTICLE or len(one) * len(other) > EXACT_UP_TO // 10:
@@ -69,7 +68,7 @@ def _is_much_edited(ours: Text, theirs: Text) -> bool:
     agreeing = _AGREEING * len(one) / ours.weight
     blocks = [each for each in LCSseq.editops(one, other).as_matching_blocks() if each.size >= agreeing]
     shorter = min(ours.weight, theirs.weight)
-    unshared = shorter * (1 - sum(each.size for each in blocks) / min(len(one), len(other)))
+    unshared = shorter * (1 - sum(each.size for each in blocks) / min(len(one), len(other))) - ignored
     is_broken_up = len(blocks) > _FREE_PLACES + shorter // _WEIGHT_PER_PLACE
     # Two spellings of a formula differ in many places, and are one all the same.
     is_far = is_broken_up or unshared > max(_LONGEST_FRAMES, _UNSHARED * shorter)
