@@ -2,7 +2,10 @@
 
 import datetime
 import decimal
+import functools
+import http.server
 import sys
+import threading
 
 import datasets
 import fsspec
@@ -186,3 +189,18 @@ def test_plain_strings(make):
     kept = esdup.drop_duplicates(make(TEXTS[:3]))
     assert (type(kept), list(kept)) == (type(make(TEXTS)), list(make(TEXTS[:2])))
     assert [member.keep for member in esdup.dedupe(make(TEXTS[:3]))] == [True, True, False]
+
+
+def test_web_link_is_read_but_never_followed(tmp_path):
+    write_records(tmp_path / "a.jsonl", [{"text": text} for text in TEXTS[:3]])
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        site = f"http://127.0.0.1:{server.server_port}"
+        try:
+            assert esdup.clean_corpus(f"{site}/a.jsonl?token=secret").duplicates == 1
+            assert len(list(esdup.read([f"{site}/"]))) == 1  # the page that lists a.jsonl
+            with pytest.raises(esdup.InputError, match=r"/b\.jsonl: no such file"):
+                esdup.clean_corpus(f"{site}/b.jsonl?token=secret")
+        finally:
+            server.shutdown()

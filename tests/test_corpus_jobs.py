@@ -144,14 +144,14 @@ def test_repeated_paragraphs_keep_their_first_place(prose, tmp_path, partitions)
     assert [row["page"]["body"] for row in read_rows(tmp_path / "clean")] == [
         texts[0],
         f"Yes.\n{quote}\n{own[1]}",
-        f"Yes.\n{own[2]}\n{own[3]}",
+        f"Yes.\n{own[2]}\n{own[2]}\n{own[3]}",
     ]
     assert [row["relation"] for row in read_rows(tmp_path / "clean.dropped")] == ["exact", "paragraphs"]
-    assert (cleaned.paragraphs, cleaned.emptied, cleaned.commonest[0]) == (5, 1, (prose.footer, 3, "0"))
+    assert (cleaned.paragraphs, cleaned.emptied, cleaned.commonest[0]) == (4, 1, (prose.footer, 3, "0"))
 
 
 def test_wrapped_sentence_is_not_cut_apart():
-    first = "The company said that its board had declared a\nquarterly dividend of ten cents."
+    first = "The board declared a\nquarterly dividend, payable in New\nYork in U.S.\nCurrency, of ten cents."
     second = first.replace("ten", "six")
     assert without_repeats(second, 1, dict.fromkeys(digests(first), 0)) == (second, [])
 

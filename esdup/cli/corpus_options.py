@@ -201,9 +201,9 @@ def _say_findings(cleaned: "Cleaned") -> None:
     if len(templates) > _TEMPLATES_SHOWN:
         say(f"and {len(templates) - _TEMPLATES_SHOWN:,} more")
     if cleaned.commonest:
-        say("the commonest paragraphs (times, paragraph, where it is kept):")
+        say("the commonest paragraphs (records, paragraph, where it is kept):")
     for paragraph in cleaned.commonest:
-        say(f"{paragraph.times:>10,}  {_excerpt(paragraph.text)}  [{paragraph.first_id}]")
+        say(f"{paragraph.records:>10,}  {_excerpt(paragraph.text)}  [{paragraph.first_id}]")
     if cleaned.refused and cleaned.output:
         say(f"the result is incomplete, so it is written to {shown_url(cleaned.output)}")
 

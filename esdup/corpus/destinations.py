@@ -1,6 +1,7 @@
 """Where a job writes: one file, a folder with a file for each shard, or standard output."""
 
 import os
+import shutil
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -85,6 +86,13 @@ class Output:
                     raise UsageError(
                         f"{shown_url(min(others))} would lie among the new shards; choose an empty folder"
                     )
+
+    def remove_drafts(self) -> None:
+        """A killed worker leaves its unfinished file in a hidden folder, which some readers would find."""
+        if self.shard_names is not None and not is_url(self.path):
+            for place in (self, self.labelled("dropped")):
+                for draft in list(Path(place.path).rglob(".esdup-????????")):
+                    shutil.rmtree(draft, ignore_errors=True)
 
     def needs_rows_of(self, shard: str) -> bool:
         """Parquet goes to Parquet straight from the shard, and all else through the work folder."""

@@ -44,6 +44,7 @@ class Writer:
             self._write_kept(0)
         else:
             stages.run_afresh("write", self._write_all, len(self.output.files))
+            self.output.remove_drafts()
 
     def _write_all(self, number: int) -> None:
         """Write the file with this place among the output's files, after its companions."""

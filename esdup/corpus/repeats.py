@@ -16,14 +16,14 @@ COMMONEST = 20
 
 _DIGEST = np.dtype("V16")
 _USES = np.dtype([("high", "<u8"), ("low", "<u8"), ("first", "<i8"), ("count", "<i8")])
-"""A paragraph's digest, the number of the first record that has it, and how many times it occurs."""
+"""A paragraph's digest, the number of the first record that has it, and how many records have it."""
 
 Uses = NDArray[np.void]
 
 
 class RepeatedParagraph(NamedTuple):
     text: str
-    times: int
+    records: int
     first_id: str
     """The record that keeps it."""
 

@@ -1,5 +1,7 @@
 """Where a job's tasks run: in this machine's processes, or on the workers of a Dask cluster."""
 
+import operator
+import pickle
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -123,13 +125,16 @@ def _on_cluster(
     distributed: Any, client: Any, task: Task, numbers: Sequence[int]
 ) -> Iterator[tuple[int, Any]]:
     """The scheduler gives a lost worker's tasks to the others. All that they made is in the work folder."""
-    # A task names every shard. As a result of its own, it travels only once to each worker.
-    shared = client.submit(partial(partial, task), pure=False)
-    futures = client.map(_called, numbers, task=shared, pure=False, key="esdup")
+    # A task names every shard. As a result of its own it travels only once to each worker, and as bytes it
+    # passes through a scheduler that lacks esdup.
+    shared = client.submit(pickle.loads, pickle.dumps(task), pure=False)
+    futures = client.map(operator.call, [shared] * len(numbers), numbers, pure=False, key="esdup")
     number_of = {future.key: number for future, number in zip(futures, numbers, strict=True)}
     try:
         for future in distributed.as_completed(futures, loop=client.loop):
             yield number_of[future.key], future.result()
+    except ImportError as error:
+        raise EsdupError(f"every worker needs esdup[corpus] {esdup.__version__} ({error})") from None
     except distributed.KilledWorker:
         raise EsdupError(
             "one task killed several workers, perhaps for want of memory; try more --partitions"
@@ -139,7 +144,3 @@ def _on_cluster(
     finally:
         for future in futures:
             future.release()
-
-
-def _called(number: int, task: Task) -> Any:
-    return task(number)
