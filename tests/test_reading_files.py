@@ -8,6 +8,7 @@ import zipfile
 
 import pytest
 
+import esdup
 from esdup.documents import Document
 from esdup.errors import InputError, UsageError
 from esdup.reading import ReadOptions, read, read_text, total_bytes
@@ -180,6 +181,17 @@ def test_short_pdfs_that_differ_in_a_picture(load):
     question = "q 9 0 0 9 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID {} EI Q BT /F 12 Tf 9 99 Td (Name it.) Tj ET"
     first, second = (load("a.pdf", pdf(question.format(pixel))).text for pixel in "xy")
     assert first != second and first.startswith('Name it.\n<img src="')
+
+
+def test_a_pdf_keeps_its_exponents(load):
+    drawing = "BT /F 12 Tf 9 99 Td (Work out 2) Tj /F 8 Tf 4 Ts (10) Tj /F 12 Tf 0 Ts (+5 now) Tj ET"
+    assert load("a.pdf", pdf(drawing)).text == "Work out 2<sup>10</sup>+5 now"
+
+
+def test_short_pdfs_that_underline_other_words(load):
+    question = "BT /F 12 Tf 9 99 Td (Explain the underlined word: cold clear night) Tj ET {} 97 m {} 97 l S"
+    first, second = (load("a.pdf", pdf(question.format(left, left + 20))).text for left in (160, 190))
+    assert not esdup.compare(first, second).relation.is_duplicate
 
 
 def test_a_pdf_whose_font_maps_to_no_characters(load):

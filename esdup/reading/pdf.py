@@ -9,9 +9,9 @@ import pypdfium2  # type: ignore[import-untyped]
 from esdup import limits
 from esdup.errors import InputError
 from esdup.pages.inline import references_count
+from esdup.reading.pdf_marks import picture_tags, with_exponents
 from esdup.reading.streams import check_size
 from esdup.reading.symbols import PRIVATE_SYMBOLS
-from esdup.records.values import picture_tag
 
 _STAMP_CHARACTERS = 40
 """A picture with no more text than this, such as a page number or a scanner's name, is a scanned page."""
@@ -23,7 +23,7 @@ _GARBLED_SHARE = 0.25
 """The share of unreadable characters that gets a PDF refused. The symbols of a maths paper are fewer."""
 
 _PAPER_PAGES = 20
-"""Up to this many pages, a short text or an exam paper is read a second time for its pictures."""
+"""Up to this many pages, a short text or an exam paper is read a second time, for exponents and pictures."""
 
 _SAMPLES = 16
 """How many characters of each page are checked for a character map."""
@@ -48,8 +48,12 @@ def read_pdf(data: bytes) -> tuple[str, str]:
                     scanned += len(pages[-1].strip()) <= _STAMP_CHARACTERS and _is_picture(page)
                 size += len(pages[-1])
                 check_size(size, limits.DOCUMENT_BYTES, "document size")
-            keeps_pictures = len(pages) <= _PAPER_PAGES and references_count("\n".join(pages))
-            pictures = "".join(map(_picture_tags, document)) if keeps_pictures else ""
+            pictures = ""
+            if len(pages) <= _PAPER_PAGES and references_count("\n".join(pages)):
+                for number, page in enumerate(document):
+                    with closing(page), closing(page.get_textpage()) as layer:
+                        pictures += picture_tags(page, pages[number])
+                        pages[number] = with_exponents(layer, pages[number])
     except pypdfium2.PdfiumError as error:
         if "password" in str(error):
             raise InputError("it is protected by a password") from None
@@ -85,12 +89,6 @@ def _reads_as_words(text: str) -> bool:
     letters = "".join(_WORD.findall(text))
     vowels = sum(map(letters.count, "aeiou"))
     return 2 * len(letters) > len("".join(text.split())) and vowels > 0.3 * len(letters)
-
-
-def _picture_tags(page: pypdfium2.PdfPage) -> str:
-    with closing(page):
-        images = page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])
-        return "".join(picture_tag(bytes(image.get_data())) for image in images)
 
 
 def _is_picture(page: pypdfium2.PdfPage) -> bool:
