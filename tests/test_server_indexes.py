@@ -19,7 +19,7 @@ def test_the_component_template_is_the_mapping_for_users_indexes():
     )
     assert template | {"_meta": {"esdup": SETTINGS}} == ours
     assert ours["properties"]["esdup"]["properties"].keys() == {
-        *(name for name in KEY_FIELDS if name not in mapping.RETIRED_FIELDS),
+        *KEY_FIELDS,
         *RANKED_FIELDS,
         "tags",
         "group",

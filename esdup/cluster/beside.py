@@ -4,7 +4,7 @@ Each copy records the shard and the sequence number that it was read at.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import orjson
 
@@ -14,7 +14,7 @@ from esdup.cluster.comparing import SEQ_NO, Comparison, of_shard
 from esdup.cluster.source import PAGE_DOCUMENTS, Shard, Survey, highest, highest_of, total_of
 from esdup.cluster.targets import Change, Fingerprinted, Target
 from esdup.documents import OnError, batches
-from esdup.engines.base import Entry, Scope
+from esdup.engines.base import Entry, EntryFields, Scope
 from esdup.engines.server import ServerEngine
 from esdup.engines.server.layouts import NATIVE, origin_of, unique_name
 from esdup.engines.server.remote import Json, RemoteIndex
@@ -161,7 +161,7 @@ class Beside(Target):
     def _copy(self, change: Change, fields: Mapping[str, Any]) -> Entry:
         place = {"id": change.document.id, "shard": self._tags[change.shard], "seq_no": change.hit["_seq_no"]}
         marked = stamped(fields, fields["added"], self.source.name)
-        return Entry(change.document, marked | {"origin": origin_of(change.hit) | place})
+        return Entry(change.document, cast(EntryFields, marked | {"origin": origin_of(change.hit) | place}))
 
     def _copies_of(self, shard: Shard, page: list[Json]) -> dict[int, Json]:
         if not (self._exists and page):

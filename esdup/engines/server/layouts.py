@@ -3,24 +3,25 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 from urllib.parse import quote
 
 from esdup.documents import Document
-from esdup.engines.base import RETURNED_FIELDS, Entry
+from esdup.engines.base import RETURNED_FIELDS, Entry, EntryFields
 from esdup.engines.server.remote import Json
 
 SEARCH_ONLY_FIELDS = ("copy_keys", "tags", "dates", "grams", "title_grams", "words")
+
+_RETURNED = (*RETURNED_FIELDS, "origin", "attached")
 
 _ID_BYTES = 512
 _DIGEST_PREFIX = "esdup-sha256-"
 
 
-def returned(fields: Any, names: Sequence[str] = (*RETURNED_FIELDS, "origin", "attached")) -> Json:
-    """Those of `names` that an `esdup` object has."""
-    if not isinstance(fields, dict):
-        return {}
-    return {name: fields[name] for name in names if fields.get(name) is not None}
+def returned(fields: Any) -> EntryFields:
+    """What a found entry shows of an `esdup` object."""
+    present = fields if isinstance(fields, dict) else {}
+    return cast(EntryFields, {name: present[name] for name in _RETURNED if present.get(name) is not None})
 
 
 def unique_name(name: str, origin: Mapping[str, Any], source: str | None = None) -> str:
