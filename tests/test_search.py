@@ -28,13 +28,12 @@ def test_keywords(library):
         "+数据库 -甲骨文": ["zh"],
         "＋数据 ＋“连接池”": ["zh"],
         "+c++": ["cpp"],
-        "hotel^2 text:x (a* OR": ["apart"],
+        "hotel^2 text:x (a* OR": ["apart", "cpp", "pool"],
         "+data": [],
         "* ?": [],
     }
     for expression, ids in expected.items():
-        assert [hit.id for hit in library.search(expression)][: len(ids) or None] == ids, expression
-    assert len(library.search('+database +mysql -oracle "connection pool"')) == 2
+        assert [hit.id for hit in library.search(expression)] == ids, expression
     assert [hit.id for hit in library.search("database", filter={"site": "or"})] == ["oracle"]
     with pytest.raises(esdup.UsageError):
         library.search("-oracle")

@@ -80,9 +80,12 @@ class _Stretch(NamedTuple):
 
 
 def find_boilerplate(
-    text: Text, seeds: Seeds, places: dict[str, int], holders: Sequence[Holder]
+    text: Text, seeds: Seeds, places: dict[str, int], holders: Sequence[Holder], *, sign_offs: bool
 ) -> Boilerplate:
-    """`places` maps the query's keys, in reading order, to where they begin."""
+    """`places` maps the query's keys, in reading order, to where they begin.
+
+    With `sign_offs`, a short stretch that opens or ends many documents is boilerplate whatever it says.
+    """
     stretches = list(_common_stretches(places, holders)) if len(holders) >= COMMON else []
     common = {key for stretch in stretches for key in stretch.keys}
     shared_with = cache(lambda holder: _long_spans(seeds.runs(holder.text.stream)))
@@ -97,7 +100,9 @@ def find_boilerplate(
         witness = min(stretch.holders, key=lambda holder: (len(holder.held - common), len(holder.keys)))
         touching = [(first, last) for first, last in shared_with(witness) if first < end and last > start]
         [(first, last)] = union([(start, end), *touching])
-        for part in _harmless(text, max(first, start - GUARANTEE), min(last, end + GUARANTEE), stretch):
+        for part in _harmless(
+            text, max(first, start - GUARANTEE), min(last, end + GUARANTEE), stretch, sign_offs
+        ):
             set_aside.append(part)
             keys.update(key for key in stretch.keys if part.start <= places[key] < part.end)
     return Boilerplate(set_aside, stock, frozenset(keys))
@@ -121,7 +126,7 @@ def _common_stretches(places: dict[str, int], holders: Sequence[Holder]) -> Iter
             yield _Stretch(keys, most, different)
 
 
-def _harmless(text: Text, start: int, end: int, stretch: _Stretch) -> list[SetAside]:
+def _harmless(text: Text, start: int, end: int, stretch: _Stretch, sign_offs: bool) -> list[SetAside]:
     """The parts of a common stretch to set aside. The rest is content that many have reused."""
     if notices := list(_notices(text, start, end)):
         return [SetAside(*span, Reason.BOILERPLATE) for span in notices]
@@ -131,7 +136,7 @@ def _harmless(text: Text, start: int, end: int, stretch: _Stretch) -> list[SetAs
     )
     if weight > _SIGN_OFF or is_question or weight >= WHOLE * text.weight:
         return []
-    if len(stretch.holders) >= _VERY_COMMON and _opens_or_ends(stretch):
+    if sign_offs and len(stretch.holders) >= _VERY_COMMON and _opens_or_ends(stretch):
         return [SetAside(start, end, Reason.BOILERPLATE)]
     return [SetAside(start, end, Reason.STOCK_PHRASE)] if weight < _STOCK_PHRASE else []
 

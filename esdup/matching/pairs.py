@@ -39,4 +39,5 @@ def compare_documents(query: Document, source: Document, *, ignore: Iterable[str
         verdict = replace(verdict, relation=Relation.TOPIC, score=cosine)
     figures = {name: value for _, named in measured.values() for name, value in named.items()}
     match = to_match(ours, theirs, source, replace(verdict, lcs=measured["lcs"][0]), measures=figures)
-    return to_result(query, subject, set_aside, [passage[:2] for passage in verdict.passages], [match])
+    result = to_result(query, subject, set_aside, [passage[:2] for passage in verdict.passages], [match])
+    return replace(result, reused=match.query_coverage, quoted=min(result.quoted, match.query_coverage))

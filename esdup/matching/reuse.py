@@ -25,6 +25,10 @@ WHOLE = 0.75
 _VERBATIM = 0.82
 """A passage with less than this share in exact runs is reworded. Typing and OCR errors leave more."""
 
+_EDITED = 0.72
+"""With this share in exact runs, a passage is so close that a sentence with no runs is surely not part of
+it."""
+
 _SHARED_SENTENCE = 0.25
 """A sentence inside a passage is shared if it has this share in exact runs. Chance gives less."""
 
@@ -71,13 +75,18 @@ def _by_passages(query: Query, source: Text, in_library: bool) -> Verdict:
     is_sure = has_enough(IN_LIBRARY if in_library else EVIDENCE)
     if not (is_sure or has_enough(if_inside)):
         return UNRELATED
-    passages = [passage for block in blocks for passage in _passages(block, text)]
+    parts = [list(_passages(block, text)) for block in blocks]
+    passages = [passage for some in parts for passage in some]
     spans = [passage[:2] for passage in passages]
     ours = query.share(spans)
     shared = total(union([span for block in blocks for span in _shared_sentences(block, source, 1)]))
     theirs = min(1.0, min(shared, CONDENSED * total(spans)) / max(1, source_weight))
     if not is_sure and max(ours, theirs) < WHOLE:
         return UNRELATED
+    if (
+        not in_library
+    ):  # with one source in view, a block reads better whole; its coverage stays what is shared
+        passages = [some[0]._make(block[:4]) for block, some in zip(blocks, parts, strict=True) if some]
     in_runs = matched(_runs_of(blocks), 0) / query.weight
     return Verdict(relation_by(ours, theirs), min((ours + in_runs) / 2, BEST_INEXACT), ours, theirs, passages)
 
@@ -92,21 +101,22 @@ def _without_stock(block: Block, query: Query) -> Block:
 
 
 def _passages(block: Block, text: Text) -> Iterator[Passage]:
-    """Copied sentences with the writer's own between them are several passages. A rewording stays whole."""
+    """Copied sentences with the writer's own between them are several passages. A loose rewording stays
+    whole."""
     spans = _shared_sentences(block, text, 0)
-    starts, ends = np.array(spans, np.intp).reshape(-1, 2).T
-    if spans == [block[:2]]:
-        is_verbatim = matched(block.runs, 0) >= _VERBATIM * total(spans)
-        yield (Passage if is_verbatim else RewordedPassage)(*block[:4])
-    elif not spans or matched(block.runs.within(starts, ends), 0) < _VERBATIM * total(spans):
+    parts = (
+        [block.runs] if spans == [block[:2]] else [block.runs.within(*np.array([span]).T) for span in spans]
+    )
+    in_runs = sum(matched(runs, 0) for runs in parts)
+    if not spans or in_runs < _EDITED * total(spans):
         yield RewordedPassage(*block[:4])
-    else:
-        for number in range(len(spans)):
-            runs = block.runs.within(starts[number : number + 1], ends[number : number + 1])
-            if len(runs.length):
-                yield Passage(
-                    *(int(edge) for at in runs[:2] for edge in (at.min(), (at + runs.length).max()))
-                )
+        return
+    kind = Passage if in_runs >= _VERBATIM * total(spans) else RewordedPassage
+    for runs in parts:
+        if len(runs.length):
+            yield kind(
+                *(int(edge) for starts in runs[:2] for edge in (starts.min(), (starts + runs.length).max()))
+            )
 
 
 def _shared_sentences(block: Block, text: Text, side: int) -> list[Span]:

@@ -25,14 +25,15 @@ from esdup.text.normalise import Text
 _SHORTEST = 40
 """A stretch that weighs less is an edit between two passages, and is not looked into."""
 
-_LEAST_EVIDENCE = 15.0
-"""What a chain needs to carry on a passage of the same source. Alone, it must pass `_has_support`."""
+_LEAST_EVIDENCE, _TO_CARRY_ON = 15.0, 20.0
+"""What a chain needs to be a rival, and to carry on a reworded passage. Alone, it must pass
+`_has_support`."""
 
 _MARGIN = 500
 """How far beyond its spans a source is looked for."""
 
-_NEAR = 200
-"""Passages this close in both texts are one."""
+_NEAR, _NEAR_IN_LIBRARY = 300, 100
+"""Passages this close in both texts are shown as one. In an index, what lies between counts as reused."""
 
 _LONG_VERBATIM = 300
 """A verbatim passage of this weight stays one of its own beside a reworded one."""
@@ -55,11 +56,13 @@ _PER_RIVAL, _PAST_RIVALS = -12.0, 100
 resembles many. Past that much evidence of its own it counts less and less, so that many rewrites do not
 excuse each other."""
 
-_SUPPORT = 21.5
-"""Lower finds looser rewrites, and reports more follow-up stories."""
+_SUPPORT, _SUPPORT_IN_LIBRARY = 20.0, 21.5
+"""Lower finds looser rewrites, and reports more follow-up stories. Among thousands of documents there always
+are some."""
 
-_SAME_WORDING = 0.85
-"""Sources whose passages have this share in common are copies of each other, and no rivals."""
+_SAME_WORDING = 0.7
+"""Sources whose passages have this share in common and the same figures are versions of one text, and no
+rivals."""
 
 
 class Source(NamedTuple):
@@ -80,8 +83,8 @@ class _Proposal(NamedTuple):
 class Unexplained:
     """The stretches of a query that are neither set aside nor in any of these passages."""
 
-    def __init__(self, query: Query, explained: Sequence[Span]) -> None:
-        self.query = query
+    def __init__(self, query: Query, explained: Sequence[Span], *, in_library: bool = False) -> None:
+        self.query, self._in_library = query, in_library
         starts, ends = query.outside(explained)
         is_long = ends - starts >= _SHORTEST
         self.starts, self.ends = starts[is_long], ends[is_long]
@@ -109,12 +112,17 @@ class Unexplained:
                 by_sentence[link.first].append(proposal)
 
         def is_rewrite(proposal: _Proposal) -> bool:
-            if any(_are_neighbours(proposal.passage, known) for known in proposal.source.verdict.passages):
+            known = (passage for passage in proposal.source.verdict.passages if passage.reworded)
+            if proposal.chain.evidence >= _TO_CARRY_ON and any(
+                _are_neighbours(proposal.passage, each) for each in known
+            ):
                 return True
             sentences = range(proposal.chain.links[0].first, proposal.chain.links[-1].last)
             rivals = {id(other): other for at in sentences for other in by_sentence[at]}
             others = [other for other in rivals.values() if other.source is not proposal.source]
-            return _has_support(proposal, others, self.query.text)
+            return _has_support(
+                proposal, others, self.query.text, _SUPPORT_IN_LIBRARY if self._in_library else _SUPPORT
+            )
 
         return [
             self._extended(source.verdict, source.text, list(filter(is_rewrite, found)))
@@ -137,8 +145,11 @@ class Unexplained:
     def _extended(self, verdict: Verdict, source: Text, rewrites: Sequence[_Proposal]) -> Verdict:
         if not rewrites:
             return verdict
-        passages = _joined(sorted([*verdict.passages, *(each.passage for each in rewrites)]))
-        ours = self.query.share([passage[:2] for passage in passages])
+        pieces = sorted([*verdict.passages, *(each.passage for each in rewrites)])
+        passages = _joined(pieces, _NEAR_IN_LIBRARY if self._in_library else _NEAR)
+        before = self.query.share([each[:2] for each in verdict.passages])
+        after = self.query.share([each[:2] for each in (passages if self._in_library else pieces)])
+        ours = min(1.0, verdict.query_coverage + after - before)
         known = [passage[2:] for passage in verdict.passages]
         added = total(union([*known, *(each.passage[2:] for each in rewrites)])) - total(union(known))
         # Sentences that a chain passes over in the source are absent from the query.
@@ -148,7 +159,7 @@ class Unexplained:
         )
         theirs = min(1.0, verdict.source_coverage + added / source.weight)
         cosines = [link.cosine for each in rewrites for link in each.chain.links]
-        gain = max(0.0, ours - verdict.query_coverage) * (1 + min(1.0, sum(cosines) / len(cosines))) / 2
+        gain = (after - before) * (1 + min(1.0, sum(cosines) / len(cosines))) / 2
         return replace(
             verdict,
             relation=verdict.relation if verdict.relation is Relation.VARIANT else relation_by(ours, theirs),
@@ -159,7 +170,7 @@ class Unexplained:
         )
 
 
-def _has_support(proposal: _Proposal, others: Sequence[_Proposal], text: Text) -> bool:
+def _has_support(proposal: _Proposal, others: Sequence[_Proposal], text: Text, needed: float) -> bool:
     """Whether a chain shows a rewrite. The dearer terms are worked out only if they could decide."""
     chain, (source, _, _), (start, end, source_start, source_end) = proposal
     linked = 2 * sum(link.weight for link in chain.links) / (end - start + source_end - source_start)
@@ -169,19 +180,20 @@ def _has_support(proposal: _Proposal, others: Sequence[_Proposal], text: Text) -
         + _PER_LINKED * linked
         + _IF_WHOLE_SOURCE * (source_end - source_start >= WHOLE * source.weight)
     )
-    if support + _PER_LCS < _SUPPORT:
+    if support + _PER_LCS < needed:
         return False
-    theirs = source.folded_between(source_start, source_end)
-    support += _PER_LCS * lcs_ratio(text.folded_between(start, end), theirs)
-    if support < _SUPPORT:
+    support += _PER_LCS * lcs_ratio(
+        text.folded_between(start, end), source.folded_between(source_start, source_end)
+    )
+    if support < needed:
         return False
     support += _PER_FIGURE * min(
         _MOST_FIGURES, other_figures(text, (start, end), source, (source_start, source_end))
     )
     lengths = Seeds(text.stream[start:end]).runs(source.stream[source_start:source_end]).length
     support += _PER_SET_PHRASES * min(1.0, int(lengths[lengths >= _SET_PHRASE].sum()) / (end - start))
-    return support >= _SUPPORT and not any(
-        support + _rivalry(chain, other.chain) < _SUPPORT and not _has_wording(other, theirs)
+    return support >= needed and not any(
+        support + _rivalry(chain, other.chain) < needed and not _are_versions(proposal, other)
         for other in others
     )
 
@@ -192,17 +204,19 @@ def _rivalry(chain: Chain, other: Chain) -> float:
     return _PER_RIVAL * min(1.0, evidence / chain.evidence) * min(1.0, _PAST_RIVALS / chain.evidence)
 
 
-def _has_wording(proposal: _Proposal, wording: str) -> bool:
-    own = proposal.source.text.folded_between(*proposal.passage[2:])
-    return lcs_length(own, wording) >= _SAME_WORDING * min(len(own), len(wording))
+def _are_versions(one: _Proposal, other: _Proposal) -> bool:
+    sides = [(each.source.text, each.passage[2:]) for each in (one, other)]
+    wordings = [text.folded_between(*span) for text, span in sides]
+    is_alike = lcs_length(*wordings) >= _SAME_WORDING * min(map(len, wordings))
+    return is_alike and not other_figures(*sides[0], *sides[1])
 
 
-def _are_neighbours(one: Passage, other: Passage) -> bool:
+def _are_neighbours(one: Passage, other: Passage, near: int = _NEAR) -> bool:
     apart = max(one.query_start - other.query_end, other.query_start - one.query_end)
-    return max(apart, one.source_start - other.source_end, other.source_start - one.source_end) <= _NEAR
+    return max(apart, one.source_start - other.source_end, other.source_start - one.source_end) <= near
 
 
-def _joined(passages: Sequence[Passage]) -> list[Passage]:
+def _joined(passages: Sequence[Passage], near: int) -> list[Passage]:
     """Of passages in query order. Neighbours become one if either is reworded, and none overlaps the next."""
     joined = list(passages[:1])
     for passage in passages[1:]:
@@ -212,7 +226,7 @@ def _joined(passages: Sequence[Passage]) -> list[Passage]:
         )
         if passage.query_end <= before.query_end:
             continue
-        if (before.reworded or passage.reworded) and not is_apart and _are_neighbours(before, passage):
+        if (before.reworded or passage.reworded) and not is_apart and _are_neighbours(before, passage, near):
             source_span = min(each.source_start for each in pair), max(each.source_end for each in pair)
             joined[-1] = RewordedPassage(before.query_start, passage.query_end, *source_span)
         elif before.reworded and before.query_start < passage.query_start:

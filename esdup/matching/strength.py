@@ -4,13 +4,15 @@ Among thousands of documents, some always share names, terms and turns of phrase
 however edited, keeps its runs in step with the source and keeps the source's figures.
 """
 
+import re
+
 import numpy as np
 
 from esdup.matching.align import CHANCE, Block
 from esdup.matching.runs import SEED, Runs
 from esdup.results import Span
 from esdup.text.hashing import eights, is_new
-from esdup.text.normalise import FIGURE, Text
+from esdup.text.normalise import Text
 
 IN_LIBRARY = 128.0
 """The strength that a match needs in an index: about 30 Chinese characters or 18 words verbatim.
@@ -30,6 +32,7 @@ _SLIP = 1
 _OUT_OF_STEP = 0.4
 """What evidence is worth in whatever order it comes."""
 
+_FIGURE = re.compile(r"[0-9][0-9]*(?:[.,][0-9]+)*")
 _COST_OF_FIGURE = 12.0
 _BEYOND_DOUBT = 1000.0
 
@@ -66,4 +69,4 @@ def other_figures(query: Text, span: Span, source: Text, source_span: Span) -> i
 
 
 def _figures(text: Text, span: Span) -> set[str]:
-    return {figure.replace(",", "") for figure in FIGURE.findall(text.folded, *text.folded_span(*span))}
+    return {figure.replace(",", "") for figure in _FIGURE.findall(text.folded, *text.folded_span(*span))}

@@ -17,8 +17,8 @@ class PlainText(Document):
 
     __slots__ = ()
 
-    def __reduce__(self) -> tuple[type, tuple[str, str]]:
-        return PlainText, (self.id, self.text)
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return PlainText, (self.id, self.text, self.title, self.meta)
 
 
 class Candidate:

@@ -134,7 +134,9 @@ class Finder:
         common = (
             Boilerplate()
             if options.count_all
-            else find_boilerplate(text, seeds, asked.places, retrieved.holders)
+            else find_boilerplate(
+                text, seeds, asked.places, retrieved.holders, sign_offs=not options.count_common
+            )
         )
         set_aside = disjoint(text, [*asked.set_aside, *common.set_aside])
         ignored = [part[:2] for part in set_aside if part.reason is Reason.IGNORED]
@@ -142,7 +144,7 @@ class Finder:
 
         found = judging.by_wording(query, screen(query, asked.places, retrieved, common.keys))
         if not (self._lean or options.by_title):
-            unexplained = Unexplained(query, _spans(found))
+            unexplained = Unexplained(query, _spans(found), in_library=True)
             by_window = yield from retrieval.by_words(
                 asked.candidates, asked.profile, unexplained, self._vocabulary, options.top
             )

@@ -23,6 +23,7 @@ class QueryOptions(TypedDict, total=False):
     ignore: Iterable[str]
     stop_words: Iterable[str] | None
     count_all: bool
+    count_common: bool
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,9 @@ class Options:
     stop_words: StopWords | None
     """Set when candidates are to come by the whole query's words too."""
     count_all: bool
+    """Nothing is set aside but `ignored`."""
+    count_common: bool
+    """Nothing is set aside only because many documents open or end with it, as a class's essays may."""
 
     @classmethod
     def checked(cls, given: QueryOptions, settings: Settings) -> "Options":
@@ -61,4 +65,5 @@ class Options:
             ignored=Ignored(given.get("ignore", ())),
             stop_words=StopWords(given.get("stop_words")) if by_words else None,
             count_all=given.get("count_all", False),
+            count_common=given.get("count_common", False),
         )

@@ -32,6 +32,10 @@ SURE_KEYS = 3
 ONE_KEY_UP_TO = 400
 """Up to this weight one shared key makes a candidate. A longer query needs two."""
 
+_REPETITIVE = 2 * KEY_WEIGHT
+"""A text with less than one distinct key for this much weight repeats itself, so one key will do there
+too."""
+
 _WINDOW, _WINDOW_STEP = 500, 490
 """A long query is asked in overlapping windows of this many keys, which leaves clauses for the filters."""
 
@@ -116,7 +120,7 @@ def by_keys(
     filled it were much of the query, its `copy_keys` are asked too, which find its copies among documents
     that contain it.
     """
-    least = 1 if text.weight <= ONE_KEY_UP_TO or len(keys) <= SURE_KEYS else 2
+    least = 1 if text.weight <= ONE_KEY_UP_TO or len(keys) * _REPETITIVE < text.weight else 2
     wanted = min(MAX_HITS, max(_FEWEST_HITS, top) + candidates.may_be_stored)
     starts = range(0, max(1, len(keys) - _WINDOW + _WINDOW_STEP), _WINDOW_STEP) if keys else ()
     waiting = [_Window(keys[start : start + _WINDOW], wanted) for start in starts]

@@ -40,6 +40,8 @@ def screen(
 def _may_be_whole(candidate: Candidate, query_keys: int) -> bool:
     """It holds a good part of both texts' keys, or most of one's, the other being a page around it."""
     fewer, more = sorted((len(candidate.keys), query_keys))
+    if len(candidate.held) == len(candidate.key_set) and len(candidate.document.text) > SHORT:
+        return True  # a repetitive text has few keys, however long it is
     return 3 * len(candidate.held) >= more or (
         2 * len(candidate.held) >= fewer > SURE_KEYS and more - fewer < _FRAME_KEYS
     )

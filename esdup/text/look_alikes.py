@@ -6,6 +6,7 @@ text that quotes them are left as they are.
 
 import re
 from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from esdup.text import wordlists
@@ -37,21 +38,31 @@ def restored(text: str) -> str:
     words = _WORD.findall(text)
     readings = {word: _readings(word) for word in set(words)}
     mixed = [word for word, found in readings.items() if any(found) and word not in found]
-    if len(mixed) < _WORDS_PAST_FORMULAE and all(map(_SYMBOLS.search, mixed)):
+    may_have_formulae = len(mixed) < _WORDS_PAST_FORMULAE
+    if may_have_formulae and all(map(_SYMBOLS.search, mixed)):
         return text
-    # A word of look-alikes alone can be read both ways, and follows the last word that cannot.
-    certain = (not latin for latin, cyrillic in map(readings.__getitem__, words) if not (latin and cyrillic))
-    is_cyrillic = next(certain, False)
+    alphabets = iter(_alphabets([readings[word] for word in words]))
 
     def restore(found: re.Match[str]) -> str:
-        nonlocal is_cyrillic
-        latin, cyrillic = readings[found[0]]
-        if bool(latin) != bool(cyrillic):
-            is_cyrillic = not latin
-        is_formula = _SYMBOLS.search(found[0]) and (len(mixed) < _WORDS_PAST_FORMULAE or len(found[0]) == 1)
-        return found[0] if is_formula else (cyrillic if is_cyrillic else latin) or found[0]
+        reading = readings[found[0]][next(alphabets)]
+        return found[0] if not reading or (may_have_formulae and _SYMBOLS.search(found[0])) else reading
 
     return _WORD.sub(restore, text)
+
+
+def _alphabets(readings: list[tuple[str, str]]) -> list[int]:
+    """Which of its readings each word takes. One with both follows the words on either side, or else most
+    words."""
+    certain = [None if bool(latin) == bool(cyrillic) else int(not latin) for latin, cyrillic in readings]
+    usual = int(certain.count(1) > certain.count(0))
+
+    def carried(found: list[int | None]) -> list[int | None]:
+        return list(accumulate(found, lambda last, own: last if own is None else own))
+
+    before, after = carried(certain), carried(certain[::-1])[::-1]
+    return [
+        one if one == other and one is not None else usual for one, other in zip(before, after, strict=True)
+    ]
 
 
 def _readings(word: str) -> tuple[str, str]:

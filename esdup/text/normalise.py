@@ -4,7 +4,6 @@ Lengths are weights: a letter or digit weighs 1 and a Chinese character 3, which
 threshold mean about as much in Chinese as in English. Spaces and punctuation weigh nothing.
 """
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
@@ -17,8 +16,6 @@ from esdup.pages import article_in_place
 from esdup.text import look_alikes, markup
 from esdup.text.characters import DIGIT, HAN, LETTER, STOP, SYLLABLE, fold, to_codes, to_text
 from esdup.text.hashing import starts_of
-
-FIGURE = re.compile(r"[0-9][0-9]*(?:[.,][0-9]+)*")
 
 _WEIGHTS = np.zeros(HAN + 1, np.intp)
 _WEIGHTS[[DIGIT, LETTER, SYLLABLE, HAN]] = 1, 1, 3, 3
@@ -59,10 +56,6 @@ class Text:
     def letters(self) -> str:
         """Only the letters and digits of `folded`. `normalise` sets them where `stream` cannot tell."""
         return self.stream.decode()
-
-    @lazy
-    def figures(self) -> set[str]:
-        return {figure.replace(",", "").lstrip("0") for figure in FIGURE.findall(self.folded)}
 
     @lazy
     def offsets(self) -> markup.Offsets:
