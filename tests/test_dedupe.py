@@ -190,3 +190,12 @@ def test_the_date_and_tenant_fields_may_be_spelled_in_another_case():
     records = [{"text": "ferry", "Site": site, "SEEN": "2026-01-01"} for site in "aba"]
     members = esdup.dedupe(records, tenant_field="site", within="1d", date_field="seen")
     assert [member.keep for member in members] == [True, True, False]
+
+
+@pytest.mark.parametrize("holders", [5, 40])
+def test_a_common_footer_neither_joins_articles_nor_parts_copies(holders):
+    prose = Prose()
+    footers, articles = [prose.text(3), prose.text(3)], [prose.text(8) for _ in range(2 * holders)]
+    texts = [article + footers[number % 2] for number, article in enumerate(articles)]
+    found = by_dedupe(numbered([*texts, articles[2] + footers[1], articles[3]]))
+    assert found == {str(len(texts)): "2", str(len(texts) + 1): "3"}

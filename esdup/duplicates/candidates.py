@@ -31,9 +31,12 @@ _CLOSEST, _EARLIEST = 5, 2
 """A record is judged against so many of its closest candidates, and of its earliest, which may be kept."""
 
 _LEAST_JACCARD = 0.2
-_LEAST_SHARED = (30, 120), (0.52, 0.66)
+_LEAST_SHARED = (30, 120), (0.52, 0.74)
 """For a smaller text with so many shingles, the share of them that the other must have. Less finds heavier
 edits, and has more strangers judged. One edit takes a larger share of a short text."""
+
+_LEAST_SHARED_WITH_AN_END = 0.6
+"""Texts that begin alike may be one article above two footers."""
 
 _LEAST_SHARED_BY_MEASURE = 0.45
 
@@ -114,7 +117,9 @@ def bucket(rows: Table, policy: Policy, *, of_blanks: bool = False) -> Candidate
     elif policy.measure:
         is_close = shared >= _LEAST_SHARED_BY_MEASURE
     else:
-        is_close = shared >= np.interp(np.minimum(ours, theirs), *_LEAST_SHARED)
+        least = np.interp(np.minimum(ours, theirs), *_LEAST_SHARED)
+        is_at_an_end = rows["key"][later] >> 32 >= OPENING
+        is_close = shared >= np.where(is_at_an_end, np.minimum(least, _LEAST_SHARED_WITH_AN_END), least)
     pairs = make_pairs(rows["number"][later], rows["number"][earlier], similarity)
     pairs["has_same_figures"] = has_same_figures
     pairs["waits"] = not of_blanks  # `shortlist` lets most of these go ahead

@@ -10,11 +10,11 @@ import numpy as np
 from esdup.differences.difference import Difference
 from esdup.differences.identity import identity
 from esdup.documents import Document
-from esdup.duplicates.candidates import COMMON, distinct
+from esdup.duplicates.candidates import COMMON, CROWD, distinct
 from esdup.duplicates.common import CommonText, have_own_sentences
 from esdup.duplicates.describing import ignored, without_ignored
 from esdup.duplicates.policy import Policy
-from esdup.duplicates.sketches import Table
+from esdup.duplicates.sketches import ENDING, OPENING, Table
 from esdup.fingerprints.grams import SHORT
 from esdup.matching import rules
 from esdup.matching.evidence import Profile, profiles
@@ -107,9 +107,11 @@ class Judge:
         if policy.measure:
             rests = without_ignored(list(self._texts.values()), policy)
             self._profiles = dict(zip(numbers, profiles(rests, vocabulary()), strict=True))
-        self._witnesses: dict[int, set[tuple[int, ...]]] = defaultdict(set)
-        for number, first in zip(holders["number"].tolist(), holders["first"].tolist(), strict=True):
-            self._witnesses[number].add(tuple(dict.fromkeys(first)))
+        self._witnesses: dict[int, dict[int, tuple[int, ...]]] = defaultdict(dict)
+        for number, place, first in zip(
+            *(holders[n].tolist() for n in ("number", "place", "first")), strict=True
+        ):
+            self._witnesses[number][place] = tuple(dict.fromkeys(first))
         self._query, self._common_text = cache(self._make_query), cache(self._find_common_text)
 
     def verdict(self, later: int, earlier: int) -> Verdict | None:
@@ -120,11 +122,21 @@ class Judge:
         if self._policy.measure:
             verdict: Verdict | None = self._measured(self._policy.measure, later, earlier)
         else:
-            (our_query, our_ignored), (their_query, their_ignored) = self._query(later), self._query(earlier)
-            verdict = judge_duplicate(our_query, their_query, (our_ignored, their_ignored))
+            # A common ending may excuse a footer. Other common text can only take away the allowance for
+            # wording, and is dear to find, so it waits until a verdict has used that allowance.
+            verdict = self._judged(later, earlier, (ENDING,))
+            if verdict and not all(each.kind.is_harmless for each in verdict.differences):
+                verdict = self._judged(later, earlier, (ENDING, OPENING, CROWD))
         if verdict is None or verdict.score < self._policy.least_score or _have_other_titles(ours, theirs):
             return None
         return verdict
+
+    def _judged(self, later: int, earlier: int, places: tuple[int, ...]) -> Verdict | None:
+        (ours, our_ignored), (theirs, their_ignored) = (
+            self._query(later, places),
+            self._query(earlier, places),
+        )
+        return judge_duplicate(ours, theirs, (our_ignored, their_ignored))
 
     def _measured(self, measure: str, later: int, earlier: int) -> Verdict:
         if identity(self._texts[later]) == identity(self._texts[earlier]):
@@ -132,13 +144,14 @@ class Judge:
         score, _ = rules.MEASURES[measure](self._profiles[later], self._profiles[earlier])
         return Verdict(Relation.NEAR, score)
 
-    def _make_query(self, number: int) -> tuple[Query, list[Span]]:
+    def _make_query(self, number: int, places: tuple[int, ...]) -> tuple[Query, list[Span]]:
         """The text with all that is set aside, and the part of that which the user named."""
         text = self._texts[number]
         named = ignored(self._policy).spans(text) if self._policy.ignore else []
         # Every difference counts in a short text anyway, so common text would change nothing there.
         is_long = may_be_long(self._documents[number]) and text.weight > SHORT
-        shared = map(self._common_text, self._witnesses[number]) if is_long else ()
+        witnesses = self._witnesses[number] if is_long else {}
+        shared = (self._common_text(witnesses[place]) for place in places if place in witnesses)
         return Query(text, [*named, *(span for each in shared if each for span in each.spans(text))]), named
 
     def _find_common_text(self, witnesses: tuple[int, ...]) -> CommonText | None:
