@@ -1,5 +1,6 @@
 """Who may use the service, and how much."""
 
+import asyncio
 import http.client
 import subprocess
 import sys
@@ -7,13 +8,18 @@ from urllib.parse import urlsplit
 
 import pytest
 import trustme
+from starlette.requests import Request
+from starlette.responses import Response
 from support.command import run
 from support.prose import Prose
 from support.service import Client, Service, document_path
 
 import esdup
+from esdup.service import limits
 from esdup.service.access import Caller, Sites, Tokens
 from esdup.service.failures import RequestError
+from esdup.service.guard import Guard
+from esdup.service.metrics import Metrics
 
 ADMIN, READER, ACME, BOLT = (f"{name}-0123456789abcdef" for name in ("admin", "reader", "acme", "bolt"))
 TOKENS = f"""
@@ -172,6 +178,36 @@ def test_a_body_of_no_stated_length_is_cut_off(acme):
     ]
     headers = {"Content-Type": "multipart/form-data; boundary=x"}
     assert acme.refusal("POST", "/v1/files/query", body=iter(pieces), headers=headers) == (413, "too_large")
+
+
+def test_bodies_in_hand_are_limited_and_a_stalled_one_is_dropped(monkeypatch):
+    monkeypatch.setattr(limits, "BODY_PAUSE_SECONDS", 0.05)
+    monkeypatch.setattr(limits, "UPLOADS_HELD", 1)
+    piece = bytes(limits.JSON_BYTES * 3 // 4)
+
+    async def route(scope, receive, send):
+        await Response(str(len(await Request(scope, receive).body())))(scope, receive, send)
+
+    guard = Guard(route, Tokens(), Sites("127.0.0.1"), limits.Limits(upload_bytes=1), Metrics([]))
+
+    async def status(body, *, stalls=False):
+        received, sent = asyncio.Queue(), asyncio.Queue()
+        received.put_nowait({"type": "http.request", "body": body, "more_body": stalls})
+        headers = [(b"host", b"localhost"), (b"content-type", b"application/json")]
+        await guard(
+            {"type": "http", "method": "POST", "path": "/v1/query", "headers": headers},
+            received.get,
+            sent.put,
+        )
+        return sent.get_nowait()["status"]
+
+    async def statuses():
+        return [
+            *await asyncio.gather(status(piece, stalls=True), status(piece), status(b"{}")),
+            await status(piece),
+        ]
+
+    assert asyncio.run(statuses()) == [408, 429, 200, 200]
 
 
 def test_a_rate_allows_a_burst_and_then_refills(monkeypatch):

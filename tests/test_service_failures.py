@@ -15,6 +15,8 @@ from support.prose import Prose
 from support.service import Service, wait_until
 
 import esdup
+from esdup.service import jobs
+from esdup.service.workers import Job, Worker
 
 TEXT = Prose(seed=1).text()
 
@@ -128,6 +130,17 @@ def test_a_killed_worker_fails_its_request_and_is_replaced(service):
         assert asked.result() == (503, "worker_failed")
     assert service.found(TEXT) == ["1"]
     [service.reader] = set(service.workers()) - others
+
+
+def test_a_job_past_its_time_is_stopped(tmp_path):
+    before = psutil.Process().children()
+    [answer] = Worker({"data": tmp_path}).run([Job(jobs.health)], seconds=0.001)
+    assert (answer.status, "stopped after" in answer.message) == (503, True)
+    assert not [
+        each
+        for each in psutil.Process().children()
+        if each not in before and "spawn_main" in str(each.cmdline())
+    ]
 
 
 def test_a_failed_engine_is_a_503_and_never_no_match(name, proxy):

@@ -136,6 +136,18 @@ def test_dropped_files_give_an_overview_that_names_the_unreadable(desk, service)
     assert all(name in overview for name in ("one", "two", "bad.docx"))
 
 
+def test_a_dropped_folder_keeps_namesakes_apart(desk, service, tmp_path):
+    for name in ("ann/essay.txt", "bo/essay.txt", "bo/.DS_Store"):
+        (tmp_path / "handed-in" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "handed-in" / name).write_text(name)
+    place = desk.visit(service, "class").all("#essays")[0].rect
+    data = {"items": [], "files": [str(tmp_path / "handed-in")], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        event = {"type": step, "x": place["x"] + 20, "y": place["y"] + 20, "data": data}
+        desk.browser.execute_cdp_cmd("Input.dispatchDragEvent", event)
+    assert desk.until(".chosen bdi") == ["handed-in/ann/essay.txt", "handed-in/bo/essay.txt"]
+
+
 def test_search_by_keywords_and_topic_and_read(desk, service):
     desk.visit(service, "library")
     assert len(desk.shown("#documents li")) == service("GET", "/v1/status")["documents"]
@@ -281,10 +293,8 @@ def test_by_keyboard_on_a_phone_in_chinese(desk, service):
     for view in ("library", "compare", "class", "table", "check"):
         desk.click(f"nav [href='#{view}']")
         desk.until(f"#view-{view}")
-        assert (
-            desk.run("return [document.body, document.querySelector('main')].map((e) => e.scrollWidth)")
-            == [browsers.PHONE[0]] * 2
-        )
+        for each in desk.all("html, main"):
+            assert each.get_property("scrollWidth") <= each.get_property("clientWidth")
     assert desk.shown("#view-check .back") == ["← 返回"]
 
 

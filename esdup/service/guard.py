@@ -50,7 +50,7 @@ class Guard:
                 self._check_size(scope["body_size"] + size, most, size)
             except TimeoutError:
                 failure = RequestError("body_stalled", "the request's body stopped arriving")
-                raise
+                raise failure from None
             except RequestError as error:
                 failure = error
                 raise

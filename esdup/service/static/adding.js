@@ -32,7 +32,7 @@ async function addAll() {
     label(words, "adding_now", done + 1, queue.length, queue[done].files.name);
     const row = await add(queue[done]);
     // What needs attention comes first.
-    if (row.matches(".refused")) troubled++, uploads.prepend(row);
+    if (row.matches(".refused")) (troubled++, uploads.prepend(row));
     else uploads.insertBefore(row, uploads.querySelector(":scope > :not(.refused)"));
   }
   card.querySelector("progress").value = 1;
@@ -61,13 +61,24 @@ async function add(fields) {
 }
 
 function describe(row, file, answer) {
-  const counts = { new: answer.new, changed: answer.changed, unchanged: answer.unchanged, skipped: answer.skipped.length, refused: answer.refused.length };
+  const counts = {
+    new: answer.new,
+    changed: answer.changed,
+    unchanged: answer.unchanged,
+    skipped: answer.skipped.length,
+    refused: answer.refused.length,
+  };
   const shown = Object.entries(counts).filter(([, count]) => count);
-  row.append(make("p.counts", ...shown.map(([kind, count]) => said(`span.chip.${kind}`, `count_${kind}`, count))));
-  for (const { id, duplicate_of } of answer.skipped.slice(0, NAMED)) row.append(said("p.note", "skipped_as", id, duplicate_of));
+  row.append(
+    make("p.counts", ...shown.map(([kind, count]) => said(`span.chip.${kind}`, `count_${kind}`, count))),
+  );
+  for (const { id, duplicate_of } of answer.skipped.slice(0, NAMED))
+    row.append(said("p.note", "skipped_as", id, duplicate_of));
   for (const message of answer.refused.slice(0, NAMED)) {
     row.classList.add("refused");
-    row.append(make("div.reason", ...explanation(new Failure("unreadable", message.replace(`${file.name}: `, "")))));
+    row.append(
+      make("div.reason", ...explanation(new Failure("unreadable", message.replace(`${file.name}: `, "")))),
+    );
   }
   if (answer.refused.length > NAMED) row.append(said("p.note", "and_more", answer.refused.length - NAMED));
   if (answer.refused.some((message) => causeOf(message) === "taken")) {

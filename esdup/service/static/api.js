@@ -87,7 +87,9 @@ export function explanation(failure) {
   if (!(failure instanceof Failure)) throw failure;
   const cause = failure.code === "unreadable" && causeOf(failure.message);
   const key = [`advice_${cause}`, `advice_${failure.code}`, "advice_internal"].find(isLabel);
-  return [said("b", key, ...failure.values), failure.message && make("p.detail", failure.message)].filter(Boolean);
+  return [said("b", key, ...failure.values), failure.message && make("p.detail", failure.message)].filter(
+    Boolean,
+  );
 }
 
 /** Do `work` with `button` marked busy, and show its failure in the first `.problem` under `root`. */

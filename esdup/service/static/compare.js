@@ -43,11 +43,23 @@ onSubmit(form, async () => {
 const figure = (key, share) => make("div", said("dt", key), make("dd", `${Math.floor(1000 * share) / 10}%`));
 
 function differences({ differences, difference_kinds: kinds = [] }) {
-  const words = (tag, text) => (text ? make(tag, text.length > 40 ? `${text.slice(0, 40)}…` : text) : said("span", "nothing"));
+  const words = (tag, text) =>
+    text ? make(tag, text.length > 40 ? `${text.slice(0, 40)}…` : text) : said("span", "nothing");
   const chips = differences
     .slice(0, LISTED)
-    .map(([a, b], place) => make("span.chip", kinds[place] && said("span.note", kinds[place]), " ", words("ins", a), " ≠ ", words("del", b)));
-  return differences.length > LISTED ? [...chips, said("span.note", "and_more", differences.length - LISTED)] : chips;
+    .map(([a, b], place) =>
+      make(
+        "span.chip",
+        kinds[place] && said("span.note", kinds[place]),
+        " ",
+        words("ins", a),
+        " ≠ ",
+        words("del", b),
+      ),
+    );
+  return differences.length > LISTED
+    ? [...chips, said("span.note", "and_more", differences.length - LISTED)]
+    : chips;
 }
 
 function row({ shared, a, b }) {
@@ -59,7 +71,8 @@ async function download() {
   save(report, `${say("name_comparison")}.html`);
 }
 
-for (const { box, drop } of sides) drop.addEventListener("files", () => (box.disabled = drop.files.length > 0));
+for (const { box, drop } of sides)
+  drop.addEventListener("files", () => (box.disabled = drop.files.length > 0));
 part(".download").addEventListener("click", () => attempt(view, part(".download"), download));
 part(".back").addEventListener("click", () => {
   view.hidden = true;

@@ -55,7 +55,8 @@ class FileDrop extends HTMLElement {
 }
 
 /** Pasted text is sent as a file. The list is empty if nothing was pasted. */
-export const pasted = (box, nameLabel) => (box.value.trim() ? [new File([box.value], `${say(nameLabel)}.txt`)] : []);
+export const pasted = (box, nameLabel) =>
+  box.value.trim() ? [new File([box.value], `${say(nameLabel)}.txt`)] : [];
 
 const hasFiles = (event) => event.dataTransfer.types.includes("Files");
 
@@ -78,7 +79,10 @@ async function filesUnder(entry) {
   }
   const reader = entry.createReader();
   const entries = [];
-  for (let some; (some = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length; ) {
+  for (
+    let some;
+    (some = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length;
+  ) {
     entries.push(...some);
   }
   entries.sort((a, b) => a.name.localeCompare(b.name));
@@ -86,6 +90,7 @@ async function filesUnder(entry) {
 }
 
 // Otherwise the browser would leave the page to show a file that misses its target.
-for (const type of ["dragover", "drop"]) addEventListener(type, (event) => hasFiles(event) && event.preventDefault());
+for (const type of ["dragover", "drop"])
+  addEventListener(type, (event) => hasFiles(event) && event.preventDefault());
 
 customElements.define("file-drop", FileDrop);

@@ -25,14 +25,21 @@ export async function showDocuments() {
   if (search !== latestSearch) return;
   document.getElementById("documents").replaceChildren(...documents.map(entry));
   found.hidden = !status.documents;
-  if (!words) label(found, documents.length < status.documents ? "listed_some" : "listed_all", documents.length, status.documents);
+  if (!words)
+    label(
+      found,
+      documents.length < status.documents ? "listed_some" : "listed_all",
+      documents.length,
+      status.documents,
+    );
   else if (!documents.length) label(found, "found_none");
   else label(found, documents.length < LISTED ? "found_all" : "found_best", documents.length);
 }
 
 async function documentsFor(words, mode) {
   if (!words) return (await requestJson("GET", `v1/documents?top=${LISTED}`)).documents;
-  if (mode === "topic") return (await requestJson("POST", "v1/query", { text: words, topic: true, top: LISTED })).matches;
+  if (mode === "topic")
+    return (await requestJson("POST", "v1/query", { text: words, topic: true, top: LISTED })).matches;
   return (await requestJson("GET", `v1/search?${new URLSearchParams({ q: words, top: LISTED })}`)).matches;
 }
 
@@ -50,7 +57,10 @@ function highlighted(text, spans) {
   const pieces = [];
   let position = 0;
   for (const [start, end] of spans) {
-    pieces.push(characters.slice(position, start).join(""), make("mark", characters.slice(start, end).join("")));
+    pieces.push(
+      characters.slice(position, start).join(""),
+      make("mark", characters.slice(start, end).join("")),
+    );
     position = end;
   }
   return [...pieces, characters.slice(position).join("")];

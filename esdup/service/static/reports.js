@@ -19,7 +19,9 @@ class ReportViewer extends HTMLElement {
       this.back,
       make("p"),
       this.hasAttribute("spreadsheet") &&
-        button("button.spreadsheet", "download_sheet", async () => save(await this.fetch("xlsx"), `${this.name}.xlsx`)),
+        button("button.spreadsheet", "download_sheet", async () =>
+          save(await this.fetch("xlsx"), `${this.name}.xlsx`),
+        ),
       button("button.download.primary", "download_report", () => save(this.report, `${this.name}.html`)),
     );
     this.append(toolbar, Object.assign(make("div.problem"), { hidden: true, role: "alert" }));

@@ -18,16 +18,28 @@ let table, found, dropped;
 onSubmit(form, async () => {
   const [file] = form.querySelector("file-drop").files;
   if (!file) throw new Failure("no_table");
-  const columns = byId("columns").value.split(/[,，、]/).map((name) => name.trim());
+  const columns = byId("columns")
+    .value.split(/[,，、]/)
+    .map((name) => name.trim());
   // A copy, so that the numbers still mean the same records if the file is edited during the review.
-  const copy = new File([await file.arrayBuffer().catch(() => Promise.reject(new Failure("unreachable")))], file.name);
+  const copy = new File(
+    [await file.arrayBuffer().catch(() => Promise.reject(new Failure("unreachable")))],
+    file.name,
+  );
   table = { files: copy, text_field: columns, lines: /\.txt$/i.test(file.name) };
   found = await requestJson("POST", "v1/files/dedupe", formOf({ ...table, keep: byId("keep").value }));
   dropped = new Set(found.groups.flatMap((group) => group.dropped.map((row) => row.record)));
 
   const extension = file.name.split(".").at(-1).toLowerCase();
-  byId("format").value = [...byId("format").options].some(({ value }) => value === extension) ? extension : "xlsx";
-  label(byId("review-title"), found.groups.length ? "groups_found" : "groups_none", found.groups.length, found.records);
+  byId("format").value = [...byId("format").options].some(({ value }) => value === extension)
+    ? extension
+    : "xlsx";
+  label(
+    byId("review-title"),
+    found.groups.length ? "groups_found" : "groups_none",
+    found.groups.length,
+    found.records,
+  );
   label(byId("review-lead"), found.groups.length ? "groups_lead" : "groups_none_lead");
   showRefused(found.refused);
   label(byId("passed-over"), "passed_over", found.passed_over.join(", ")).hidden = !found.passed_over.length;
@@ -85,31 +97,49 @@ function recordRow(row, group) {
   });
   const verdict =
     row.relation &&
-    make("p.verdict", said(`span.chip.${row.relation}`, row.relation), make("span.note", `${Math.floor(100 * row.score)}%`));
+    make(
+      "p.verdict",
+      said(`span.chip.${row.relation}`, row.relation),
+      make("span.note", `${Math.floor(100 * row.score)}%`),
+    );
   const original =
     row.original?.some(([kind]) => kind === "changed") &&
     make("div.original", said("span.note", "against_row", group[0].record), marked(row.original, "del"));
-  return make("div.record", make("label.keep", box, said("span", "keep_row", row.record)), content(row, original), verdict);
+  return make(
+    "div.record",
+    make("label.keep", box, said("span", "keep_row", row.record)),
+    content(row, original),
+    verdict,
+  );
 }
 
 function content({ title, text, fields }, original) {
-  const others = Object.entries(fields).map(([name, value]) => make("div", make("dt", name), make("dd", value)));
+  const others = Object.entries(fields).map(([name, value]) =>
+    make("div", make("dt", name), make("dd", value)),
+  );
   return make("div", title && make("b", title), marked(text, "ins"), original, make("dl.fields", ...others));
 }
 
 /** These questions stay, but one of two answer keys is probably wrong. */
 function showConflicts(rows) {
   const box = byId("conflicts");
-  const listed = rows.slice(0, GROUPS_AT_ONCE).map((row) => make("div.record", said("span", "row_number", row.record), content(row)));
+  const listed = rows
+    .slice(0, GROUPS_AT_ONCE)
+    .map((row) => make("div.record", said("span", "row_number", row.record), content(row)));
   box.querySelector("div").replaceChildren(...listed);
-  if (rows.length > listed.length) box.querySelector("div").append(said("p.record", "and_more", rows.length - listed.length));
+  if (rows.length > listed.length)
+    box.querySelector("div").append(said("p.record", "and_more", rows.length - listed.length));
   label(box.querySelector("summary"), "conflicts_found", rows.length);
   box.hidden = !rows.length;
 }
 
 async function download() {
   const format = byId("format").value;
-  const clean = await request("POST", "v1/files/clean", formOf({ ...table, format, drop: JSON.stringify([...dropped]) }));
+  const clean = await request(
+    "POST",
+    "v1/files/clean",
+    formOf({ ...table, format, drop: JSON.stringify([...dropped]) }),
+  );
   save(clean, `${table.files.name.replace(/\.\w+(\.gz)?$/i, "")}.clean.${format}`);
 }
 

@@ -6,10 +6,13 @@ export let language = localStorage.getItem("language") ?? (navigator.language.st
 
 /** A label with its {0}, {1}… filled in. "{0|row|rows}" gives the number and the noun that suits it. */
 export function say(key, ...values) {
-  return (labels[language][key] ?? key).replace(/\{(\d)(?:\|([^|}]*)\|([^}]*))?\}/g, (_, place, one, many) => {
-    const value = values[place];
-    return value.toLocaleString(language) + (one ? ` ${value === 1 ? one : many}` : "");
-  });
+  return (labels[language][key] ?? key).replace(
+    /\{(\d)(?:\|([^|}]*)\|([^}]*))?\}/g,
+    (_, place, one, many) => {
+      const value = values[place];
+      return value.toLocaleString(language) + (one ? ` ${value === 1 ? one : many}` : "");
+    },
+  );
 }
 
 export const isLabel = (key) => key in labels[language];
@@ -37,7 +40,10 @@ export const said = (name, key, ...values) => label(make(name), key, ...values);
 /** A paragraph from the service's pieces of a text, with `tag` around the changed ones. */
 export function marked(pieces, tag) {
   const names = { changed: tag, gap: "span.gap" };
-  const paragraph = make("p.prose", ...pieces.map(([kind, words]) => (names[kind] ? make(names[kind], words) : words)));
+  const paragraph = make(
+    "p.prose",
+    ...pieces.map(([kind, words]) => (names[kind] ? make(names[kind], words) : words)),
+  );
   return Object.assign(paragraph, { dir: "auto" });
 }
 
