@@ -1,13 +1,16 @@
 """A quick proof that two texts are exact copies, which needs no alignment."""
 
 import re
+from weakref import WeakKeyDictionary
+
+from xxhash import xxh3_128_digest
 
 from esdup.differences.attachments import has_attachments
 from esdup.differences.spelling import has_notation, with_capitals
 from esdup.differences.tokens import TOKEN
 from esdup.text.normalise import Text
 
-_SHORT = 600
+_SHORT = 240
 """Past this weight, cutting every indexed text into tokens would be slow, so all but spacing counts."""
 
 _TELLING_TAG = re.compile(
@@ -21,13 +24,20 @@ _PLAIN_CAPITALS = re.compile(
 )
 
 
+_known: WeakKeyDictionary[Text, bytes] = WeakKeyDictionary()
+
+
 def identity(text: Text) -> bytes:
-    """Equal for identical texts and for most exact copies, and for no other pair.
+    """A digest that is equal for identical texts and for most exact copies, and for no other pair.
 
     It is empty for a text with no letter or digit, which is nobody's copy.
     """
-    if not text.weight:
-        return b""
+    if (digest := _known.get(text)) is None:
+        digest = _known[text] = xxh3_128_digest(_spelled_out(text)) if text.weight else b""
+    return digest
+
+
+def _spelled_out(text: Text) -> bytes:
     raw = text.article
     if text.weight > _SHORT:
         has_markup = text.shown is not raw and ("](" in raw or _TELLING_TAG.search(raw))
