@@ -119,7 +119,9 @@ def test_tenants_may_use_the_same_ids_and_texts(service, acme, bolt):
 
 
 def test_a_tenant_replaces_its_own_document_from_the_operator(service, acme):
-    service("POST", "/v1/documents", {"id": "notice", "text": "first wording", "site": "acme"})
+    notice = {"id": "notice", "text": "first wording", "site": "acme"}
+    service("POST", "/v1/documents", [notice, {"text": "of no tenant"}], status=422)
+    assert service("POST", "/v1/documents", notice)["new"] == 1
     acme("POST", "/v1/documents", {"id": "notice", "text": "second wording"})
     assert service("GET", document_path("notice"))["text"] == "second wording"
 

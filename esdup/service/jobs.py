@@ -9,6 +9,7 @@ from typing import Any
 
 import esdup
 from esdup.documents import Document, TextField, as_documents, checked_id, checked_text
+from esdup.duplicates.policy import Policy
 from esdup.errors import IndexMissingError, InputError
 from esdup.searching.finder import PlainText
 from esdup.service.failures import RequestError
@@ -56,7 +57,7 @@ def _asked(library: Library, item: Json) -> Document:
 
 
 def add(library: Library, records: Sequence[Json], text_field: TextField = None, **options: Any) -> Json:
-    documents = _checked(library, records, text_field)
+    documents = _checked(library, records, text_field, options)
     added = library.index.add(documents, **options)
     return {"ids": library.shown([each.id for each in documents], is_id=True), **added.to_json()}
 
@@ -64,15 +65,20 @@ def add(library: Library, records: Sequence[Json], text_field: TextField = None,
 def add_if_new(
     library: Library, records: Sequence[Json], text_field: TextField = None, **options: Any
 ) -> list[Json]:
-    outcomes = library.index.add_each_if_new(_checked(library, records, text_field), **options)
+    outcomes = library.index.add_each_if_new(_checked(library, records, text_field, options), **options)
     return [library.shown(each.to_json()) for each in outcomes]
 
 
-def _checked(library: Library, records: Sequence[Json], text_field: TextField) -> list[Document]:
+def _checked(
+    library: Library, records: Sequence[Json], text_field: TextField, options: Json
+) -> list[Document]:
     """All of a request's records are checked before any is stored."""
     documents: list[Document] = []
+    policy = Policy.of(options, library.tenant_field)
     try:
-        documents.extend(map(library.to_store, as_documents(records, text_field)))
+        for document in map(library.to_store, as_documents(records, text_field)):
+            policy.check(document)
+            documents.append(document)
     except InputError as error:
         raise InputError(f"record {len(documents) + 1}: {error}; nothing was stored") from None
     return documents

@@ -4,6 +4,9 @@ import { Failure, attempt, formOf, onSubmit, refreshStatus, request, save, statu
 import { pasted } from "./file-drop.js";
 import { language, make, said, say } from "./words.js";
 
+// More than the default, since the page has no way to ask for the rest.
+const SOURCES = 30;
+
 /** <report-viewer>: takes the place of the form before it, until the reader goes back. */
 class ReportViewer extends HTMLElement {
   connectedCallback() {
@@ -74,7 +77,12 @@ reportOn("check", "v1/files/query", "name_report", async (form) => {
   // Against an empty library, every draft would look clean.
   await refreshStatus();
   if (!status.documents) throw new Failure("index_missing");
-  return { files, topic: form.elements.topic.checked, count_all: form.elements.count_all.checked };
+  return {
+    files,
+    top: SOURCES,
+    topic: form.elements.topic.checked,
+    count_all: form.elements.count_all.checked,
+  };
 });
 
 reportOn("class", "v1/files/class", "name_class", (form) => {
