@@ -222,3 +222,27 @@ def test_a_copy_is_found_in_a_stored_crowd(index, texts):
     assert index.add_if_new({"text": f"【转载】{templated[150]}"}).duplicate_of == "150"
     assert not index.add_if_new({"text": reposted(texts[0], 31)}).added
     assert index.add_if_new({"text": notices(1, seed=1)[0]}).added
+
+
+def test_a_run_that_repeats_a_record_still_knows_its_text(index, texts, monkeypatch):
+    monkeypatch.setattr(pipelines, "_BATCH_CHARACTERS", 300)
+    first, others = named(a=texts[0]), numbered(texts[1:])
+    records = [*first, *others[:10], *first, *others[10:], *named(b=reposted(texts[0]))]
+    assert [each.id for each in index.add(records, skip_duplicates=True).skipped] == ["b"]
+
+
+def test_nothing_is_skipped_for_a_record_that_the_server_refuses(server_url, http, name, texts):
+    mapping = esdup.mapping()
+    mapping["properties"] |= {"text": {"type": "text"}, "year": {"type": "integer"}}
+    http("PUT", f"/{name}", {"mappings": mapping})
+    records = [
+        {"id": key, "text": texts[0], "year": year} for key, year in zip("abc", ["soon", 1, 2], strict=True)
+    ]
+    with esdup.Index(name, url=server_url) as index:
+        added = index.add(records, skip_duplicates=True, on_error=lambda _: None)
+        assert (added.count, added.skipped) == (1, [esdup.Outcome("c", "b")])
+
+
+def test_options_that_would_do_nothing_are_refused(tmp_path):
+    with esdup.Index(data=tmp_path) as index, pytest.raises(esdup.UsageError, match="only when skipping"):
+        index.add(["ferry"], measure="lcs")

@@ -8,14 +8,13 @@ from itertools import repeat
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from xxhash import xxh3_64_intdigest, xxh3_128_digest
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest, xxh3_128_digest
 
 from esdup.differences.identity import identity
 from esdup.documents import Document
 from esdup.duplicates.policy import Policy
 from esdup.duplicates.sketches import Table, shingles, sketch
 from esdup.errors import InputError
-from esdup.fingerprints.fields import digest
 from esdup.matching.boilerplate import Ignored
 from esdup.matching.query import Query
 from esdup.text.hashing import Hashes, Places, is_new, mix
@@ -65,12 +64,10 @@ def copy_names(
     `records` spares the work if the documents have been described.
     """
     records = _records(documents, np.arange(len(texts)), texts, policy) if records is None else records
-    rows = np.column_stack([records["digest"], records["answer"], records["date"].view(np.uint64)]).astype(
-        "<u8"
-    )
+    rows = zip(*(records[name].tolist() for name in ("digest", "answer", "date")), strict=True)
     return [
-        digest(row.tobytes() if text.weight else document.id.encode())
-        for document, text, row in zip(documents, texts, rows, strict=True)
+        xxh3_64_hexdigest(b"%d %d %d %d" % (*halves, answer, date) if text.weight else document.id.encode())
+        for document, text, (halves, answer, date) in zip(documents, texts, rows, strict=True)
     ]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from esdup.documents import Document, OnError, Record, TextField
 from esdup.duplicates.policy import DuplicateOptions, Policy
 from esdup.engines.base import Engine
-from esdup.errors import InputError
+from esdup.errors import InputError, UsageError
 from esdup.indexing.admitting import Admitter
 from esdup.indexing.indexer import Indexer
 from esdup.indexing.prepared import Preparer
@@ -41,19 +41,26 @@ def add(
     engine: Engine, preparer: Preparer, records: Iterable[Record], options: AddOptions, processes: int
 ) -> Added:
     refusals, is_skipping = Refusals(options.get("on_error")), options.get("skip_duplicates", False)
+    policy = preparer.policy
+    if (policy.measure or policy.least_score or policy.within or policy.ignore) and not (
+        is_skipping or preparer.is_grouped
+    ):
+        raise UsageError(
+            "an embedded index has no groups, so these options apply only when skipping duplicates"
+        )
     ledger = Ledger(engine, options.get("replace", "always"), refusals.report)
-    checked = refusals.accepted(records, preparer.policy, options.get("text_field"))
+    checked = refusals.accepted(records, policy, options.get("text_field"))
     documents, skipper = ledger.accepted(checked), Skipper(engine, preparer, refusals.by_engine)
     skipped: list[Outcome] = []
     if is_skipping:
         try:
             skipper.add(documents, processes)
-        finally:
             engine.refresh()
+        finally:
             for outcome in skipper.skipped():
                 (options.get("on_skip") or skipped.append)(outcome)
     else:
-        indexer = Indexer(engine, preparer.settings, policy=preparer.policy, grouped=preparer.is_grouped)
+        indexer = Indexer(engine, preparer.settings, policy=policy, grouped=preparer.is_grouped)
         engine.write(indexer.entries(documents, processes), refusals.by_engine)
     new, changed, unchanged = ledger.counts(skipper.positions)
     count = refusals.stored_of(new + changed + unchanged)

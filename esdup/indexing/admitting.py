@@ -1,6 +1,7 @@
 """Add the documents of a batch that duplicate no other. `add_if_new` and skipping both do it here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from esdup.duplicates.judging import Judge
 from esdup.duplicates.stored import Stored, oldest_first
 from esdup.duplicates.stream import Found, Labelled, Stream
 from esdup.engines.base import Engine, Entry, Scope
+from esdup.errors import InputError
 from esdup.indexing.prepared import Prepared, Preparer
 from esdup.outcomes import Outcome
 
@@ -56,32 +58,53 @@ class Admitter:
         engine, entries = self._engine, batch.entries
         before = {entry.document.id: entry for entry in engine.get([each.id for each in batch.documents])}
         is_update = [self._is_update(each, before.get(each.id)) for each in batch.documents]
-        updates = [entry for entry, is_one in zip(entries, is_update, strict=True) if is_one]
+        updates = list(compress(entries, is_update))
         new = batch.pick([place for place, is_one in enumerate(is_update) if not is_one])
         asked = self._stored.as_asked(new.entries)
         with engine.exclusive([*asked, *updates, *before.values()]) as unseen:
-            if self.remembers and (updates or engine.count(Scope()) != self._own_count):
-                self.remembers, self._stream = False, Stream(self._policy)
-            hits = [] if self.remembers else self._stored.candidates(asked)
-            own = {document.id for document in batch.documents}
-            others = [entry for entry in oldest_first([*hits, *unseen]) if entry.document.id not in own]
-            found = self._sorted(new, [entry.document for entry in (*others, *updates)], own)
+            is_edited = any(each.document != before[each.document.id].document for each in updates)
+            if self.remembers and (is_edited or engine.count(Scope()) != self._own_count):
+                self._stop_remembering()
+            if self.remembers:
+                found = self._sorted(new, [], {each.id for each in new.documents})
+            else:
+                own = {each.id for each in batch.documents}
+                hits = oldest_first([*self._stored.candidates(asked), *unseen])
+                others = [entry for entry in hits if entry.document.id not in own]
+                found = self._sorted(new, [entry.document for entry in (*others, *updates)], own)
             outcome_of = {each.id: _outcome(each, f) for each, f in zip(new.documents, found, strict=True)}
             outcomes = [outcome_of.get(each.id) or Outcome(each.id) for each in batch.documents]
-            kept = [entry for entry, outcome in zip(entries, outcomes, strict=True) if outcome.added]
-            if kept:
-                engine.admit_all(kept, self._on_error)
-            if stale := [each.id for each in outcomes if not each.added and each.id in before]:
+            refused = self._write(list(compress(entries, (each.added for each in outcomes))))
+            if stale := [o.id for o in outcomes if o.id in before and o.duplicate_of not in (None, *refused)]:
                 engine.delete(stale)
         if self.remembers:
-            self._own_count += sum(entry.document.id not in before for entry in kept) - len(stale)
+            self._own_count += sum(each.added and each.id not in before for each in outcomes) - len(stale)
             self._stream.remember()
-        replaced = {
-            each.id
-            for each in batch.documents
-            if each.id in before and before[each.id].document.text != each.text
-        }
+        if orphans := [place for place, each in enumerate(outcomes) if each.duplicate_of in refused]:
+            for place, outcome in zip(orphans, self._admit(batch.pick(orphans)).outcomes, strict=True):
+                outcomes[place] = outcome
+        replaced = {d.id for d in batch.documents if d.id in before and before[d.id].document.text != d.text}
         return Admitted(outcomes, replaced)
+
+    def _write(self, entries: list[Entry]) -> set[str]:
+        """Gives the ids of those that the engine refused."""
+        errors: list[InputError] = []
+        if entries:
+            self._engine.admit_all(entries, errors.append)
+        if not errors:
+            return set()
+        self._stop_remembering()
+        for error in errors:
+            self._on_error(error)
+        texts = self._stored_texts(entry.document.id for entry in entries)
+        return {each.document.id for each in entries if texts.get(each.document.id) != each.document.text}
+
+    def _stored_texts(self, ids: Iterable[str]) -> dict[str, str]:
+        entries = self._engine.get(names) if (names := list(ids)) else []
+        return {entry.document.id: entry.document.text for entry in entries}
+
+    def _stop_remembering(self) -> None:
+        self.remembers, self._stream = False, Stream(self._policy)
 
     def _sorted(self, new: Prepared, originals: list[Document], own: set[str]) -> list[Found | None]:
         """A search, or this run's memory, may show a text that has since been replaced or deleted."""
@@ -90,11 +113,13 @@ class Admitter:
         labelled = [Labelled(each) for each in originals if self._policy.accepts(each)]
         while True:
             found = self._stream.sort(new.labelled, new.described, labelled)
-            outside = {each.number: each for each in found if each and not self._is_in_hand(each, own)}
-            names = list({each.original.document.id for each in outside.values()} - own)
-            texts = (
-                {entry.document.id: entry.document.text for entry in self._engine.get(names)} if names else {}
-            )
+            # Of this batch's ids, only the new texts count, and those need no proof.
+            outside = {
+                each.number: each
+                for each in found
+                if each and (each.original.document.id not in own or self._stream.is_remembered(each))
+            }
+            texts = self._stored_texts({each.original.document.id for each in outside.values()} - own)
             gone = [
                 f for f in outside.values() if texts.get(f.original.document.id) != f.original.document.text
             ]
@@ -104,9 +129,6 @@ class Admitter:
                 self._stream.forget(each)
             names_gone = {each.original.document.id for each in gone} - own
             labelled = [each for each in labelled if each.document.id not in names_gone]
-
-    def _is_in_hand(self, found: Found, own: set[str]) -> bool:
-        return found.original.document.id in own and not self._stream.is_remembered(found)
 
     def _is_update(self, document: Document, stored: Entry | None) -> bool:
         if stored is None:
