@@ -1,5 +1,6 @@
 """The options of `dedupe` and `index` for training corpora, and the runs that they ask for."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
@@ -178,6 +179,8 @@ def _processes(*places: str | None) -> int:
 @contextmanager
 def _stage_bars() -> Iterator[Callable[[str, int, int], None]]:
     """Gives a function that shows one bar at a time, for the stage that it is told of."""
+    # Dask logs a traceback when its scheduler is lost, which we report in a line.
+    logging.getLogger("distributed.client").addFilter(lambda record: not record.exc_info)
     with ExitStack() as stack:
         bars: dict[str, Callable[[int, int], None]] = {}
 
