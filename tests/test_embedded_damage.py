@@ -11,7 +11,7 @@ from support.prose import Prose, verdicts
 
 import esdup
 from esdup.engines.damage import DamagedIndexError, DocumentsLostError
-from esdup.engines.embedded import checksums
+from esdup.engines.embedded import checksums, salvage
 
 RECORDS = [{"id": record["id"], "text": record["text"], "site": "a"} for record in Prose().records(64)]
 COMMITTED, DELETED, REPLACEMENT, PENDING = RECORDS[:58], RECORDS[58], RECORDS[59], RECORDS[60:63]
@@ -205,6 +205,12 @@ def test_the_command_line_fails_with_status_3_and_exports_what_survives(data, tm
     assert len(rows(Path(tmp_path, "backup.partial.jsonl").read_text("utf-8"))) >= 50
     assert "works again" in run("reindex", "--data", data, status=3).stderr
     run(*query, status=1)
+
+
+def test_documents_that_cannot_be_read_are_told_even_if_their_file_is_intact(data, monkeypatch):
+    spoil(largest(data, "*.idx"), "zeroed")
+    monkeypatch.setattr(salvage, "_MOST_FIELDS", 1)
+    assert "are lost" in survivors(esdup.Index(data=data))[1]
 
 
 def test_a_damaged_index_of_the_last_release_is_repaired(tmp_path):

@@ -3,10 +3,10 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from esdup.documents import Document, raise_error
-from esdup.engines.base import Engine, Entry, Scope
+from esdup.engines.base import Engine, Entry, EntryFields, Scope
 from esdup.engines.damage import DamagedIndexError, DocumentsLostError
 from esdup.errors import EngineError
 from esdup.fingerprints.metadata import stamped
@@ -70,4 +70,6 @@ def _count(engine: Engine) -> int | None:
 def _with_history(entry: Entry, old: Mapping[str, Any]) -> Entry:
     """The entry with the time when its document was added, and where that came from."""
     fields = stamped(entry.fields, old.get("added", entry.fields["added"]), old.get("source"))
-    return Entry(entry.document, fields | {name: old[name] for name in _PROVENANCE if name in old})
+    return Entry(
+        entry.document, cast(EntryFields, fields | {name: old[name] for name in _PROVENANCE if name in old})
+    )

@@ -12,12 +12,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from io import FileIO
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import orjson
 
 from esdup.documents import Document
-from esdup.engines.base import Entry
+from esdup.engines.base import Entry, EntryFields
 from esdup.engines.embedded.checksums import seal, unseal
 from esdup.engines.embedded.files import patiently, sync_names
 from esdup.engines.embedded.pending import Pending
@@ -124,7 +124,7 @@ class Journal:
 def _entry(line: bytes) -> Entry | None:
     try:
         document, fields = orjson.loads(unseal(line))
-        return Entry(Document(**document), dict(fields))
+        return Entry(Document(**document), cast(EntryFields, dict(fields)))
     except (ValueError, TypeError):
         return None
 

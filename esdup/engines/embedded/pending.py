@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import chain
 
-from esdup.engines.base import KEY_FIELDS, RETURNED_FIELDS, Entry, Lookup, Scope
-from esdup.engines.embedded.segments import Segments
+from esdup.engines.base import KEY_FIELDS, Entry, Lookup, Scope
+from esdup.engines.embedded.segments import Segments, returned_fields
 
 _BM25_K1, _BM25_B = 1.2, 0.75
 
@@ -106,15 +106,13 @@ class Pending:
         """A field is indexed only once it is searched."""
         field = self._fields[name]
         for entry in self._entries[len(field.lengths) :]:
-            field.add(entry.fields.get(name, ""))
+            field.add(entry.tokens(name))
         return field
 
 
 def as_found(entry: Entry) -> Entry:
     """The entry as it will be returned once it is committed."""
-    return Entry(
-        entry.document, {name: entry.fields[name] for name in RETURNED_FIELDS if name in entry.fields}
-    )
+    return Entry(entry.document, returned_fields(entry))
 
 
 def _is_within(entry: Entry, scope: Scope) -> bool:

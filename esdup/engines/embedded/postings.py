@@ -142,7 +142,7 @@ class PostingsWriter:
         owners = np.arange(numbers.start - self._first, numbers.stop - self._first, dtype=np.uint64)
         postings = []
         for field in KEY_FIELDS:
-            tokens = [entry.fields.get(field, "") for entry in entries]
+            tokens = [entry.tokens(field) for entry in entries]
             # Rounded up, since the last key need not be followed by its space.
             counts = np.diff(-(-starts_of(list(map(len, tokens))) // _WIDTH))
             postings.append(_keys(field, "".join(tokens)) | owners.repeat(counts))

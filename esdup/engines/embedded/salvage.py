@@ -24,6 +24,8 @@ from esdup.engines.embedded.pending import as_found
 from esdup.engines.embedded.segments import Segment
 from esdup.engines.embedded.view import View
 
+_MOST_FIELDS = 64
+
 _FAILURES_AT_THE_END = 1000
 """Where nothing says how many documents a file holds, it ends after this many that cannot be read."""
 
@@ -73,7 +75,7 @@ def _committed(generation: Path, losses: list[str]) -> Iterator[Entry]:
                     newest[name] = number, place, reader
         for _, place, reader in sorted(newest.values(), key=itemgetter(0)):
             assert reader is not None
-            yield segments.load(reader, tantivy.DocAddress(0, place))[0]
+            yield _load(reader, place)[0]
 
 
 def _unlisted(generation: Path) -> list[Segment]:
@@ -109,23 +111,33 @@ def _living(
         entry = None
         if reader is not None:
             with _unreadable_is_lost():
-                entry, number = segments.load(reader, tantivy.DocAddress(0, place))
+                entry, number = _load(reader, place)
         if entry is not None:
-            failures, is_unchecked = 0, number < 0
-            yield entry.document.id, number, place
+            failures, is_unchecked = 0, number is None
+            yield entry.document.id, place if number is None else number, place
             continue
         lost, failures = lost + 1, failures + 1
         if size is None and (is_whole or failures == _FAILURES_AT_THE_END):
             break
-    if not is_whole and (lost or is_unchecked):
-        what = f"{lost:,} are lost" if size and lost else "some may be lost or altered"
-        losses.append(f"{what} in {segment.name}.store")
+    if size is not None and lost:
+        losses.append(f"{lost:,} are lost in {segment.name}.store")
+    elif reader is None or (not is_whole and (lost or is_unchecked)):
+        losses.append(f"some may be lost or altered in {segment.name}.store")
+
+
+def _load(reader: tantivy.Searcher, place: int) -> tuple[Entry, int | None]:
+    [[record]] = reader.doc(tantivy.DocAddress(0, place)).to_dict().values()
+    return segments.from_stored(record)
 
 
 def _reader(store: Path, scratch: Path) -> tantivy.Searcher | None:
     """tantivy opens only whole segments, so the file of documents is lent to a new one."""
     scratch.mkdir()
-    writer = segments.create(scratch).writer(15_000_000, 1)
+    # A stored value names its field by position, which differs between formats.
+    schema = tantivy.SchemaBuilder()
+    for position in range(_MOST_FIELDS):
+        schema.add_bytes_field(f"field{position}", stored=True)
+    writer = tantivy.Index(schema.build(), str(scratch)).writer(15_000_000, 1)
     writer.add_document(tantivy.Document())
     writer.commit()
     writer.wait_merging_threads()

@@ -4,9 +4,9 @@ import atexit
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import orjson
@@ -14,7 +14,7 @@ import tantivy
 from tantivy import Occur, Query
 
 from esdup.documents import Document
-from esdup.engines.base import RANKED_FIELDS, RETURNED_FIELDS, Entry, Lookup, Scope
+from esdup.engines.base import RANKED_FIELDS, RETURNED_FIELDS, Entry, EntryFields, Lookup, Scope
 from esdup.engines.embedded.checksums import seal, unseal
 from esdup.engines.embedded.files import patiently, read
 from esdup.text.hashing import Places
@@ -57,7 +57,7 @@ def is_panic(error: BaseException) -> bool:
     return type(error).__name__ == "PanicException"
 
 
-def create(folder: Path) -> tantivy.Index:
+def create(folder: Path) -> None:
     builder = tantivy.SchemaBuilder()
     builder.add_text_field("id", tokenizer_name="raw", index_option="basic")
     for name in _TOKEN_FIELDS:
@@ -65,13 +65,16 @@ def create(folder: Path) -> tantivy.Index:
     builder.add_integer_field("number", indexed=True, fast=True)
     builder.add_integer_field("dates", fast=True)
     builder.add_bytes_field("stored", stored=True)
-    index = tantivy.Index(builder.build(), str(folder))
-    index.config_reader("manual")
-    return index
+    tantivy.Index(builder.build(), str(folder))
 
 
 def stored_document(document: Document) -> dict[str, Any]:
     return {"id": document.id, "text": document.text, "title": document.title, "meta": document.meta}
+
+
+def returned_fields(entry: Entry) -> EntryFields:
+    fields: Mapping[str, object] = entry.fields
+    return cast(EntryFields, {name: fields[name] for name in RETURNED_FIELDS if name in fields})
 
 
 def to_stored(entry: Entry, number: int) -> tantivy.Document:
@@ -81,18 +84,18 @@ def to_stored(entry: Entry, number: int) -> tantivy.Document:
     stored.add_integer("number", number)
     for name in _TOKEN_FIELDS:
         if name in fields:
-            stored.add_text(name, fields[name])
+            stored.add_text(name, entry.tokens(name))
     for key in fields.get("dates", ()):
         stored.add_integer("dates", key)
-    returned = {name: fields[name] for name in RETURNED_FIELDS if name in fields}
+    returned = returned_fields(entry)
     stored.add_bytes("stored", seal(orjson.dumps([stored_document(document), returned, number])))
     return stored
 
 
-def load(searcher: tantivy.Searcher, address: tantivy.DocAddress) -> tuple[Entry, int]:
-    """An entry and its number. Format 2 stored neither that nor a checksum, and gets a number below zero."""
-    document, fields, *number = orjson.loads(unseal(searcher.doc(address)["stored"][0]))
-    return Entry(Document(**document), fields), number[0] if number else address.doc - 2**32
+def from_stored(record: bytes) -> tuple[Entry, int | None]:
+    """An entry and its number. Format 2 stored neither that nor a checksum."""
+    document, fields, *number = orjson.loads(unseal(record))
+    return Entry(Document(**document), fields), number[0] if number else None
 
 
 class Segments:
@@ -189,7 +192,7 @@ class Segments:
         return [address for _, address in self._searcher.search(query, max(1, size), count=False).hits]
 
     def _load(self, address: tantivy.DocAddress) -> Entry:
-        return load(self._searcher, address)[0]
+        return from_stored(self._searcher.doc(address)["stored"][0])[0]
 
     def _narrowed(self, query: Query, scope: Scope, *others: tuple[Occur, Query]) -> Query:
         conditions = [*others, *(_required(self.any_of("tags", tokens.split())) for tokens in scope.tags)]
