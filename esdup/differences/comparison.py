@@ -11,7 +11,7 @@ from esdup.differences.edits import Edit, edits
 from esdup.differences.findings import Finding, Side
 from esdup.differences.genres import Genre, genre
 from esdup.differences.options import Parts, paired_parts
-from esdup.differences.spelling import Spelling
+from esdup.differences.spelling import Spelling, formulae_in_common
 from esdup.differences.tokens import TOKEN
 from esdup.differences.widening import all_in_whole_words
 from esdup.lazy import lazy
@@ -112,7 +112,9 @@ class Comparison:
 
     @lazy
     def _sides(self) -> tuple[Side, Side]:
-        ours, theirs = map(_side, self.texts, self._common, self._ignored)
+        left_alone = formulae_in_common(*self.texts)
+        spellings = (Spelling(text, left_alone) for text in self.texts)
+        ours, theirs = map(_side, spellings, self._common, self._ignored)
         return ours, theirs
 
     @lazy
@@ -176,8 +178,7 @@ class Comparison:
         return Difference(ours.quoted(our_span), theirs.quoted(their_span), kind, our_span, their_span)
 
 
-def _side(text: Text, common: Sequence[Span], ignored: Sequence[Span]) -> Side:
-    spelling = Spelling(text)
+def _side(spelling: Spelling, common: Sequence[Span], ignored: Sequence[Span]) -> Side:
     return Side(
         spelling, *([spelling.span_of_stream(*span) for span in spans] for spans in (common, ignored))
     )

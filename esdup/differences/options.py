@@ -8,7 +8,9 @@ from rapidfuzz import fuzz
 from esdup.differences.spelling import Spelling
 from esdup.results import Span
 
-_LABEL = re.compile(r"(?<![A-Za-z])(?:[(\[] ?([A-Ha-h]) ?[)\]]|(?<![(∠△])([A-H]) ?[.,:)]|(?<=\n)([a-h])[.)])")
+_LABEL = re.compile(
+    r"(?=[(\[A-Ha-h])(?<![A-Za-z])(?:[(\[] ?([A-Ha-h]) ?[)\]]|(?<![(∠△])([A-H]) ?[.,:)]|(?<=\n)([a-h])[.)])"
+)
 _FEWEST, _LONGEST = 3, 600
 """A list has at least this many options, each of at most this many characters."""
 

@@ -18,7 +18,7 @@ from esdup.text.distances import EXACT_UP_TO, lcs_length
 from esdup.text.normalise import Text
 
 _LONGEST = 1500
-"""Past this weight, nearly every text has something that could be a frame."""
+"""Past this weight a text is no single question or notice, and nearly always has what could be a frame."""
 
 _FRAMES = ("labels", "notice_openings", "notice_words")
 _FRAMES_OF_ARTICLES = ("credits", "captions", "news_marks")
@@ -26,6 +26,10 @@ _FRAMES_OF_ARTICLES = ("credits", "captions", "news_marks")
 _IN_COMMON, _FRAMED, _LABELS = 0.5, 4, 72
 """Duplicates have this share of the shorter one's letters in common. Frames may make a text this many times
 as long, and labels add this weight."""
+
+_UNFRAMED, _CREDITS, _NOTICE = 1.3, 360, 500
+"""A text is at most this many times as long as its duplicate, plus this weight, unless it has common text
+or speaks of its site within this many characters of either end."""
 
 _FREE_PLACES, _WEIGHT_PER_PLACE, _AGREEING = 10, 120, 9
 """Duplicates differ in at most this many places, and one more for each this much weight. Two places are
@@ -45,11 +49,15 @@ class _Content(NamedTuple):
     words: frozenset[str]
 
 
-def may_be_duplicates(ours: Text, theirs: Text, ignored: SpanPair = ((), ())) -> bool:
+def may_be_duplicates(ours: Text, theirs: Text, ignored: SpanPair, *, has_common: bool) -> bool:
     """Whether they are alike enough, as wholes, to be worth listing their differences."""
     our_ignored, their_ignored = (sum(end - start for start, end in spans) for spans in ignored)
     shorter, longer = sorted((ours.weight - our_ignored, theirs.weight - their_ignored))
     if longer > _FRAMED * shorter + _LABELS:
+        return False
+    if longer > _UNFRAMED * shorter + _CREDITS and not (
+        has_common or _has_notice(ours) or _has_notice(theirs)
+    ):
         return False
     share = shorter / min(ours.weight, theirs.weight)
     if lcs_length(ours.letters, theirs.letters) < _IN_COMMON * share * min(
@@ -57,6 +65,11 @@ def may_be_duplicates(ours: Text, theirs: Text, ignored: SpanPair = ((), ())) ->
     ):
         return longer <= _LABELS and has_notation(ours.raw + theirs.raw)
     return not _is_much_edited(ours, theirs, min(our_ignored, their_ignored))
+
+
+def _has_notice(text: Text) -> bool:
+    ends = f"{text.folded[:_NOTICE]} {text.folded[-_NOTICE:]}"
+    return any(lists.pattern(name).search(ends) for name in ("notice_words", "notice_openings"))
 
 
 def _is_much_edited(ours: Text, theirs: Text, ignored: int) -> bool:
@@ -70,11 +83,10 @@ def _is_much_edited(ours: Text, theirs: Text, ignored: int) -> bool:
     shorter = min(ours.weight, theirs.weight)
     unshared = shorter * (1 - sum(each.size for each in blocks) / min(len(one), len(other))) - ignored
     is_broken_up = len(blocks) > _FREE_PLACES + shorter // _WEIGHT_PER_PLACE
-    # Two spellings of a formula differ in many places, and are one all the same.
-    is_far = is_broken_up or unshared > max(_LONGEST_FRAMES, _UNSHARED * shorter)
-    return is_far and (
-        2 * unshared > shorter or not (has_notation(ours.article) or has_notation(theirs.article))
-    )
+    if not (is_broken_up or unshared > max(_LONGEST_FRAMES, _UNSHARED * shorter)):
+        return False
+    # Two spellings of a question's formulae differ in many places, and are one all the same.
+    return shorter > _LONGEST or not (has_notation(ours.article) or has_notation(theirs.article))
 
 
 def plainly_differ(ours: Text, theirs: Text) -> bool:

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Container
 from itertools import accumulate, pairwise
 
 from esdup.differences import latex
@@ -18,6 +20,7 @@ _MAY_HAVE_NOTATION = re.compile(
 )
 _NOTATION = re.compile(
     rf"""
+    (?=[$\\_^<√/{_RAISED}{_LOWERED}¼-¾⅐-⅞①-⑳]) (?:
       \$\$ (?P<display>[^$]{{1,2000}}+) \$\$
     | (?<!\\) \$ (?P<inline>(?:[^$\\]|\\.){{1,2000}}+) \$ (?!\d)
     | \\\( (?P<round>(?:[^\\]|\\[^()]){{1,2000}}+) \\\)
@@ -27,7 +30,7 @@ _NOTATION = re.compile(
     | <(?i:sub)> (?P<sub>[^<]{{1,40}}) </(?i:sub)> | (?P<lowered>[{_LOWERED}]++)
     | (?P<fraction>[¼-¾⅐-⅞]) | (?P<circled>[①-⑳])
     | (?P<operator>[√^/]) \( (?P<operand>-?(?:\d+(?:\.\d+)?|\w)) \)
-    | <(?P<mathml>/?m(?:frac|sqrt|root|su[bp]|subsup|row|n|over|under))\b[^<>]*+>
+    | <(?P<mathml>/?m(?:frac|sqrt|root|su[bp]|subsup|row|n|over|under))\b[^<>]*+> )
     """,
     re.X | re.S,
 )
@@ -39,6 +42,7 @@ _SMALL_LETTER, _STARTS_IN_MID_SENTENCE = re.compile(r"[a-z](?![.)])"), re.compil
 _NARROWEST_PAGE, _WIDEST_PAGE, _FULL_LINE = 30, 100, 0.7
 """Text is hard-wrapped if its longest line has this many characters. A line of this share of that is full."""
 
+_DOLLARS, _LONG = re.compile(r"\$\$[^$]++\$\$|\$[^$]++\$"), 1000
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _CAPITALS = re.compile("[A-ZＡ-ＺÀ-ÞΑ-ΩА-Я]+")
 
@@ -49,6 +53,14 @@ EITHER_SCRIPT = (("著", "着"), ("覆", "复"), ("瞭", "了"), ("藉", "借"))
 def has_notation(raw: str) -> bool:
     """A quick test that every text with a formula passes."""
     return _MAY_HAVE_NOTATION.search(raw) is not None
+
+
+def formulae_in_common(ours: Text, theirs: Text) -> set[str]:
+    """Those that two long texts have equally often. Respelling them would be slow, and show nothing."""
+    if min(ours.weight, theirs.weight) < _LONG or "$" not in ours.article:
+        return set()
+    one, other = (Counter(_DOLLARS.findall(text.article)) for text in (ours, theirs))
+    return {formula for formula, count in one.items() if other[formula] == count}
 
 
 def with_capitals(text: Text) -> str:
@@ -95,8 +107,8 @@ def _with_line_breaks(cased: str, shown: str) -> str:
 class Spelling:
     """`folded`, `cased` and `shown` have the same length, and positions here are positions in them."""
 
-    def __init__(self, text: Text) -> None:
-        self.original = text
+    def __init__(self, text: Text, left_alone: Container[str] = ()) -> None:
+        self.original, self._left_alone = text, left_alone
         self._raw_edges, self._edges = [0, len(text.article)], [0, len(text.article)]
         if has_notation(text.article):
             text = self._respelled(text)
@@ -156,6 +168,9 @@ class Spelling:
             text.article.translate(_NARROW) if "＄" in text.article or "＼" in text.article else text.article
         )
         while found := _NOTATION.search(raw, place):
+            if found[0] in self._left_alone:
+                place = found.end()
+                continue
             if (plain := _plainly(found)) is None:
                 place = found.start() + 1
                 continue

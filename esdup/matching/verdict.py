@@ -33,7 +33,7 @@ def judge(
         return as_wholes(text, source, Relation.EXACT)
     ignored = query.ignored, source_ignored
     comparison = Comparison(text, source, common=(query.masked, ()), ignored=ignored)
-    if may_be_duplicates(text, source, ignored) and comparison.is_duplicate:
+    if may_be_duplicates(text, source, ignored, has_common=bool(query.masked)) and comparison.is_duplicate:
         return _with_own_passages(_as_duplicates(comparison), query, source)
     reuse = find_reuse(query, source, in_library=in_library)
     return as_variant(query, comparison, reuse, in_library=in_library) or reuse
@@ -50,8 +50,10 @@ def judge_duplicate(ours: Query, theirs: Query, ignored: SpanPair = ((), ())) ->
     if _are_identical(text, source):
         return as_wholes(text, source, Relation.EXACT)
     has_two_endings = text.stream[-_ENDING:] != source.stream[-_ENDING:]
-    may_be_excused = any(ignored) or (has_two_endings and bool(ours.masked or theirs.masked))
-    if (not may_be_excused and plainly_differ(text, source)) or not may_be_duplicates(text, source, ignored):
+    has_common = has_two_endings and bool(ours.masked or theirs.masked)
+    if not (has_common or any(ignored)) and plainly_differ(text, source):
+        return None
+    if not may_be_duplicates(text, source, ignored, has_common=has_common):
         return None
     comparison = Comparison(text, source, common=(ours.masked, theirs.masked), ignored=ignored)
     return _as_duplicates(comparison) if comparison.is_duplicate else None
