@@ -105,11 +105,11 @@ def put_template(http: Http, name: str) -> Iterator[Callable[..., str]]:
         contents: dict[str, Any], *, legacy: bool = False, pattern: str = f"{name}-*", **rest: Any
     ) -> str:
         path = f"/{'_template' if legacy else '_index_template'}/{name}"
-        http(
-            "PUT",
-            path,
-            {"index_patterns": [pattern], **(contents if legacy else {"template": contents}), **rest},
-        )
+        body = {"index_patterns": [pattern], **(contents if legacy else {"template": contents}), **rest}
+        reply = http("PUT", path, body, check=False)
+        if "data_stream" in rest and "unknown field [data_stream]" in str(reply):
+            pytest.xfail("the test build of Elasticsearch 7 has no data streams")
+        assert "error" not in reply, reply
         paths.add(path)
         return path
 

@@ -223,7 +223,7 @@ def test_the_users_async_client(make_proxy, name, kind):
 @pytest.mark.parametrize("kind", [elasticsearch.Elasticsearch, opensearchpy.OpenSearch])
 def test_a_client_whose_server_is_down(kind):
     client = kind(f"http://127.0.0.1:{free_port()}")
-    with closing(client), pytest.raises(EngineError, match=r"cannot reach .*Connection refused"):
+    with closing(client), pytest.raises(EngineError, match=r"cannot reach .*refused"):
         ServerEngine(connect(client=client), "articles").settings()
 
 

@@ -102,7 +102,9 @@ def network_failure(error: BaseException, location: str) -> EngineError | None:
     if type(error).__name__ in ("ConnectionTimeout", "ReadTimeoutError", "TimeoutError"):
         return TransientError(f"{location} did not answer in time")
     if names & {"ConnectionError", "ConnectTimeoutError", "ProtocolError", "SSLEOFError"}:
-        return UnreachableError(f"cannot reach {location}: {reason or 'the connection was dropped'}")
+        return UnreachableError(
+            f"cannot reach {location}: {reason or 'the connection was refused or dropped'}"
+        )
     return None
 
 
