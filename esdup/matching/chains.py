@@ -50,7 +50,7 @@ class Chain(NamedTuple):
 def chains(ours: Sentences, wanted: Places, theirs: Sentences, least: float) -> list[Chain]:
     """The chains over the wanted sentences with at least this evidence. No two share one of those."""
     links = sorted(_links(ours, wanted[: _MOST_CELLS // theirs.count], theirs))
-    if sum(link.evidence for link in links) < least:
+    if sum(link.evidence for link in links) < least or all(link.cosine < _FIRM for link in links):
         return []
     edges, source_edges = ours.edges.data, theirs.edges.data
 

@@ -4,14 +4,13 @@ A term is a Chinese character, two of them in a row, or the first letters of a w
 segmenter nor a stemmer, and it survives changes of inflection and of word order.
 """
 
-import re
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from esdup.lazy import lazy
-from esdup.text.characters import DIGIT, LETTER, to_codes
+from esdup.text.characters import DIGIT, LETTER, STOP, to_codes
 from esdup.text.hashing import ODD, Hashes, Places, hash_words, is_new, ranges, starts_of
 from esdup.text.normalise import Text, normalise
 from esdup.text.stopwords import EVERYDAY_WORDS, STOP_WORDS
@@ -34,7 +33,6 @@ _SHORTEST, _CUT_AT_COMMA, _LONGEST = 25, 100, 250
 """A sentence that weighs less joins the next; from the second weight a comma ends it; past the last it is
 cut."""
 
-_PAUSE = re.compile(r"[.!?;,](?!\d)")
 _NUMBER_BITS = 24
 _NUMBER = np.array(2**_NUMBER_BITS - 1, np.uint64)
 _SLOT_BITS = 18
@@ -42,14 +40,20 @@ _SLOT_BITS = 18
 
 def sentence_edges(text: Text, start: int, end: int) -> Places:
     """Where each sentence in this span of the stream starts, and last, where they end."""
-    edges, weights = [start], text.weights.data
-    found = _PAUSE.finditer(text.folded, *text.folded_span(start, end))
-    for place, is_comma in [*((weights[pause.end()], pause[0] == ",") for pause in found), (end, False)]:
+    first, last = text.folded_span(start, end)
+    kinds, is_comma = text.kinds[first : last + 1], to_codes(text.folded[first:last]) == ord(",")
+    pauses = ((is_comma | (kinds[:-1] == STOP)) & (kinds[1:] != DIGIT)).nonzero()[0]
+    places, least = (
+        text.weights.take(pauses + first),
+        np.where(is_comma.take(pauses), _CUT_AT_COMMA, _SHORTEST),
+    )
+    edges = [start]
+    for place, shortest in zip([*places.tolist(), end], [*least.tolist(), _SHORTEST], strict=True):
         length = place - edges[-1]
         if length > _LONGEST:
-            last, count = edges[-1], length // _LONGEST + 1
-            edges += (last + length * part // count for part in range(1, count + 1))
-        elif length >= (_CUT_AT_COMMA if is_comma else _SHORTEST):
+            begin, count = edges[-1], length // _LONGEST + 1
+            edges += (begin + length * part // count for part in range(1, count + 1))
+        elif length >= shortest:
             edges.append(place)
     return np.array([start, *edges[1:-1], end])
 

@@ -1,6 +1,5 @@
 """How far two texts are on one subject, from their weighted words and the phrases between stop words."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from esdup.fingerprints.grams import SHORT
 from esdup.lazy import lazy
 from esdup.matching.evidence import Profile, profiles
 from esdup.results import Span
+from esdup.text.characters import STOP, SYMBOL, to_codes
 from esdup.text.distances import lcs_ratio
 from esdup.text.hashing import ODD, Hashes, Places, mix, ranges, starts_of, stretches
 from esdup.text.normalise import normalise
@@ -58,7 +58,10 @@ class Topic:
         kept = is_kept.nonzero()[0]
         self._words = _Terms(words.hashes, words.weights.astype(np.intp), words.starts, words.ends).pick(kept)
         hashes, weights, starts, ends = self._words
-        marks = np.array([mark.start() for mark in re.finditer(r"[^\w '-]", self._text.folded)], np.intp)
+        codes, kinds = to_codes(self._text.folded), self._text.kinds[:-1]
+        marks = (((kinds == SYMBOL) | (kinds == STOP)) & (codes != ord("'")) & (codes != ord("-"))).nonzero()[
+            0
+        ]
         firsts, counts = stretches(kept - np.arange(len(kept)) + marks.searchsorted(starts))
         turns = ranges(np.zeros_like(counts), counts).astype(np.uint64)
         sums = np.append(np.uint64(0), np.where(turns > 0, mix(hashes + turns * ODD), hashes).cumsum())

@@ -36,7 +36,7 @@ from esdup.text.normalise import Text, normalise
 
 __all__ = ["Fetched", "Finder", "PlainText", "QueryOptions"]
 
-_SPARE_SHORT, _SPARE_TOPICS, _SPARE_MEASURED = 6, 30, 300
+_SPARE_SHORT, _SPARE_TOPICS, _SPARE_TITLES, _SPARE_MEASURED = 6, 8, 30, 300
 """How many candidates are fetched beyond those to list, since an engine's order is only a first guess."""
 
 _LONGEST_BY_GRAMS, _LONGEST_TITLE = SHORT * 4 // 3, 2 * SHORT
@@ -153,7 +153,7 @@ class Finder:
             topic = Topic(asked.profile, options.stop_words, query.masked)
             suggested = yield from self._by_weightiest_words(asked, topic)
             candidates = self._profiled(
-                [*(each.candidate for each in found), *retrieved.suggested, *retrieved.holders, *suggested]
+                [*(each.candidate for each in found), *retrieved.suggested, *suggested]
             )
             found = judging.with_topics(found, topic, candidates, options.stop_words, options.top)
         return _Judged(query, set_aside, found)
@@ -173,10 +173,10 @@ class Finder:
         )
 
     def _by_weightiest_words(self, asked: _Asked, topic: Topic) -> Search[list[Candidate]]:
+        # Long candidates are dear to cut into words, and the engine ranks them better than it does titles.
+        spare = _SPARE_TOPICS if self._options.topic and asked.profile.text.weight > SHORT else _SPARE_TITLES
         tokens = spell(word_tokens(topic.weightiest(), self._vocabulary))
-        lookup = Lookup(
-            "words", tokens, min(MAX_HITS, self._options.top + _SPARE_TOPICS), asked.candidates.scope
-        )
+        lookup = Lookup("words", tokens, min(MAX_HITS, self._options.top + spare), asked.candidates.scope)
         return retrieval.at_once(asked.candidates, [lookup] if tokens else [])
 
     def _profiled(self, candidates: Sequence[Candidate]) -> dict[Candidate, Profile]:
