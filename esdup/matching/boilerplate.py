@@ -48,10 +48,13 @@ _EDGE_KEYS = 3
 class Holder(Hashable, Protocol):
     """A candidate as its keys show it."""
 
-    keys: list[str]
-    """All of its passage keys, in reading order."""
-    held: set[str]
-    """Those that the query has too."""
+    @property
+    def keys(self) -> list[str]:
+        """All of its passage keys, in reading order."""
+
+    @property
+    def held(self) -> set[str]:
+        """Those that the query has too."""
 
     @property
     def key_set(self) -> set[str]: ...

@@ -85,7 +85,7 @@ def to_match(
         query_coverage=rounded(verdict.query_coverage),
         source_coverage=rounded(verdict.source_coverage),
         differences=verdict.differences,
-        passages=[each._make(_in_raw_offsets(query.text, source.text, each)) for each in verdict.passages],
+        passages=[type(each)(*_in_raw_offsets(query.text, source.text, each)) for each in verdict.passages],
         terms=list(terms),
         measures={name: rounded(value) for name, value in (measures or {}).items()},
         index=(origin or {}).get("index"),

@@ -86,7 +86,7 @@ def _by_passages(query: Query, source: Text, in_library: bool) -> Verdict:
     if (
         not in_library
     ):  # with one source in view, a block reads better whole; its coverage stays what is shared
-        passages = [some[0]._make(block[:4]) for block, some in zip(blocks, parts, strict=True) if some]
+        passages = [type(some[0])(*block[:4]) for block, some in zip(blocks, parts, strict=True) if some]
     in_runs = matched(_runs_of(blocks), 0) / query.weight
     return Verdict(relation_by(ours, theirs), min((ours + in_runs) / 2, BEST_INEXACT), ours, theirs, passages)
 

@@ -6,7 +6,6 @@ text that quotes them are left as they are.
 
 import re
 from functools import cache
-from itertools import accumulate
 from typing import NamedTuple
 
 from esdup.text import wordlists
@@ -57,7 +56,8 @@ def _alphabets(readings: list[tuple[str, str]]) -> list[int]:
     usual = int(certain.count(1) > certain.count(0))
 
     def carried(found: list[int | None]) -> list[int | None]:
-        return list(accumulate(found, lambda last, own: last if own is None else own))
+        last: int | None = None
+        return [last := last if own is None else own for own in found]
 
     before, after = carried(certain), carried(certain[::-1])[::-1]
     return [
