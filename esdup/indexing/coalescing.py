@@ -12,6 +12,9 @@ from esdup.outcomes import Outcome
 if TYPE_CHECKING:
     from esdup.duplicates.policy import Policy
 
+_GATHERING_SECONDS = 0.003
+"""How long the callers that were just served are given to come back. Without it, the first would go alone."""
+
 Admit = Callable[[Sequence[Document], "Policy"], list[Outcome]]
 
 
@@ -34,6 +37,7 @@ class Coalescer:
     def __init__(self) -> None:
         self._queue: list[_Call] = []
         self._is_busy, self._changed = False, threading.Condition()
+        self._expected = 1
 
     def run(
         self,
@@ -44,13 +48,18 @@ class Coalescer:
         call = _Call(documents, policy)
         with self._changed:
             self._queue.append(call)
+            if len(self._queue) == self._expected > 1:
+                self._changed.notify_all()
             self._changed.wait_for(lambda: call.answer is not None or not self._is_busy)
             if call.answer is not None:
                 return call.result()
-            calls = [each for each in self._queue if each.policy == policy]
-            self._queue = [each for each in self._queue if each.policy != policy]
             self._is_busy = True
+        calls = [call]
         try:
+            with self._changed:
+                self._changed.wait_for(lambda: len(self._queue) >= self._expected, _GATHERING_SECONDS)
+                calls = [each for each in self._queue if each.policy == policy]
+                self._queue = [each for each in self._queue if each.policy != policy]
             _serve(calls, admit)
         except BaseException as error:
             for each in calls:
@@ -58,7 +67,7 @@ class Coalescer:
                     each.answer = error
         finally:
             with self._changed:
-                self._is_busy = False
+                self._is_busy, self._expected = False, len(calls) + len(self._queue)
                 self._changed.notify_all()
         return call.result()
 
