@@ -6,13 +6,14 @@ calls it, and leaves its rows in the work folder, split for the next tasks. Rows
 keys or the groups.
 """
 
+import pickle
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -211,9 +212,10 @@ class PartitionedGrouping:
     def _choose(self, share: int) -> Counter[int]:
         members, noted = self._received("members", share), self._received("member-matches", share)
         records, firsts = members["record"], members["first"]
-        judged = Judged(noted["match"], noted["differences"].tolist())
         with self._batches() as batches:
-            judged = joined([judged, batches.judge(last_round(records, firsts, judged.matches, self.policy))])
+            last = batches.judge(last_round(records, firsts, noted["match"], self.policy))
+            noted = np.concatenate([noted, _noted(last)])
+            judged = Judged(noted["match"], cast(list[Any], _Unpickled(noted["differences"])))
             rows = choose(records, firsts, judged.matches, self.policy)
             split = split_by(self._partitions_of(rows["number"]), self.corpus.partitions, rows)
             choices = ([Choice(row.item(), batches.evidence(row, judged)) for row in some] for some in split)
@@ -269,8 +271,21 @@ class PartitionedGrouping:
         return np.frombuffer(b"".join(self.corpus.by_partition(name).at(positions.tolist())), dtype)
 
 
+class _Unpickled:
+    """Differences stay pickled until they are asked for, which takes a fraction of the memory."""
+
+    def __init__(self, pickles: Table) -> None:
+        self._pickles = pickles
+
+    def __getitem__(self, row: int) -> Any:
+        return pickle.loads(self._pickles[row])
+
+
 def _noted(judged: Judged) -> Table:
     """Matches and their differences in one table, so that they travel together."""
     noted = np.empty(len(judged.matches), _NOTED_MATCH)
-    noted["match"], noted["differences"] = judged.matches, np.fromiter(judged.differences, object, len(noted))
+    noted["match"], noted["differences"] = (
+        judged.matches,
+        np.fromiter(map(pickle.dumps, judged.differences), object, len(noted)),
+    )
     return noted
