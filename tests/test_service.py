@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -62,7 +63,7 @@ def test_concurrent_requests_get_their_own_answers_and_errors(service):
 
     def ask(number):
         response = service.send("POST", "/v1/query", {"text": records[number]["text"], "top": number % 4})
-        return response.json()["matches"][0]["id"] if response.status == 200 else response.status
+        return json.loads(response.data)["matches"][0]["id"] if response.status == 200 else response.status
 
     with ThreadPoolExecutor(24) as pool:
         answers = list(pool.map(ask, range(24)))

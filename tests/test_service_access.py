@@ -179,7 +179,10 @@ def test_a_body_of_no_stated_length_is_cut_off(acme):
         *[b"a" * 2**19] * 3,
     ]
     headers = {"Content-Type": "multipart/form-data; boundary=x"}
-    assert acme.refusal("POST", "/v1/files/query", body=iter(pieces), headers=headers) == (413, "too_large")
+    assert acme.refusal("POST", "/v1/files/query", body=iter(pieces), chunked=True, headers=headers) == (
+        413,
+        "too_large",
+    )
 
 
 def test_bodies_in_hand_are_limited_and_a_stalled_one_is_dropped(monkeypatch):

@@ -42,8 +42,6 @@ def test_the_curl_examples(service, page):
     for command, shown in zip(blocks(page, "sh"), map(json.loads, blocks(page, "json")), strict=True):
         printed = subprocess.check_output(command.replace(ADDRESS, service.url), shell=True, cwd=ROOT)
         assert cut_to(json.loads(printed), shown) == shown, printed.decode()
-    for document in service("GET", "/v1/documents")["documents"]:
-        service("DELETE", f"/v1/documents/{document['id']}")
 
 
 def test_the_guide_s_python(tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from json import dumps, loads
 from pathlib import Path
 from urllib.parse import quote
 
@@ -22,13 +23,15 @@ class Client:
         headers = (
             self._headers | ({} if json is None else {"Content-Type": "application/json"}) | (headers or {})
         )
-        return self._pool.request(method, self.url + path, json=json, headers=headers, **options)
+        if json is not None:
+            options["body"] = dumps(json)
+        return self._pool.request(method, self.url + path, headers=headers, **options)
 
     def __call__(self, method, path, json=None, *, status=200, **options):
         """The answer's JSON, which must come with this status."""
         response = self.send(method, path, json, **options)
         assert response.status == status, response.data
-        return response.json()
+        return loads(response.data)
 
     def upload(self, route, *files, status=200, raw=False, **fields):
         """Each file is a path, or a name with its content."""
@@ -37,12 +40,12 @@ class Client:
         ]
         response = self.send("POST", f"/v1/files/{route}", fields=[*parts, *fields.items()])
         assert response.status == status, response.data
-        return response if raw else response.json()
+        return response if raw else loads(response.data)
 
     def refusal(self, method, path, json=None, **options):
         """The status and the code of an error."""
         response = self.send(method, path, json, **options)
-        return response.status, response.json()["error"]["code"]
+        return response.status, loads(response.data)["error"]["code"]
 
     def found(self, text, **options):
         return [match["id"] for match in self("POST", "/v1/query", {"text": text, **options})["matches"]]
