@@ -53,6 +53,14 @@ def test_the_assignment_is_set_aside_and_a_much_copied_passage_counts(prose, cop
     assert shares == pytest.approx([0.4] * copiers + [0] * (10 - copiers), abs=0.08)
 
 
+@pytest.mark.parametrize("place", ["start", "end"])
+def test_two_sentences_count_where_half_the_class_starts_or_ends_with_them(prose, place):
+    copied, step = prose.text(2), 1 if place == "start" else -1
+    bodies = ["\n".join([copied, prose.text(6)][::step]) for _ in range(10)]
+    checked = check_class(essays(*bodies, *(prose.text(6) for _ in range(10))))
+    assert [(passage.text, len(passage.essays)) for passage in checked.passages] == [(copied, 10)]
+
+
 def test_the_assignment_is_recognised_however_it_was_pasted(prose):
     task = TASKS[prose.language]
     own = [prose.text(5) for _ in range(8)]

@@ -45,7 +45,10 @@ def check_class(
     results = []
     with TemporaryDirectory(prefix="esdup-") as folder, Index(data=folder, processes=processes) as index:
         index.add(documents)
-        for result in index.query_many(documents, top=len(documents), ignore=set_aside, count_all=count_all):
+        # In a library, what many documents end with is a footer. In a class it was copied.
+        for result in index.query_many(
+            documents, top=len(documents), ignore=set_aside, count_all=count_all, count_common=True
+        ):
             results.append(replace(result, already_indexed=False))
             on_progress(len(results), len(documents))
     results = mirrored(results, texts)

@@ -28,6 +28,13 @@ _LATIN_WORD = re.compile("[A-Za-z]+")
 _STYLES = {"query": ["query"], "class": ["query", "class"], "dedupe": ["dedupe"]}
 _SCRIPTS = {"query": ["draft", "views"], "class": ["draft", "views"], "dedupe": ["dedupe"]}
 
+_SCRIPT = """"use strict";
+document.documentElement.classList.add("scripted");
+addEventListener("DOMContentLoaded", () => {
+%s});
+"""
+"""The class is set before the body is read, so that a browser never lays out what the script will hide."""
+
 
 class Names:
     """What a page calls each document, so that no two look alike."""
@@ -77,7 +84,7 @@ def render(name: str, language: str, names: Names, **values: object) -> str:
         .render(
             names=names,
             style="".join(_read(f"static/{each}.css") for each in ["page", *_STYLES[name]]),
-            script="".join(_read(f"static/{each}.js") for each in ["page", *_SCRIPTS[name]]),
+            script=_SCRIPT % "".join(_read(f"static/{each}.js") for each in ["page", *_SCRIPTS[name]]),
             today=datetime.date.today().isoformat(),
             **values,
         )

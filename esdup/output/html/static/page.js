@@ -1,5 +1,3 @@
-"use strict";
-
 const all = (root, selector) => [...root.querySelectorAll(selector)];
 
 /** Put values in the place of {0}, {1} and so on in an element's wording. */
@@ -56,4 +54,3 @@ addEventListener("afterprint", () => {
   for (const details of folded) details.open = false;
   document.body.classList.remove("print-all");
 });
-document.body.classList.add("scripted");
