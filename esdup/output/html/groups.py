@@ -12,7 +12,7 @@ from esdup.output.html.comparisons import Comparison, comparison_of, shortened
 from esdup.results import Relation
 from esdup.text.markup import visible
 
-RECORDS = 20_000
+RECORDS = 10_000
 """About the most dropped records on a page. With more, a browser takes too long to open it."""
 
 DROPPED = 200
