@@ -183,22 +183,19 @@ def test_going_back_keeps_the_place(open_page):
 
 
 def test_printing_a_draft_prints_only_that_one_with_its_counted_passages(open_page):
-    page = open_page(query_report(many_drafts(3)))
+    # No digits, since under some fonts Firefox prints them as shapes that cannot be read back.
+    names = ["Acorn", "Birch", "Cedar"]
+    page = open_page(query_report([replace(result(), document=Document(name, DRAFT)) for name in names]))
     page.click("#overview a", 2)
     page.click(".current .choice input", 2)
     paper = printed(page)
-    assert [name in paper for name in ("Overview", "essay 0", "essay 1", "essay 2")] == [
-        False,
-        False,
-        False,
-        True,
-    ]
+    assert [paper.count(name) for name in ("Overview", *names)] == [0, 0, 0, 1]
     assert ("Fog & rain" in paper, paper.count("bells"), "Previous" in paper) == (True, 1, False)
     page.click(".current .back")
     page.run("window.print = () => {}")
     page.click("[data-print=all]")
     paper = printed(page)
-    assert [paper.count(name) for name in ("Overview", "essay 0", "essay 2")] == [1, 2, 2]
+    assert [paper.count(name) for name in ("Overview", *names)] == [1, 2, 2, 2]
 
 
 def test_a_phone_shows_every_column_without_scrolling_sideways(open_page, example_class):
