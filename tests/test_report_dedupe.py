@@ -1,6 +1,5 @@
 """The dedupe page, read as markup."""
 
-
 import pytest
 from support.prose import Prose
 from support.reports import member, texts
