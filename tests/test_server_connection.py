@@ -120,6 +120,8 @@ def test_tls_is_verified_by_default(server_engine, make_proxy):
     for options in ({}, {"ca_certs": stranger.ca_certs}, {"fingerprint": stranger.fingerprint}):
         with pytest.raises(EngineError, match=f"TLS failed with {proxy.url}"):
             server_engine(proxy.url, **options).settings()
+    with pytest.raises(EngineError, match="TLS failed"):  # the certificate is for the address alone
+        server_engine(proxy.url.replace("127.0.0.1", "localhost"), ca_certs=proxy.ca_certs).settings()
     assert proxy.requests == []
 
 

@@ -31,6 +31,8 @@ class Tls:
         except OSError as error:
             reason = "it holds no certificate" if isinstance(error, ssl.SSLError) else error.strerror
             raise UsageError(f"cannot read the CA file {self.ca_certs}: {reason}") from None
+        # urllib3 then matches the host's name itself, as its version 1 must for an IP address.
+        context.check_hostname = False
         if self.ca_certs:
             # Python 3.13 insists on the `keyUsage` extension, which Elasticsearch's CAs lacked until 2025.
             context.verify_flags &= ~ssl.VERIFY_X509_STRICT
@@ -39,7 +41,7 @@ class Tls:
 
             context.load_verify_locations(certifi.where())
         else:
-            context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+            context.verify_mode = ssl.CERT_NONE
             urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
         return context
 
