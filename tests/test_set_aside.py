@@ -70,6 +70,19 @@ def test_a_much_copied_sentence_and_an_essay_on_privacy_are_no_boilerplate(embed
         assert len(embedded.query(prose.join(prose.text(), copied)).matches) == 9
 
 
+def test_the_fixed_clause_of_a_bulletin_is_a_stock_phrase(embedded):
+    prose = Prose("en")
+    clause = "the harbour office and the coast guard of the three northern districts"
+    clause += " together reported for the night"
+
+    def bulletin():
+        return prose.join(prose.text(4), prose.sentence()[:-1], clause, prose.text(4))
+
+    embedded.add({"text": bulletin()} for _ in range(6))
+    result = embedded.query(bulletin())
+    assert (result.matches, set_aside(result)) == ([], [("stock_phrase", clause)])
+
+
 def test_a_footer_is_listed_and_the_copied_paragraph_above_it_counts(index, prose):
     paragraph = prose.text(6)
     index.add({"text": prose.join(prose.text(), paragraph, prose.footer)} for _ in range(6))

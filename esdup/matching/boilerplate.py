@@ -16,10 +16,11 @@ from typing import NamedTuple, Protocol
 from esdup.fingerprints.passages import GUARANTEE, KEY_WEIGHT, SHINGLE, WINDOW
 from esdup.matching.query import union
 from esdup.matching.reuse import WHOLE
-from esdup.matching.runs import Runs, Seeds
+from esdup.matching.runs import SEED, Runs, Seeds
 from esdup.matching.sentences import sentence_edges
 from esdup.results import Reason, SetAside, Span
 from esdup.text import wordlists
+from esdup.text.characters import STOP
 from esdup.text.normalise import Text, normalise
 
 COMMON, _VERY_COMMON = 4, 8
@@ -28,6 +29,10 @@ COMMON, _VERY_COMMON = 4, 8
 _STOCK_PHRASE = 87
 """A common stretch that weighs less, about 18 words or 29 Chinese characters, is a turn of phrase. It could
 not make a match by itself, so setting it aside only keeps several such phrases from adding up to one."""
+
+_STOCK_CLAUSE = 120
+"""So is one up to this weight that neither begins nor ends a sentence, like the fixed part of a daily
+bulletin."""
 
 _SIGN_OFF = 240
 """A very common stretch that opens or ends its documents is a header or footer up to this weight, whatever it
@@ -141,7 +146,14 @@ def _harmless(text: Text, start: int, end: int, stretch: _Stretch, sign_offs: bo
         return []
     if sign_offs and len(stretch.holders) >= _VERY_COMMON and _opens_or_ends(stretch):
         return [SetAside(start, end, Reason.BOILERPLATE)]
-    return [SetAside(start, end, Reason.STOCK_PHRASE)] if weight < _STOCK_PHRASE else []
+    is_stock = weight < _STOCK_PHRASE or (weight < _STOCK_CLAUSE and _is_inside_a_sentence(text, start, end))
+    return [SetAside(start, end, Reason.STOCK_PHRASE)] if is_stock else []
+
+
+def _is_inside_a_sentence(text: Text, start: int, end: int) -> bool:
+    """A shared stretch may run a little past a full stop by chance, so any near its ends counts."""
+    first, last = text.folded_span(max(0, start - SEED), min(end + SEED, text.weight))
+    return start > 0 and end < text.weight and STOP not in text.kinds[first:last]
 
 
 def _notices(text: Text, start: int, end: int) -> Iterator[Span]:

@@ -40,7 +40,9 @@ _LONG_VERBATIM = 300
 
 # The support for a chain is a sum. Its weights are those of a logistic regression, fitted on passages that
 # were translated twice or had words swapped, against news on recurring subjects.
-_PER_LOG_EVIDENCE, _PER_LOG_LINKS = 2.9, 1.2
+_PER_LOG_EVIDENCE = 2.9
+_PER_LOG_LINKS, _MOST_LINKS = 1.2, 5
+"""A few links show a common order. Many faint ones show no more."""
 _PER_LCS = 8.3
 """A rewrite keeps much of the order within its sentences too."""
 _PER_LINKED = 3.3
@@ -176,7 +178,7 @@ def _has_support(proposal: _Proposal, others: Sequence[_Proposal], text: Text, n
     linked = 2 * sum(link.weight for link in chain.links) / (end - start + source_end - source_start)
     support = (
         _PER_LOG_EVIDENCE * math.log(chain.evidence)
-        + _PER_LOG_LINKS * math.log(len(chain.links))
+        + _PER_LOG_LINKS * math.log(min(len(chain.links), _MOST_LINKS))
         + _PER_LINKED * linked
         + _IF_WHOLE_SOURCE * (source_end - source_start >= WHOLE * source.weight)
     )

@@ -152,9 +152,8 @@ class Finder:
         if options.stop_words:
             topic = Topic(asked.profile, options.stop_words, query.masked)
             suggested = yield from self._by_weightiest_words(asked, topic)
-            candidates = self._profiled(
-                [*(each.candidate for each in found), *retrieved.suggested, *suggested]
-            )
+            others = [*retrieved.suggested, *suggested, *(retrieved.holders if text.weight <= SHORT else ())]
+            candidates = self._profiled([*(each.candidate for each in found), *others])
             found = judging.with_topics(found, topic, candidates, options.stop_words, options.top)
         return _Judged(query, set_aside, found)
 
