@@ -60,9 +60,7 @@ def main():
         first, second = (
             statistics.median(run[way][column] for run in runs) * 1000 / len(added) for way in (0, 1)
         )
-        print(
-            f"{clock}: a pair of calls takes {first:.2f} ms apart and {second:.2f} ms in turn: {second / first:.2f} times"
-        )
+        print(f"{clock}: {first:.2f} ms a pair apart, {second:.2f} ms in turn: {second / first:.2f} times")
 
 
 if __name__ == "__main__":
