@@ -47,7 +47,7 @@ if TYPE_CHECKING:
     from esdup.output.html import class_report, dedupe_report, query_report
     from esdup.reading import MemoryFile, ReadOptions, read
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Added", "AsyncIndex", "Attached", "ClassResult", "Cleaned", "Difference", "Disguise", "Document",

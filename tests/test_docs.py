@@ -13,7 +13,7 @@ from support.command import run
 from esdup.cli import cli
 
 ROOT = Path(__file__).parents[1]
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 
 _INTRODUCTION = """# Command line
 
@@ -50,7 +50,22 @@ def run_examples(page, folder, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "README.zh.md", "docs/matching.md", "docs/collections.md", "docs/python.md"]
+    "page",
+    [
+        "README.md",
+        "README.zh.md",
+        *(
+            f"docs/{name}.md"
+            for name in (
+                "matching",
+                "collections",
+                "python",
+                "guides/editors",
+                "guides/forums",
+                "guides/question-banks",
+            )
+        ),
+    ],
 )
 def test_examples(page, tmp_path, monkeypatch):
     run_examples(page, tmp_path, monkeypatch)
