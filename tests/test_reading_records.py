@@ -128,7 +128,7 @@ def test_dotted_paths(load):
         ("a.csv", "text\na\n", {"text_field": "txt"}, 'no column "txt"'),
         ("a.json", '{"title": "t", "rows": [{"foo": "a"}]}', {}, 'The columns are: "foo"'),
         ("a.json", '{"a": [{"text": ""}], "b": [{"text": ""}]}', {}, "several lists of records"),
-        ("a.json", '[\n{"text": "a"},\n]', {}, "line 3 is not valid JSON"),
+        ("a.json", '[\n{"text": "a"},\n?]', {}, "line 3 is not valid JSON"),
         ("a.jsonl", '{"a": {"b": "c"}}', {"text_field": "a.x"}, 'line 1: there is no field "a.x"'),
         ("a.xlsx", "id,text\n", {}, "not a readable Excel workbook"),
     ],
@@ -221,7 +221,7 @@ def test_excel_keeps_exponents_underlines_and_pictures(tmp_path):
         raised, underlined = (workbook.add_format({style: 1}) for style in ("font_script", "underline"))
         sheet.write_rich_string("A2", "Is 2", raised, "3", " < 9 ", underlined, "odd", "?")
         for cell, colour in {"B3": b"\0", "B4": b"\1"}.items():
-            picture = b"GIF89a\1\0\1\0" + colour * 30
+            picture = b"GIF89a\1\0\1\0" + colour * 60
             sheet.insert_image(cell, "a.gif", {"image_data": io.BytesIO(picture)})
     (power, _), (first, row), (second, _) = read_rows([tmp_path / "a.xlsx"])
     assert power.text == "Is 2^3 < 9 <u>odd</u>?"

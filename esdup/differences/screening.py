@@ -110,7 +110,7 @@ def plainly_differ(ours: Text, theirs: Text) -> bool:
     return _has_its_own(one, other, theirs) or _has_its_own(other, one, ours)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=256)
 def _content(raw: str, folded: str, weight: int) -> _Content | None:
     """None for a text that has notation, a link, or something that could be a frame."""
     names = _FRAMES if weight < SHORTEST_NEWS else _FRAMES + _FRAMES_OF_ARTICLES
