@@ -34,11 +34,11 @@ from esdup.searching.finder import Fetched, Finder, PlainText, QueryOptions
 from esdup.settings import Settings
 
 if TYPE_CHECKING:
-    from esdup.corpus.frames import Records
     from esdup.duplicates.collection import DedupeOptions, Members
     from esdup.duplicates.policy import Policy
     from esdup.indexing.adding import AddOptions, IfNewOptions
     from esdup.indexing.prepared import Preparer
+    from esdup.reading.frames import Records
 
 _QUERY_OVERHEAD, _QUERY_BATCH = 2_000, 100_000
 _LONGEST_AGE = timedelta(days=700_000)
@@ -84,8 +84,8 @@ class Index:
         record may erase another text that has its id. Refused records go to `on_error`; with none, the good
         records are still added and then an InputError tells of the rest.
         """
-        from esdup.corpus.frames import records_in
         from esdup.indexing import adding
+        from esdup.reading.frames import records_in
 
         records = records_in(records)
         first = list(islice(records, 1))

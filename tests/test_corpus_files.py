@@ -18,7 +18,7 @@ from support.command import rows, run, write_records
 from support.corpora import read_rows
 
 import esdup
-from esdup.corpus.urls import shown_url
+from esdup.reading.urls import shown_url
 
 TEXTS = ["the ferry leaves at dawn", "渡轮清晨出发", "The ferry leaves at dawn.", None]
 KEPT = [0, 1, 3]
@@ -161,7 +161,7 @@ def test_missing_extra_is_named(tmp_path, monkeypatch, modules, job):
     monkeypatch.chdir(tmp_path)
     for module in modules:
         monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(esdup.UsageError, match=r"esdup\[corpus\]"):
+    with pytest.raises(esdup.UsageError, match=r"\.\[corpus\]"):
         esdup.clean_corpus(write_records(tmp_path / "in.jsonl", [{"text": "one"}]), **job)
 
 

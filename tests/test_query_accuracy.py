@@ -29,7 +29,9 @@ def benchmark_sample():
     wanted = {name for each in checks for name in each["truth"]}
     library = read("library-rewrites")
     for name, step in (("news-zh", 60), ("news-en", 30), ("exams", 100)):
-        library += [each for n, each in enumerate(read(f"library-{name}")) if each["id"] in wanted or n % step == 0]
+        library += [
+            each for n, each in enumerate(read(f"library-{name}")) if each["id"] in wanted or n % step == 0
+        ]
     copies, rewrites = ([each for each in queries if each["truth"]] for queries in (checks, others))
     return library, copies, rewrites, [each for each in checks + others if not each["truth"]]
 

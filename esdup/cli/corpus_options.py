@@ -13,8 +13,8 @@ import esdup
 from esdup.cli import options
 from esdup.cli.console import Intake, counted, progress, say
 from esdup.cli.streams import stop_when_unread
-from esdup.corpus.urls import is_url, shown_url
 from esdup.errors import UsageError
+from esdup.reading.urls import is_url, shown_url
 
 if TYPE_CHECKING:
     from esdup.corpus.cleaning import Cleaned

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path, PurePosixPath
 
-from esdup.corpus.extra import require
 from esdup.corpus.storage import absolute, exists
-from esdup.corpus.urls import is_url, shown_url
 from esdup.errors import UsageError
+from esdup.extras import require
 from esdup.reading.paths import Format, format_of, plain_name, walk
+from esdup.reading.urls import is_url, shown_url
 from esdup.writing import labelled
 
 STDOUT = "-"

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Unpack
 
 from esdup.corpus.against import TestSet, sampled_numbers
-from esdup.corpus.frames import Records, records_in, repeatable, rows_at
 from esdup.documents import Document, TextField, as_documents
 from esdup.duplicates.collection import DedupeOptions, dedupe
 from esdup.duplicates.policy import DuplicateOptions, Policy
 from esdup.errors import UsageError
 from esdup.pipelines import document_batches
+from esdup.reading.frames import Records, records_in, repeatable, rows_at
 from esdup.text.normalise import normalise
 
 

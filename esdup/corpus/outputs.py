@@ -13,12 +13,12 @@ from typing import IO, Any
 
 from esdup.corpus import parquet_writing
 from esdup.corpus.destinations import STDOUT, TABLES, Output, is_parquet
-from esdup.corpus.extra import require
 from esdup.corpus.fates import Drop, Remark
 from esdup.corpus.parquet_writing import Kept, Layout
 from esdup.corpus.runners import Stages
 from esdup.corpus.shards import Corpus, Shard, Stored, text_path
 from esdup.corpus.storage import exists, publishing
+from esdup.extras import require
 from esdup.output.kept import CONFLICT_COLUMNS, DROPPED_COLUMNS, conflict_row, dropped_row
 from esdup.output.tables import Rows, json_bytes, write_table
 from esdup.reading import ReadOptions

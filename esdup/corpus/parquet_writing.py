@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from esdup.corpus.extra import require
-from esdup.corpus.parquet import open_parquet, record_batches, rows_where
 from esdup.documents import batches
 from esdup.errors import UsageError
+from esdup.extras import require
+from esdup.reading.parquet import open_parquet, record_batches, rows_where
 from esdup.reading.streams import open_file
 from esdup.records.fields import FieldPath
 

@@ -11,9 +11,9 @@ from typing import Any
 from xxhash import xxh3_64_hexdigest
 
 import esdup
-from esdup.corpus.extra import require
 from esdup.corpus.storage import WorkFolder, absolute
 from esdup.errors import EsdupError, InputError, UsageError
+from esdup.extras import require
 from esdup.pipelines import ahead
 
 Task = Callable[[int], Any]

@@ -7,12 +7,12 @@ from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 from esdup.corpus.storage import SplitList, WorkFolder, absolute, stamp
-from esdup.corpus.urls import shown_url
 from esdup.documents import Document, OnError, exported_tenant_field
 from esdup.errors import InputError, UsageError
 from esdup.reading import ReadOptions, read_rows
 from esdup.reading.paths import StrPath, is_pipe, walk
 from esdup.reading.rows import Row
+from esdup.reading.urls import shown_url
 from esdup.records.fields import FieldNames, FieldPath, choose_fields
 
 _REFUSALS_NAMED = 20

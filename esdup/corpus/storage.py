@@ -17,8 +17,8 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from esdup.corpus.urls import is_url, located, open_url, shown_url
 from esdup.errors import EsdupError
+from esdup.reading.urls import is_url, located, open_url, shown_url
 from esdup.text.hashing import starts_of
 from esdup.writing import replacing
 

@@ -6,7 +6,6 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from esdup.corpus.frames import Records, records_in
 from esdup.documents import Document, TextField, as_documents
 from esdup.duplicates.batches import Evidence
 from esdup.duplicates.describing import RECORD, Described, describe, positions_of
@@ -15,6 +14,7 @@ from esdup.duplicates.policy import DuplicateOptions, Keep, Policy
 from esdup.duplicates.sketches import SKETCH, Table
 from esdup.outcomes import Member
 from esdup.pipelines import ahead, document_batches
+from esdup.reading.frames import Records, records_in
 from esdup.results import Relation
 from esdup.spool import DocumentSpool, Spool
 from esdup.text.hashing import Places, is_new

@@ -24,7 +24,7 @@ def read_source(source: Source, options: ReadOptions, on_skip: Callable[[str], N
     """The records of one file. Raises `InputError` when the rest of it cannot be read."""
     kind, encoding = format_of(source.name), options.encoding
     if kind is Format.PARQUET:
-        from esdup.corpus.parquet import read_parquet
+        from esdup.reading.parquet import read_parquet
 
         with source.seekable() as file:
             yield from read_parquet(file, options)

@@ -56,7 +56,7 @@ def shown(path: str) -> str:
     """A path as messages and ids give it, which for a URL is without credentials."""
     if "://" not in path:
         return path
-    from esdup.corpus.urls import shown_url
+    from esdup.reading.urls import shown_url
 
     return shown_url(path)
 
@@ -124,7 +124,7 @@ def _matches(pattern: str) -> dict[str, bool]:
 
 
 def _walk_url(url: str) -> Iterator[tuple[str, bool]]:
-    from esdup.corpus.urls import list_url
+    from esdup.reading.urls import list_url
 
     for file, is_named in list_url(url):
         if is_named or not is_hidden(plain_name(file).name):

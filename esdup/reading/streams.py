@@ -69,7 +69,7 @@ def open_file(path: str) -> AbstractContextManager[IO[bytes]]:
     if path == STDIN:
         return nullcontext(sys.stdin.buffer)
     if is_url(path):
-        from esdup.corpus.urls import open_url
+        from esdup.reading.urls import open_url
 
         return open_url(path)
     return Path(path).open("rb")

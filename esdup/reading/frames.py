@@ -48,7 +48,7 @@ def rows_at(data: Any, places: Sequence[int]) -> Any:
         case "polars" | "numpy":
             return data[list(places)]
         case "pyarrow":
-            from esdup.corpus.parquet import rows_where
+            from esdup.reading.parquet import rows_where
 
             chosen = set(places)
             return rows_where(data, [place in chosen for place in range(len(data))])
@@ -85,7 +85,7 @@ def _rows(data: Any, library: str | None) -> Iterator[Any]:
 
 
 def _arrow_rows(table: Any) -> Iterable[Any]:
-    from esdup.corpus.parquet import rows_of
+    from esdup.reading.parquet import rows_of
 
     rows: Iterable[Any] = rows_of(table) if hasattr(table, "schema") else table.to_pylist()
     return rows

@@ -5,8 +5,8 @@ from functools import partial
 from itertools import groupby
 from typing import IO, Any
 
-from esdup.corpus.extra import require
 from esdup.errors import InputError
+from esdup.extras import require
 from esdup.reading.options import ReadOptions
 from esdup.reading.rows import PlacedRow, row_of
 from esdup.records.fields import choose_fields

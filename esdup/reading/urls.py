@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from esdup.corpus.extra import require
 from esdup.errors import EsdupError
+from esdup.extras import require
 
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@|(?<=[^/\s])\?[^\s/=]+=\S*")
 """A user and password, or the query string that signs a link."""
