@@ -161,8 +161,9 @@ def test_a_changed_figure_in_a_book(prose):
 def test_the_allowance_for_wording_is_small():
     edited = ARTICLE_EN
     for old, new in [
-        ("advised", "urged"), ("routine", "regular"), ("fear", "worry"), ("good", "fine"), ("found", "noticed"),
-        ("follow", "watch"), ("badly", "seriously"), ("nearby", "around"), ("comfort", "ease"),
+        ("advised", "urged"), ("routine", "regular"), ("fear", "worry"), ("good", "fine"),
+        ("found", "noticed"), ("follow", "watch"), ("badly", "seriously"), ("nearby", "around"),
+        ("comfort", "ease"),
     ]:  # fmt: skip
         edited = edited.replace(old, new)
     assert {kind for kind, *_ in listed(edited, ARTICLE_EN)} == {"wording"}

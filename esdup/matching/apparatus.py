@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 
 from esdup.results import Reason, SetAside, Span
-from esdup.text import wordlists
 from esdup.text.normalise import Text
+from esdup.text.wordlists import wordlists
 
 _REFERENCES_HEADING = re.compile(
     r"(?:references?(?: list)?|bibliography|works cited|literature cited"

@@ -19,9 +19,9 @@ from esdup.matching.reuse import WHOLE
 from esdup.matching.runs import SEED, Runs, Seeds
 from esdup.matching.sentences import sentence_edges
 from esdup.results import Reason, SetAside, Span
-from esdup.text import wordlists
 from esdup.text.characters import STOP
 from esdup.text.normalise import Text, normalise
+from esdup.text.wordlists import wordlists
 
 COMMON, _VERY_COMMON = 4, 8
 """How many different documents make a stretch common. Fewer are simply its sources."""

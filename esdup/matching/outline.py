@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from esdup.matching.query import union
 from esdup.results import Span
-from esdup.text import wordlists
 from esdup.text.normalise import Text
+from esdup.text.wordlists import wordlists
 
 _LONGEST_HEADING, _LONGEST_BARE_HEADING = 100, 45
 """Weights. A line with no number or mark must be shorter, or the first line of a wrapped paragraph would

@@ -8,7 +8,7 @@ from unicodedata import ucd_3_2_0
 import numpy as np
 from numpy.typing import NDArray
 
-from esdup.text import wordlists
+from esdup.text.wordlists import wordlists
 
 Codes = NDArray[np.uint32]
 

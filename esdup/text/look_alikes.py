@@ -8,7 +8,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from esdup.text import wordlists
+from esdup.text.wordlists import wordlists
 
 _WORD = re.compile(
     "[A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0370-\u058f\u13a0-\u13ff\u2c80-\u2cff\ua4d0-\ua4f7\uab70-\uabbf]+"

@@ -1,21 +1,28 @@
-"""The data files in `lists/`. Each says in its opening comment what it is for."""
+"""Word lists and patterns, kept as data files. Each file says in its opening comment what it is for."""
 
 import re
 from functools import cache
 from pathlib import Path
 
 
-def lines(name: str) -> list[str]:
-    """The lines of a list, less its comments."""
-    text = Path(__file__).with_name("lists").joinpath(f"{name}.txt").read_text("utf-8")
-    return [line for line in text.splitlines() if line and not line.startswith("#")]
+class WordLists:
+    """The `.txt` files of one folder, each read once."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.lines, self.words, self.pattern = cache(self._lines), cache(self._words), cache(self._pattern)
+
+    def _lines(self, name: str) -> list[str]:
+        """The lines of a list, less its comments."""
+        text = (self._folder / f"{name}.txt").read_text("utf-8")
+        return [line for line in text.splitlines() if line and not line.startswith("#")]
+
+    def _words(self, name: str) -> frozenset[str]:
+        return frozenset(" ".join(self.lines(name)).split())
+
+    def _pattern(self, name: str) -> re.Pattern[str]:
+        """What matches any line of a list of regular expressions."""
+        return re.compile("|".join(self.lines(name)))
 
 
-def words(name: str) -> frozenset[str]:
-    return frozenset(" ".join(lines(name)).split())
-
-
-@cache
-def pattern(name: str) -> re.Pattern[str]:
-    """What matches any line of a list of regular expressions."""
-    return re.compile("|".join(lines(name)))
+wordlists = WordLists(Path(__file__).with_name("lists"))

@@ -1,13 +1,13 @@
 """Real prose, written for these tests. The verdict knows words, so made-up ones cannot test it."""
 
 ARTICLE_EN = (
-    "The harbour office said on Monday that the east pier will close for repairs, which should take about 6 "
-    "weeks. Divers found during a routine check that the timber piles under the pier are badly worn. While "
-    "the work lasts, all ferries will use the west pier, and the timetable stays the same. The office advised "
-    "passengers to leave home early and to follow the signs. Shop owners nearby fear that trade will fall, so "
-    "a free bus is to run between the two piers. Their spokesman, Daniel Morrow, said the plan was a good "
-    "start. When the work ends, the pier will also have a ramp and a shelter from the rain. Many people who "
-    "take the ferry every day said that safety matters more than comfort."
+    "The harbour office said on Monday that the east pier will close for repairs, which should take about"
+    " 6 weeks. Divers found during a routine check that the timber piles under the pier are badly worn. "
+    "While the work lasts, all ferries will use the west pier, and the timetable stays the same. The "
+    "office advised passengers to leave home early and to follow the signs. Shop owners nearby fear that "
+    "trade will fall, so a free bus is to run between the two piers. Their spokesman, Daniel Morrow, said"
+    " the plan was a good start. When the work ends, the pier will also have a ramp and a shelter from "
+    "the rain. Many people who take the ferry every day said that safety matters more than comfort."
 )
 ARTICLE_ZH = (
     "镇文化站昨天宣布，老戏台将从下月起封闭修缮，工期约6周。工匠在例行检查中发现，戏台的木梁已经严重腐朽，"
@@ -19,18 +19,18 @@ NEWS_ZH = "本报青溪5月12日电 （记者林晓棠）" + ARTICLE_ZH
 NEWS_EN = ARTICLE_EN + "\n(Reporting by Ann Vale)"
 
 LEASE = (
-    "The tenant shall pay the rent on the first day of each month. The tenant shall keep the flat clean and "
-    "shall report any damage to the landlord without delay. The landlord shall repair the roof, the walls and "
-    "the heating, and must give notice before any visit. The tenant must not let the flat to anyone else. "
-    "Either party may end this lease by written notice. The deposit shall be returned when the keys are "
-    "handed back and the flat has been inspected. Any dispute goes to the local court."
+    "The tenant shall pay the rent on the first day of each month. The tenant shall keep the flat clean "
+    "and shall report any damage to the landlord without delay. The landlord shall repair the roof, the "
+    "walls and the heating, and must give notice before any visit. The tenant must not let the flat to "
+    "anyone else. Either party may end this lease by written notice. The deposit shall be returned when "
+    "the keys are handed back and the flat has been inspected. Any dispute goes to the local court."
 )
 SIGNATURE = (
-    "\n\nKind regards,\nThe front desk, Harbour Lane Clinic\nWe are open on weekdays from early morning until "
-    "the evening, and on the first weekend of the month. Parking is free behind the building, and the bus "
-    "stops at the door. Bring your card and a list of the medicines that you take, and arrive a little early "
-    "so that we have time to check your details. Children are welcome in the waiting room, where there are "
-    "books and toys for them, and a quiet corner for anyone who needs one."
+    "\n\nKind regards,\nThe front desk, Harbour Lane Clinic\nWe are open on weekdays from early morning "
+    "until the evening, and on the first weekend of the month. Parking is free behind the building, and "
+    "the bus stops at the door. Bring your card and a list of the medicines that you take, and arrive a "
+    "little early so that we have time to check your details. Children are welcome in the waiting room, "
+    "where there are books and toys for them, and a quiet corner for anyone who needs one."
 )
 
 HARMLESS_EDITS = {
