@@ -38,7 +38,11 @@ def records(*paths):
 
 
 def library_files(corpus):
-    return [path for path in sorted(corpus.glob("library-*.jsonl.gz")) if "titles" not in path.name]
+    return [
+        path
+        for path in sorted(corpus.glob("library-*.jsonl.gz"))
+        if "titles" not in path.name and "rewrites" not in path.name
+    ]
 
 
 def write_records(path, rows):

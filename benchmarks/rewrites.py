@@ -55,7 +55,9 @@ def main():
         place = {"url": arguments.url} if arguments.url else {"data": folder}
         try:
             with esdup.Index(NAME, **place) as index:
-                index.add(records(*library_files(arguments.corpus)))
+                index.add(
+                    records(*library_files(arguments.corpus), arguments.corpus / "library-rewrites.jsonl.gz")
+                )
                 print("copies:", accuracy(index, checks))
                 print("rewrites:", accuracy(index, rewrites))
                 plain, topic = (median_milliseconds(index, checks[::5], topic=each) for each in (False, True))

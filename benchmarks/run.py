@@ -7,6 +7,7 @@ The corpus folder has library-*.jsonl.gz with `id` and `text`, and queries-check
 import argparse
 import json
 import sys
+import time
 from itertools import islice
 from pathlib import Path
 from statistics import median
@@ -60,9 +61,18 @@ def run_peers(library, queries_path, queries, url):
     return results
 
 
+def wait_for_merges(url, name):
+    """After a large load esdup asks the server to merge its segments, which would slow what is timed next."""
+    while any(urllib3.request("GET", f"{url}/_tasks?actions=*forcemerge*").json()["nodes"].values()):
+        time.sleep(0.2)
+    urllib3.request("POST", f"{url}/{name}/_refresh", timeout=60)
+
+
 def run_esdup(label, library, queries_path, queries, name, place, lean):
     where = ["--index", name, *flags(place)]
     indexing = timed(*ESDUP, "index", *library, *where, *["--lean"] * lean)
+    if "url" in place:
+        wait_for_merges(place["url"], name)
     querying = timed(*ESDUP, "query", queries_path, "--json", *where)
     for action in ("_refresh", "_flush") if "url" in place else ():  # lets go of segments that were merged
         urllib3.request("POST", f"{place['url']}/{name}/{action}", timeout=60)
@@ -86,9 +96,11 @@ def comparisons(ours, peers, library, queries, corpus, folder, prefix, url):
     )
     yield "index, server (s)", "more_like_this", on_server["indexing"], ours["server", False]["indexing"]
     yield "index --lean, embedded (s)", "rensa", in_memory["indexing"], ours["embedded", True]["indexing"]
-    yield "all queries, server (s)", "more_like_this", total, ours["server", False]["total"]
-    for engine in ("server", "embedded"):
-        yield f"median query, {engine} (ms)", "more_like_this", single, ours[engine, False]["median"]
+    for lean in (True, False):
+        flag = " --lean" * lean
+        yield f"all queries{flag}, server (s)", "more_like_this", total, ours["server", lean]["total"]
+        for engine in ("server", "embedded"):
+            yield f"median query{flag}, {engine} (ms)", "more_like_this", single, ours[engine, lean]["median"]
 
     (folder / "draft.txt").write_text(next(q["text"] for q in queries if q["kind"] == "edited"), "utf-8")
     cold = [*ESDUP, "query", folder / "draft.txt", "--index", f"{prefix}-false", "--data", folder]
@@ -119,7 +131,7 @@ def comparisons(ours, peers, library, queries, corpus, folder, prefix, url):
 def draw(ratios, path):
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(7, 3.8), layout="constrained")
+    figure = Figure(figsize=(7, 4.6), layout="constrained")
     axes = figure.subplots()
     labels = [label.rpartition(" (")[0] for label in ratios]
     bars = axes.barh(

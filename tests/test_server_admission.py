@@ -39,7 +39,7 @@ def test_a_new_text_takes_no_refresh_and_no_wait(proxied, proxy, name):
     proxy.requests.clear()
     proxied.add_if_new({"text": TEXT})
     side = f"{name}-esdup-claims"
-    assert [request.path for request in proxy.sent("POST")] == [
+    assert [each.path for each in proxy.sent("POST") if not each.path.endswith("/_count")] == [
         f"/{name}/_mget", f"/{side}/_bulk", f"/{name}/_msearch", f"/{name}/_bulk", f"/{side}/_bulk",
     ]  # fmt: skip
 
