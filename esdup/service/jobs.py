@@ -66,6 +66,8 @@ def add_if_new(
     library: Library, records: Sequence[Json], text_field: TextField = None, **options: Any
 ) -> list[Json]:
     outcomes = library.index.add_each_if_new(_checked(library, records, text_field, options), **options)
+    if any(each.added for each in outcomes):
+        library.index.count()  # any read makes the batch searchable, for the workers that answer queries too
     return [library.shown(each.to_json()) for each in outcomes]
 
 

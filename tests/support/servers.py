@@ -52,7 +52,7 @@ def any_server() -> Iterator[str]:
         with closing(engine), _container(engine, version) as url:
             yield url
     else:
-        with closing(Node(install(), heap="1g")) as node:
+        with closing(Node(install(), heap="1536m")) as node:
             node.start()
             node.wait()
             yield node.url

@@ -37,6 +37,7 @@ class ServerEngine:
         self.connection, self.location = connection, connection.location
         self._claims: RemoteIndex | None = None
         self._has_unrefreshed = False
+        self._refreshing = threading.RLock()
         self._copies_checked = -math.inf, False
         self._agreed: tuple[dict[str, Json], Json] | None = None
 
@@ -118,8 +119,9 @@ class ServerEngine:
                 on_error(refused(name, outcome))
 
     def refresh(self) -> None:
-        if self._has_unrefreshed:
-            self._refresh()
+        with self._refreshing:  # another thread's refresh may be under way, and must end first
+            if self._has_unrefreshed:
+                self._refresh()
 
     def search(self, lookups: Sequence[Lookup]) -> list[list[Entry]]:
         layout = self._layout()
@@ -281,12 +283,13 @@ class ServerEngine:
         return claims
 
     def _refresh(self) -> None:
-        self._has_unrefreshed, self._copies_checked = False, (-math.inf, False)
-        try:
-            self._index.refresh()
-        except BaseException:
-            self._has_unrefreshed = True
-            raise
+        with self._refreshing:
+            self._has_unrefreshed, self._copies_checked = False, (-math.inf, False)
+            try:
+                self._index.refresh()
+            except BaseException:
+                self._has_unrefreshed = True
+                raise
 
     def _merge_after_load(self, documents: int, size: int) -> None:
         """A load leaves a dozen segments, and a query takes about half as long on one.
