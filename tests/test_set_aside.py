@@ -176,3 +176,13 @@ def test_headings():
     assert (
         titles(f"A title\n{body}") == titles("\n".join(body[n : n + 30] for n in range(0, 120, 30)) * 3) == []
     )
+
+
+def test_compare_sets_a_shared_reference_list_aside():
+    a, b = (f"{Prose('en', seed).text()}\n{PARTS['references'][0]}" for seed in (1, 2))
+    result = esdup.compare_documents(esdup.Document("a", a), esdup.Document("b", b))
+    assert (result.matches[0].relation, [each.reason for each in result.set_aside]) == (
+        "none",
+        ["references"],
+    )
+    assert esdup.compare(a, b, count_all=True).relation == "overlap"

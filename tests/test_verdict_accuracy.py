@@ -10,6 +10,7 @@ from statistics import mean
 
 from support.articles import ARTICLE_EN, ARTICLE_ZH, CHANGED_FACTS, HARMLESS_EDITS
 
+import esdup
 from esdup.matching.query import Query
 from esdup.matching.verdict import judge_duplicate
 from esdup.text.normalise import normalise
@@ -61,6 +62,7 @@ def test_copies_are_merged_and_different_documents_are_not():
     for pair in [*own_cases(), *own_edits(), *(read("pairs") if DATA.is_dir() else ())]:
         if pair["same"]:
             merged[pair["kind"]].append(is_merged(pair))
+            assert esdup.compare(pair["a"], pair["b"]).relation.is_duplicate == merged[pair["kind"]][-1]
         elif is_merged(pair):
             wrong.append(pair["a"][:60])
     assert wrong == []

@@ -108,6 +108,7 @@ def query(
 @click.option("--text", "texts", multiple=True, help="A text in place of a file. Give it twice.")
 @click.option("--pairs", metavar="FILE", help='Judge each {"id", "a", "b"} line of this JSON Lines file.')
 @options.ignore_option
+@_count_all_option
 @options.json_option
 @options.html_option
 @options.language_option
@@ -118,6 +119,7 @@ def compare(
     texts: tuple[str, ...],
     pairs: str | None,
     ignore: list[str],
+    count_all: bool,
     as_json: bool,
     html: Path | None,
     language: str | None,
@@ -150,11 +152,12 @@ def compare(
         stop_when_unread()
     matched, kept = False, []
     for ours, theirs in couples:
-        result = esdup.compare_documents(ours, theirs, ignore=ignore)
+        result = esdup.compare_documents(ours, theirs, ignore=ignore, count_all=count_all)
         [match] = result.matches
         matched = matched or match.relation not in (Relation.NONE, Relation.TOPIC)
         if as_json:
-            show_json(match.to_json())
+            set_aside = {"set_aside": result.to_json()["set_aside"]} if result.set_aside else {}
+            show_json(match.to_json() | set_aside)
         else:
             show(terminal.comparison_lines(ours.id if pairs else f"{ours.id} against {theirs.id}", result))
         if html:

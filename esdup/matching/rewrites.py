@@ -145,7 +145,7 @@ class Unexplained:
             yield _Proposal(chain, source, RewordedPassage(*span, *source_span))
 
     def _extended(self, verdict: Verdict, source: Text, rewrites: Sequence[_Proposal]) -> Verdict:
-        if not rewrites:
+        if not rewrites or verdict.relation.is_duplicate:
             return verdict
         pieces = sorted([*verdict.passages, *(each.passage for each in rewrites)])
         passages = _joined(pieces, _NEAR_IN_LIBRARY if self._in_library else _NEAR)
