@@ -45,7 +45,7 @@ def at_best_threshold(queries, answers):
 
 def run_peers(library, queries_path, queries, url):
     results = {}
-    for name in ("more_like_this", "rensa", "datasketch"):
+    for name in ("more_like_this", "rensa"):
         run = timed(*PEERS, name, queries_path, f"{url}-peer", *library)
         results[name] = peer = json.loads(run.output)
         found = accuracy(queries, at_best_threshold(queries, peer["answers"]))
@@ -124,8 +124,7 @@ def comparisons(ours, peers, library, queries, corpus, folder, prefix, url):
         )
 
     grouping = timed(*ESDUP, "dedupe", *library, "--json").seconds
-    for name in ("datasketch", "rensa"):
-        yield f"dedupe, beside {name} (s)", name, timed(*PEERS, name, "-", "", *library).seconds, grouping
+    yield "dedupe (s)", "rensa", timed(*PEERS, "rensa", "-", "", *library).seconds, grouping
 
 
 def draw(ratios, path):

@@ -54,7 +54,8 @@ PAST_LIMITS = {
         "line 1: the text is past the document",
     ),
     "line.csv": (lambda: b"a" * (limits.LINE_CHARACTERS + 1), "line length limit"),
-    "bomb.jsonl.gz": (gzip_bomb, "decompressed size limit"),
+    # Whether the line or the whole is too long first depends on how far Python reads ahead.
+    "bomb.jsonl.gz": (gzip_bomb, "limit of"),
     "bomb.pdf.gz": (gzip_bomb, "decompressed size limit"),
     "bomb.docx": (lambda: office(b" " * 40 * MEGABYTE), "decompressed size limit"),
     "bomb.xlsx": (lambda: office(b" " * 40 * MEGABYTE), "decompressed size limit"),
