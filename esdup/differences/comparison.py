@@ -71,14 +71,14 @@ class Comparison:
             words, added = words - found.changed_words, added - found.added_weight
             if not (found.kind.is_harmless or (found.kind is Kind.WORDING and min(words, added) >= 0)):
                 return False
-        kinds = {found.kind for found in findings.reconsidered(self._found)}
+        kinds = {found.kind for found in self._all_findings}
         kinds.update(each.kind for each in self._attachments)
         return not kinds & {Kind.FACT, Kind.OWN_TEXT} and (not any(self._ignored) or self._shared > 0)
 
     @lazy
     def differences(self) -> list[Difference]:
         """In the order of our text, with those of pictures, links and underlining last."""
-        return self._listed(findings.reconsidered(list(self._findings())))
+        return self._listed(self._all_findings)
 
     def quick_differences(self) -> list[Difference]:
         """The same, but where the edits are many, not classified. That would be most of a query's time."""
@@ -165,6 +165,10 @@ class Comparison:
         ours, theirs = self.texts
         is_article = self._genre is not Genre.SHORT
         return list(attachment_differences(ours.article, theirs.article, is_article=is_article))
+
+    @lazy
+    def _all_findings(self) -> list[Finding]:
+        return findings.reconsidered(list(self._findings()))
 
     def _findings(self) -> Iterator[Finding]:
         yield from self._found[:]

@@ -74,13 +74,12 @@ def _has_notice(text: Text) -> bool:
 
 def _is_much_edited(ours: Text, theirs: Text, ignored: int) -> bool:
     """Whether two long texts differ by more, or in more places, than an article and its repost do."""
-    one, other = ours.letters, theirs.letters
-    if not min(ours.weight, theirs.weight) >= SHORTEST_ARTICLE or len(one) * len(other) > EXACT_UP_TO // 10:
+    one, other, shorter = ours.letters, theirs.letters, min(ours.weight, theirs.weight)
+    if shorter < SHORTEST_ARTICLE or len(one) * len(other) > EXACT_UP_TO // 10:
         return False
     # A gap counts only between two stretches that agree, so that a header or a footer is one place at most.
     agreeing = _AGREEING * len(one) / ours.weight
     blocks = [each for each in LCSseq.editops(one, other).as_matching_blocks() if each.size >= agreeing]
-    shorter = min(ours.weight, theirs.weight)
     unshared = shorter * (1 - sum(each.size for each in blocks) / min(len(one), len(other))) - ignored
     is_broken_up = len(blocks) > _FREE_PLACES + shorter // _WEIGHT_PER_PLACE
     if not (is_broken_up or unshared > max(_LONGEST_FRAMES, _UNSHARED * shorter)):

@@ -30,14 +30,11 @@ def with_exponents(layer: pypdfium2.PdfTextPage, text: str) -> str:
         while place < len(text) and place not in raised and _is_above(layer, place, start - 1, text):
             raised.add(place)
             place += 1
-    parts = groupby(range(len(text)), raised.__contains__) if raised else ()
-    return (
-        "".join(
-            ("<sup>{}</sup>" if is_raised else "{}").format("".join(map(text.__getitem__, places)))
-            for is_raised, places in parts
-        )
-        or text
-    )
+    parts = []
+    for is_raised, places in groupby(range(len(text)), raised.__contains__):
+        characters = "".join(text[place] for place in places)
+        parts.append(f"<sup>{characters}</sup>" if is_raised else characters)
+    return "".join(parts)
 
 
 def picture_tags(page: pypdfium2.PdfPage, text: str) -> str:
