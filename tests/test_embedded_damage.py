@@ -11,7 +11,7 @@ from support.prose import Prose, verdicts
 
 import esdup
 from esdup.engines.damage import DamagedIndexError, DocumentsLostError
-from esdup.engines.embedded import checksums, salvage
+from esdup.engines.embedded import checksums, commit, salvage
 
 RECORDS = [{"id": record["id"], "text": record["text"], "site": "a"} for record in Prose().records(64)]
 COMMITTED, DELETED, REPLACEMENT, PENDING = RECORDS[:58], RECORDS[58], RECORDS[59], RECORDS[60:63]
@@ -110,6 +110,13 @@ def test_damage_to_the_bookkeeping_loses_nothing(data, pattern, how):
         assert_works(index, EXPECTED)
 
 
+def test_a_changed_letter_in_the_settings_does_not_lift_the_tenant_field(data):
+    path = data / "esdup/index.json"
+    path.write_text(path.read_text().replace("tenant_field", "tenant_fielf"))
+    with esdup.Index(data=data) as index:
+        assert_works(index, EXPECTED)
+
+
 def test_an_index_that_lost_its_settings_is_not_started_afresh(data):
     for pattern in ("index.json", "manifest-copy.json"):
         spoil(largest(data, pattern), "lost")
@@ -132,15 +139,47 @@ def test_an_open_index_notices_damage(data, pattern):
                 index.query(RECORDS[0]["text"], filter=SITE)
 
 
-def test_text_that_a_disk_changed_unannounced_is_never_returned(data, monkeypatch):
+@pytest.fixture
+def failing_disk(data, monkeypatch):
+    """Files that were found intact, and whose times then never change, not even the one of their metadata."""
+    for module in (checksums, commit):
+        monkeypatch.setattr(module, "stamp", lambda path: (1, Path(path).stat().st_size))
+    with esdup.Index(data=data) as index:
+        index.count()
+
+
+@pytest.mark.parametrize("how", ["zeroed", "noise"])
+@pytest.mark.parametrize("pattern", ["*.postings", "*.idx", "*.term", "*.fast", "*.del"])
+def test_keys_that_a_failing_disk_changed_are_named(data, failing_disk, pattern, how):
+    spoil(path := largest(data, pattern), how)
+    with esdup.Index(data=data) as index, pytest.raises(DamagedIndexError, match=path.name):
+        index.query(RECORDS[0]["text"], filter=SITE)
+
+
+def test_a_process_that_stays_up_checks_its_files_again(data, failing_disk, monkeypatch):
+    monkeypatch.setattr(commit, "_TRUST_SECONDS", 0)
+    with esdup.Index(data=data) as index:
+        index.query(RECORDS[0]["text"], filter=SITE)
+        spoil(largest(data, "*.term"), "noise")
+        with pytest.raises(DamagedIndexError):
+            index.query(RECORDS[0]["text"], filter=SITE)
+
+
+def test_text_that_a_failing_disk_changed_is_never_returned(data, failing_disk):
     spoil(largest(data, "*.store"), "noise")
     with esdup.Index(data=data) as index:
-        with monkeypatch.context() as unannounced:
-            unannounced.setattr(checksums, "is_intact", lambda *_: True)
-            index.count()
-        with pytest.raises(esdup.EngineError):
+        with pytest.raises(DamagedIndexError):
             list(index.export())
         assert survivors(index)[0].items() < EXPECTED.items()
+
+
+def test_a_wrong_size_in_the_list_of_segments_hides_no_document(data):
+    path = largest(data, "meta.json")
+    path.write_text(path.read_text().replace('"max_doc": 59', '"max_doc": 19'))
+    with esdup.Index(data=data) as index:
+        with pytest.raises(DamagedIndexError, match=path.name):
+            index.count()
+        assert texts(index.export()) == EXPECTED
 
 
 @pytest.mark.parametrize(("how", "fewest"), [("noise", 50), ("zeroed", 4), ("cut", 4), ("lost", 4)])

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import orjson
 from xxhash import xxh3_64_hexdigest
@@ -15,6 +16,10 @@ _SEAL = 17
 _CHUNK = 2**20
 _TANTIVY_MAGIC = (1337).to_bytes(4, "little")
 _LONGEST_FOOTER = 1024
+_MEMO = "checked.json"
+
+_CHECKED_AS_READ = (".postings", ".store")
+"""These files, which are most of an index, have a checksum for each block or record as well."""
 
 
 def seal(data: bytes) -> bytes:
@@ -36,11 +41,7 @@ def is_intact(path: Path, checksum: int | None = None) -> bool:
     """Whether a file has this CRC-32 or, if none is given, the one in the footer that tantivy writes."""
     try:
         with path.open("rb") as file:
-            left = file.seek(0, os.SEEK_END)
-            if checksum is None:
-                file.seek(max(0, left - _LONGEST_FOOTER))
-                footer_size, checksum = _footer(file.read())
-                left -= footer_size
+            left, checksum = _footer(file) if checksum is None else (file.seek(0, os.SEEK_END), checksum)
             file.seek(0)
             found = 0
             while left and (chunk := file.read(min(left, _CHUNK))):
@@ -50,38 +51,47 @@ def is_intact(path: Path, checksum: int | None = None) -> bool:
     return found == checksum
 
 
-def _footer(ending: bytes) -> tuple[int, int]:
-    """The footer's size and checksum. It is a JSON object, that object's length, and a fixed number."""
-    if not ending.endswith(_TANTIVY_MAGIC):
+def contents_size(file: BinaryIO) -> int:
+    """How many bytes come before the footer in one of tantivy's files."""
+    return _footer(file)[0]
+
+
+def _footer(file: BinaryIO) -> tuple[int, int]:
+    """Where the footer starts, and its checksum. It is a JSON object, its length, and a constant."""
+    file_size = file.seek(0, os.SEEK_END)
+    file.seek(max(0, file_size - _LONGEST_FOOTER))
+    if not (ending := file.read()).endswith(_TANTIVY_MAGIC):
         raise ValueError("no footer")
     size = int.from_bytes(ending[-8:-4], "little") + 8
-    return size, orjson.loads(ending[-size:-8])["crc"]
+    return file_size - size, orjson.loads(ending[-size:-8])["crc"]
 
 
-def check(folder: Path, checksums: Mapping[str, int | None]) -> tuple[dict[str, Stamp], list[str]]:
+def check(
+    folder: Path, checksums: Mapping[str, int | None], checked: Mapping[str, Stamp]
+) -> tuple[dict[str, Stamp], list[str]]:
     """The stamps of the files that are intact, and the names of the others.
 
-    Reading a large index through for every query would take seconds. So `checked.json` remembers which files
-    were found intact, and one is read again only when its stamp shows that something has touched it.
+    A file is read through unless the caller has `checked` it, and nothing has touched it since. For the large
+    files, which would take seconds, another process's check counts too, and `checked.json` remembers it.
+    What a failing disk changes in those is found when that part of them is used.
     """
-    memo = folder / "checked.json"
     try:
-        known = {name: tuple(found) for name, found in orjson.loads(read(memo))}
+        remembered = {name: tuple(found) for name, found in orjson.loads(read(folder / _MEMO))}
     except (OSError, ValueError, TypeError):
-        known = {}
-    stamps = {name: stamp(folder / name) for name in checksums}
-    intact = {
-        name: found
-        for name, found in stamps.items()
-        if found and (known.get(name) == found or is_intact(folder / name, checksums[name]))
-    }
-    if not intact.items() <= known.items():
+        remembered = {}
+    intact = {}
+    for name, checksum in checksums.items():
+        now, known = stamp(folder / name), remembered if name.endswith(_CHECKED_AS_READ) else {}
+        if now and (now in (checked.get(name), known.get(name)) or is_intact(folder / name, checksum)):
+            intact[name] = now
+    large = {name: now for name, now in intact.items() if name.endswith(_CHECKED_AS_READ)}
+    if not large.items() <= remembered.items():
         # Readers hold no lock, so this may come out garbled, and the files are then simply read again.
         with suppress(OSError):
-            memo.write_bytes(orjson.dumps(list(intact.items())))
-    return intact, [name for name in stamps if name not in intact]
+            (folder / _MEMO).write_bytes(orjson.dumps(list(large.items())))
+    return intact, [name for name in checksums if name not in intact]
 
 
 def forget_checks(folder: Path) -> None:
     with suppress(OSError):
-        (folder / "checked.json").unlink()
+        (folder / _MEMO).unlink()

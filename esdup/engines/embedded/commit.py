@@ -13,11 +13,15 @@ from esdup.engines.embedded.segments import Segments
 _WATCHING_SHARE = 1 / 200
 """The most of its time that a busy reader spends on seeing whether its files have been touched."""
 
+_TRUST_SECONDS = 600
+"""A process that stays up checks its files afresh after this long, since a disk may fail at any time."""
+
 
 class Commit:
     """It stays readable when later commits delete its files."""
 
-    def __init__(self, generation: Path) -> None:
+    def __init__(self, generation: Path, earlier: "Commit | None" = None) -> None:
+        """The files that an `earlier` commit has checked lately are not read through again."""
         self.generation, self.damaged = generation, list[str]()
         self._segments: Segments | None = None
         self._postings: Postings | None = None
@@ -26,6 +30,9 @@ class Commit:
         }
         self._files: dict[str, Stamp] = {}
         self._watch_at = 0.0
+        self._trusted_until: float = time.monotonic() + _TRUST_SECONDS
+        if earlier and earlier._is_trusted():
+            self._trusted_until, self._files = earlier._trusted_until, earlier._files
         self._check_files()
         if all(name.endswith((".postings", postings.LIST)) for name in self.damaged):
             self._open_segments()
@@ -33,19 +40,19 @@ class Commit:
         self._open_postings()
 
     @classmethod
-    def latest(cls, generation: Path) -> "Commit":
+    def latest(cls, generation: Path, earlier: "Commit | None") -> "Commit":
         """What looks like damage while another process commits is only a file that it has merged away."""
         while True:
-            commit = cls(generation)
+            commit = earlier = cls(generation, earlier)
             if not commit._is_superseded():
                 return commit
 
     def is_current(self) -> bool:
         """False after a later commit, or once anything else has touched one of its files."""
-        if self.damaged or self._is_superseded():
+        if self.damaged or self._is_superseded() or not self._is_trusted():
             return False
         if (started := time.perf_counter()) >= self._watch_at:
-            if any(stamp(path) != known for path, known in self._files.items()):
+            if any(stamp(f"{self.generation}/{name}") != known for name, known in self._files.items()):
                 return False
             self._watch_at = started + (time.perf_counter() - started) / _WATCHING_SHARE
         return True
@@ -75,6 +82,9 @@ class Commit:
     def damage(self) -> DamagedIndexError:
         return damage_in(self.generation.parent, [f"{self.generation.name}/{name}" for name in self.damaged])
 
+    def _is_trusted(self) -> bool:
+        return time.monotonic() < self._trusted_until
+
     def _is_superseded(self) -> bool:
         return any(stamp(path) != known for path, known in self._lists.items())
 
@@ -89,8 +99,7 @@ class Commit:
             wanted |= {file.name: file.checksum for file in files if file.checksum is not None}
         except ValueError:
             self.damaged.append(postings.LIST)
-        intact, damaged = checksums.check(self.generation, wanted)
-        self._files = {str(self.generation / name): known for name, known in intact.items()}
+        self._files, damaged = checksums.check(self.generation, wanted, self._files)
         self.damaged += damaged
 
     def _open_segments(self) -> None:

@@ -184,7 +184,9 @@ class EmbeddedEngine:
             raise
         except BaseException as error:
             if isinstance(error, ValueError) or is_panic(error):
-                self._folder.distrust()  # if damage is the cause, the next call names it
+                self._folder.distrust()
+                with suppress(OSError, ValueError):
+                    self._folder.view().require_intact()  # if damage is the cause, this names it
             elif not isinstance(error, OSError):
                 raise
             raise EngineError(f"the index in {self._folder.path} failed: {error}") from error

@@ -58,7 +58,7 @@ class IndexFolder:
             journal = self.journal.read() if self.is_published else Contents(None, Pending())
             current, commit = self.manifest(), self._commit
             if commit is None or commit.generation != current.generation or not commit.is_current():
-                commit = self._commit = Commit.latest(current.generation)
+                commit = self._commit = Commit.latest(current.generation, commit)
                 if self.manifest().generation != current.generation:
                     continue  # a rebuild switched over, and may have removed these files
             if current.has_absorbed(journal.heading):

@@ -5,6 +5,7 @@ A rebuild makes a new generation, and switches to it by replacing this one file.
 
 import os
 import re
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,12 +36,13 @@ class Manifest:
 
     def publish(self) -> None:
         """Make this the index's manifest. The generation keeps a copy, against damage to it."""
-        stored = {
+        stored: dict[str, Any] = {
             "segments": self.generation.name,
             "settings": self.settings,
             "rebuilds": self.rebuilds,
             "absorbed_journal": self.absorbed_journal,
         }
+        stored["checksum"] = zlib.crc32(orjson.dumps(stored))
         for path in (self.generation.parent / MANIFEST, self.generation / _COPY):
             put(path, [orjson.dumps(stored, option=orjson.OPT_INDENT_2)])
 
@@ -81,7 +83,10 @@ def load(folder: Path) -> Manifest | None:
 
 def _parse(folder: Path, path: Path) -> Manifest | None:
     with suppress(FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError):
-        stored = orjson.loads(read(path))
+        stored = dict(orjson.loads(read(path)))
+        # Format 2 had no checksum, nor has a manifest that someone wrote to repair an index.
+        if stored.pop("checksum", None) not in (None, zlib.crc32(orjson.dumps(stored))):
+            return None
         if _GENERATION.fullmatch(stored["segments"]) and isinstance(stored["settings"], dict):
             return Manifest(
                 folder / stored["segments"],

@@ -5,7 +5,6 @@ times as long to build as a sort. A posting is a key above its document's number
 again, and one that tantivy does not know belongs to a document that was deleted or never committed.
 """
 
-import mmap
 import os
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -18,6 +17,7 @@ import orjson
 from numpy.typing import NDArray
 
 from esdup.engines.base import KEY_FIELDS, Entry
+from esdup.engines.embedded.blocks import BlockFile, with_checksums
 from esdup.engines.embedded.files import put, read
 from esdup.fingerprints.tokens import KEY_CHARACTERS
 from esdup.text.hashing import LOW_BYTES, ODD, Hashes, Places, eights, is_new, starts_of, stretches
@@ -58,7 +58,7 @@ class Postings:
         self._folder, self._files = folder, listed(folder)
         self.documents = sum(file.documents for file in self._files)
         """How many have postings here, deleted ones included."""
-        self._arrays = [_mapped(folder, file) for file in self._files]
+        self._contents = [BlockFile(folder / file.name, file.size) for file in self._files]
 
     def holders(self, field: str, tokens: str, least: int) -> tuple[Places, Places]:
         """The numbers that hold at least `least` of the tokens, and how many: the most first, then by age."""
@@ -67,13 +67,17 @@ class Postings:
             keys.sort()
             keys = keys[is_new(keys)]
         ranked = []
-        for file, postings in zip(self._files, self._arrays, strict=True):
+        for file, contents in zip(self._files, self._contents, strict=True):
+            postings = contents.values
             starts = postings.searchsorted(keys)
+            contents.check(starts, starts)
             # A key that nobody holds needs no search for where its postings end.
             is_held = postings.take(starts, mode="clip") & _KEY_MASK == keys if file.size else []
             if len(held := keys[is_held]) >= max(1, least):
-                bounds = starts[is_held].tolist(), postings.searchsorted(held | _SPAN, "right").tolist()
-                numbers = np.concatenate([postings[start:end] for start, end in zip(*bounds, strict=True)])
+                starts, ends = starts[is_held], postings.searchsorted(held | _SPAN, "right")
+                contents.check(starts, ends)
+                bounds = zip(starts.tolist(), ends.tolist(), strict=True)
+                numbers = np.concatenate([postings[start:end] for start, end in bounds])
                 numbers &= _SPAN
                 found, counts = _tally(numbers.view(np.intp), file.end - file.first, least)
                 ranked.append(found + file.first - (counts << 48))
@@ -110,7 +114,10 @@ class Postings:
 
     def _merged(self, start: int, is_alive: NDArray[np.bool_]) -> Iterator[Hashes]:
         """In slices by key, which are of one size since keys are hashes."""
-        files, arrays = self._files[start:], self._arrays[start:]
+        files, arrays = self._files[start:], []
+        for contents in self._contents[start:]:
+            contents.check_all()  # or else the merged file would give the damage a good checksum
+            arrays.append(contents.values)
         slices = sum(file.size for file in files) // _IN_MEMORY + 1
         edges = np.array([(2**_KEY_BITS * n // slices) << _NUMBER_BITS for n in range(slices)], np.uint64)
         parts = [np.split(postings, postings.searchsorted(edges[1:])) for postings in arrays]
@@ -210,21 +217,19 @@ def _publish(folder: Path, files: Sequence[PostingsFile]) -> None:
 
 
 def _write(folder: Path, pieces: Iterator[Hashes], first: int, end: int, documents: int) -> PostingsFile:
-    path, checksum = folder / f"{os.urandom(8).hex()}.postings", 0
+    path, size, checksum = folder / f"{os.urandom(8).hex()}.postings", 0, 0
+
+    def counted() -> Iterator[Hashes]:
+        nonlocal size
+        for piece in pieces:
+            size += len(piece)
+            yield piece
 
     def summed() -> Iterator[memoryview]:
         nonlocal checksum
-        for piece in pieces:
-            data = piece.astype("<u8", copy=False).data
+        for data in with_checksums(counted()):
             checksum = zlib.crc32(data, checksum)
             yield data
 
     put(path, summed())
-    return PostingsFile(path.name, first, end, documents, path.stat().st_size // 8, checksum)
-
-
-def _mapped(folder: Path, file: PostingsFile) -> Hashes:
-    if not file.size:
-        return np.zeros(0, np.uint64)
-    with (folder / file.name).open("rb") as opened:
-        return np.frombuffer(mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ), "<u8", file.size)
+    return PostingsFile(path.name, first, end, documents, size, checksum)

@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -15,7 +16,7 @@ from tantivy import Occur, Query
 
 from esdup.documents import Document
 from esdup.engines.base import RANKED_FIELDS, RETURNED_FIELDS, Entry, EntryFields, Lookup, Scope
-from esdup.engines.embedded.checksums import seal, unseal
+from esdup.engines.embedded.checksums import contents_size, is_intact, seal, unseal
 from esdup.engines.embedded.files import patiently, read
 from esdup.text.hashing import Places
 
@@ -25,6 +26,9 @@ LIST = "meta.json"
 _TOKEN_FIELDS = ("tags", *RANKED_FIELDS)
 _FEW_TERMS = 64
 """A set of terms is compiled to an automaton, which pays only for more than this."""
+
+_SIZE_FROM_END = 12
+"""A `.fast` file's contents end with its number of documents, in four bytes, and its version, in eight."""
 
 
 class Segment(NamedTuple):
@@ -49,7 +53,20 @@ def listed(folder: Path) -> list[Segment]:
             found.append(Segment(name, segment["max_doc"], deletes and f"{name}.{deletes['opstamp']}.del"))
     except (LookupError, TypeError, AttributeError) as error:
         raise ValueError(f"{LIST} lacks {error}") from None
+    # The list has no checksum, and a wrong size in it would hide documents from a scan.
+    if any(_true_size(folder / f"{each.name}.fast") not in (None, each.size) for each in found):
+        raise ValueError(f"{LIST} has the wrong size for a segment")
     return found
+
+
+def _true_size(columns: Path) -> int | None:
+    """How many documents a segment was written with. None if its file of columns is damaged or gone."""
+    with suppress(FileNotFoundError):
+        if is_intact(columns):
+            with columns.open("rb") as file:
+                file.seek(contents_size(file) - _SIZE_FROM_END)
+                return int.from_bytes(file.read(4), "little")
+    return None
 
 
 def is_panic(error: BaseException) -> bool:
@@ -124,11 +141,11 @@ class Segments:
 
     def get(self, ids: Sequence[str]) -> list[Entry]:
         ids = [name for name in ids if self.holders("id", name)]
-        return list(map(self._load, self._addresses(self.any_of("id", ids), len(ids)))) if ids else []
+        return list(self._load_all(self._addresses(self.any_of("id", ids), len(ids)))) if ids else []
 
     def scan(self, scope: Scope) -> Iterator[Entry]:
         addresses = self._addresses(self._within(scope), self.documents)
-        return map(self._load, sorted(addresses, key=lambda each: each.segment_ord << 32 | each.doc))
+        return self._load_all(sorted(addresses, key=lambda each: each.segment_ord << 32 | each.doc))
 
     def ranked(self, lookup: Lookup, scope: Scope) -> list[tuple[float, Entry]]:
         """The best hits with their BM25 scores."""
@@ -141,7 +158,8 @@ class Segments:
         hits = self._searcher.search(
             self._narrowed(query, scope, *conditions), max(1, lookup.size), count=False
         ).hits
-        return [(score, self._load(address)) for score, address in hits]
+        entries = self._load_all([address for _, address in hits])
+        return [(score, entry) for (score, _), entry in zip(hits, entries, strict=True)]
 
     def first_of(self, numbers: Places, scores: Places, scope: Scope, size: int) -> list[tuple[float, Entry]]:
         """The first `size` of these documents that still exist and are in scope, each with its score."""
@@ -154,7 +172,7 @@ class Segments:
         while len(found) < size and len(numbers):
             found += self._located(numbers[:step], scores[:step], scope)
             numbers, scores, step = numbers[step:], scores[step:], 4 * step
-        return [(score, self._load(address)) for score, address in found[:size]]
+        return [(score, self._load(address, number)) for score, address, number in found[:size]]
 
     def numbers_from(self, first: int) -> Places:
         return self._numbers(
@@ -174,13 +192,13 @@ class Segments:
 
     def _located(
         self, numbers: Places, scores: Places, scope: Scope
-    ) -> list[tuple[float, tantivy.DocAddress]]:
+    ) -> list[tuple[float, tantivy.DocAddress, int]]:
         if not (wanted := numbers.tolist()):
             return []
         found = self._addresses(self._narrowed(self.any_of("number", wanted), scope), len(wanted))
         by_number = dict(zip(self._searcher.fast_field_values("number", found), found, strict=True))
         return [
-            (score, by_number[each])
+            (score, by_number[each], each)
             for each, score in zip(wanted, scores.tolist(), strict=True)
             if each in by_number
         ]
@@ -191,8 +209,15 @@ class Segments:
     def _addresses(self, query: Query, size: int) -> list[tantivy.DocAddress]:
         return [address for _, address in self._searcher.search(query, max(1, size), count=False).hits]
 
-    def _load(self, address: tantivy.DocAddress) -> Entry:
-        return from_stored(self._searcher.doc(address)["stored"][0])[0]
+    def _load_all(self, addresses: list[tantivy.DocAddress]) -> Iterator[Entry]:
+        return map(self._load, addresses, self._searcher.fast_field_values("number", addresses))
+
+    def _load(self, address: tantivy.DocAddress, number: object) -> Entry:
+        """Damage to a `.store` file's table of contents leads to a sound record of another number."""
+        entry, stored_number = from_stored(self._searcher.doc(address).get_first("stored") or b"")
+        if stored_number not in (number, None):
+            raise ValueError("a record is not in its place")
+        return entry
 
     def _narrowed(self, query: Query, scope: Scope, *others: tuple[Occur, Query]) -> Query:
         conditions = [*others, *(_required(self.any_of("tags", tokens.split())) for tokens in scope.tags)]
