@@ -2,10 +2,10 @@
 
 from esdup.reading.files import read, read_pairs, read_rows, read_text
 from esdup.reading.options import ReadOptions
-from esdup.reading.paths import COMPRESSED_EXTENSIONS, EXTENSIONS, total_bytes
+from esdup.reading.paths import COMPRESSED_EXTENSIONS, EXTENSIONS, is_url, shown_url, total_bytes
 from esdup.reading.sources import MemoryFile
 
 __all__ = [
     "COMPRESSED_EXTENSIONS", "EXTENSIONS", "MemoryFile", "ReadOptions",
-    "read", "read_pairs", "read_rows", "read_text", "total_bytes",
+    "is_url", "read", "read_pairs", "read_rows", "read_text", "shown_url", "total_bytes",
 ]  # fmt: skip

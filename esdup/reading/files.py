@@ -12,7 +12,7 @@ from esdup.reading.decoding import UNDECODABLE, decode, decode_lines
 from esdup.reading.formats import read_source
 from esdup.reading.json_records import line_values
 from esdup.reading.options import ReadOptions
-from esdup.reading.paths import Format, StrPath, format_of, shown, walk
+from esdup.reading.paths import Format, StrPath, format_of, shown_url, walk
 from esdup.reading.rows import Row
 from esdup.reading.sources import MemoryFile, Source, ignore
 from esdup.reading.streams import damage_refused, read_whole
@@ -74,7 +74,7 @@ def read_rows(
             yield from read_files(path.name, iter([(Source.in_memory(path, on_bytes), True)]))
         else:
             files = ((Source.at(file, on_bytes), wanted) for file, wanted in walk([path]))
-            yield from read_files(shown(os.fspath(path)), files)
+            yield from read_files(shown_url(os.fspath(path)), files)
 
 
 def read_pairs(

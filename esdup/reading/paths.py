@@ -52,18 +52,18 @@ def is_url(path: str) -> bool:
     return "://" in path and not os.path.exists(path)
 
 
-def shown(path: str) -> str:
+def shown_url(path: str) -> str:
     """A path as messages and ids give it, which for a URL is without credentials."""
     if "://" not in path:
         return path
-    from esdup.reading.urls import shown_url
+    from esdup.reading import urls
 
-    return shown_url(path)
+    return urls.shown_url(path)
 
 
 def plain_name(path: str) -> Path:
     """The file's name without its folder or its extension of compression."""
-    name = Path(Path(shown(path)).name)
+    name = Path(Path(shown_url(path)).name)
     return Path(name.stem) if name.suffix.lower() in COMPRESSED_EXTENSIONS else name
 
 

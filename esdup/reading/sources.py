@@ -14,7 +14,7 @@ from esdup.reading.paths import (
     STDIN,
     is_pipe,
     is_url,
-    shown,
+    shown_url,
 )
 from esdup.reading.streams import Unpacking, open_file, plain_stream, read_whole
 
@@ -51,8 +51,8 @@ class Source:
     @classmethod
     def at(cls, path: str, on_bytes: Callable[[int], None] = ignore) -> "Source":
         # Not `resolve`: a link keeps the name that the user knows it by.
-        full = "" if is_pipe(path) else shown(path) if is_url(path) else os.path.abspath(path)  # noqa: PTH100
-        name = "standard input" if path == STDIN else shown(path)
+        full = "" if is_pipe(path) else shown_url(path) if is_url(path) else os.path.abspath(path)  # noqa: PTH100
+        name = "standard input" if path == STDIN else shown_url(path)
         return cls(name, full, full, partial(open_file, path), on_bytes)
 
     @classmethod
