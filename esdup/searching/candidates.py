@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from esdup.documents import Document
+from esdup.documents import Document, checked_text
 from esdup.engines.base import Entry, Scope
 from esdup.lazy import lazy
 from esdup.text.normalise import Text, normalise
@@ -17,8 +17,11 @@ class PlainText(Document):
 
     __slots__ = ()
 
+    def __init__(self, id: str, text: str, title: str = "") -> None:
+        super().__init__(id, checked_text(text), checked_text(title))
+
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return PlainText, (self.id, self.text, self.title, self.meta)
+        return PlainText, (self.id, self.text, self.title)
 
 
 class Candidate:

@@ -4,11 +4,15 @@ import html
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
 from esdup.pages import article_in_place
+from esdup.text.characters import to_codes
 
 _INLINE = (
     "a abbr b bdi bdo big cite code del em font i ins kbd mark nobr q rb rp rt ruby s samp small span strike"
@@ -42,10 +46,15 @@ _RAISED = "⁰¹²³⁴-⁹ⁿ"
 # Ligatures, numerals and units that stand for several characters.
 _COMPOUND = "Ĳĳ℃℉№Ⅰ-ⅿ⑩-⒛㈠-㉃㎀-㏟ﬀ-ﬆ"
 
-# Starting with one character class lets the regex engine skip plain text quickly. No branch reads
-# past the next opening of its own kind, so unclosed markup stays linear.
-_PIECE = rf"""
-    [<&\\\]{INVISIBLE}{_COMPOUND}{_RAISED}]
+_ACCENTS, _JAMO = "\u0300-\u036f\u3099\u309a", "\u1161-\u11c2"
+"""Characters that combine with the one before them."""
+
+_OPENINGS = "<&\\]\0"
+"""All markup that is written in ASCII begins with one of these."""
+
+# What follows the first character of a piece of markup. No branch reads past the next opening of its own
+# kind, so unclosed markup stays linear.
+_REST = rf"""
     (?: (?<=<) (?: (?i:script|style)\b[^<>]*+> (?:[^<]++|<(?!/?(?i:script|style)\b))*+ </[A-Za-z]+\s*>
                  | sup>(?=-?[0-9]|[a-z]<). | /?[A-Za-z][^<>]*+>
                  | !-- (?:[^<-]++|-(?!->)|<(?!!--))*+ -->
@@ -57,10 +66,17 @@ _PIECE = rf"""
       | (?<=[{_RAISED}]) [{_RAISED}]*+
       | (?<![<&\\\]]) )
 """
-_PIECES = re.compile(f"({_PIECE})", re.X)
-_PIECES_AND_ACCENTS = re.compile(
-    rf"({_PIECE} | \w[\u0300-\u036f\u3099\u309a]{{1,8}} | [\u1100-\u1112][\u1161-\u11c2]{{1,2}})", re.X
-)
+# Starting with one character class lets the regex engine skip plain text, the faster the smaller the class.
+_ASCII_MARKUP = rf"[{re.escape(_OPENINGS)}] {_REST}"
+_ANY_MARKUP = rf"[{re.escape(_OPENINGS)}{INVISIBLE}{_COMPOUND}{_RAISED}] {_REST}"
+_MARKUP_OR_ACCENT = rf"{_ANY_MARKUP} | \w[{_ACCENTS}]{{1,8}} | [\u1100-\u1112][{_JAMO}]{{1,2}}"
+
+_PLAIN, _OPENING, _UNUSUAL = range(3)
+"""The classes of character. The highest one that a text holds says which pattern it needs, if any."""
+
+_LOOKED_UP_FROM = 250
+"""From this many characters, looking up their classes is quicker than trying the widest pattern."""
+
 _CACHED_LENGTH = 200
 
 
@@ -97,41 +113,62 @@ class Offsets:
 def _split(text: str) -> list[str]:
     """Plain text at the even places, and what may need resolving at the odd ones."""
     text = article_in_place(text)
-    if text.isascii() and not any(map(text.__contains__, "<&\\]\0")):
-        return [text]
-    return (_PIECES if unicodedata.is_normalized("NFC", text) else _PIECES_AND_ACCENTS).split(text)
+    if text.isascii():
+        holds = _OPENING if any(map(text.__contains__, _OPENINGS)) else _PLAIN
+    elif len(text) >= _LOOKED_UP_FROM:
+        holds = _classes().take(to_codes(text), mode="clip").max()
+    else:
+        holds = _UNUSUAL
+    if holds != _UNUSUAL:
+        return _splitter(_ASCII_MARKUP).split(text) if holds == _OPENING else [text]
+    return _splitter(_ANY_MARKUP if unicodedata.is_normalized("NFC", text) else _MARKUP_OR_ACCENT).split(text)
+
+
+@cache
+def _splitter(pattern: str) -> re.Pattern[str]:
+    return re.compile(f"({pattern})", re.X)
+
+
+@cache
+def _classes() -> NDArray[np.uint8]:
+    """The class of each code point. The last entry stands for all from U+10000 on."""
+    table = np.full(0x10001, _PLAIN, np.uint8)
+    for first, last in re.findall("(.)(?:-(.))?", f"{INVISIBLE}{_COMPOUND}{_RAISED}{_ACCENTS}{_JAMO}"):
+        table[ord(first) : ord(last or first) + 1] = _UNUSUAL
+    table[to_codes(_OPENINGS)], table[-1] = _OPENING, _UNUSUAL
+    return table
 
 
 def _resolved(parts: list[str]) -> list[str]:
-    pieces = parts[1::2]
-    is_small = max(map(len, pieces), default=0) <= _CACHED_LENGTH
-    parts[1::2] = map(_resolve if is_small else _resolve.__wrapped__, pieces)
+    marks = parts[1::2]
+    is_small = max(map(len, marks), default=0) <= _CACHED_LENGTH
+    parts[1::2] = map(_resolve if is_small else _resolve.__wrapped__, marks)
     return parts
 
 
 @lru_cache(maxsize=4096)
-def _resolve(piece: str) -> str:
-    if exponent := re.fullmatch(f"<sup>(.)|([{_RAISED}]+)", piece):
+def _resolve(mark: str) -> str:
+    if exponent := re.fullmatch(f"<sup>(.)|([{_RAISED}]+)", mark):
         return "^" + unicodedata.normalize("NFKC", exponent[1] or exponent[2])
-    if piece[0] == "<":
-        return _resolve_tag(piece)
-    if piece[0] == "]":
+    if mark[0] == "<":
+        return _resolve_tag(mark)
+    if mark[0] == "]":
         return "]"
-    if piece[0] == "&":
-        piece = html.unescape(re.sub("^&(?:amp;)+(?=.)", "&", piece))
-    elif piece[0] == "\\":
-        unescaped = piece.replace("\\/", "/").encode().decode("unicode_escape")
-        piece = unescaped.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    form: Literal["NFKC", "NFC"] = "NFKC" if re.match(f"[{_COMPOUND}]", piece) else "NFC"
-    return re.sub(f"[{INVISIBLE}]", "", unicodedata.normalize(form, piece))
+    if mark[0] == "&":
+        mark = html.unescape(re.sub("^&(?:amp;)+(?=.)", "&", mark))
+    elif mark[0] == "\\":
+        unescaped = mark.replace("\\/", "/").encode().decode("unicode_escape")
+        mark = unescaped.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    form: Literal["NFKC", "NFC"] = "NFKC" if re.match(f"[{_COMPOUND}]", mark) else "NFC"
+    return re.sub(f"[{INVISIBLE}]", "", unicodedata.normalize(form, mark))
 
 
-def _resolve_tag(piece: str) -> str:
-    opening = re.match(r"<(/?)([\w:-]+)", piece, re.A)
+def _resolve_tag(mark: str) -> str:
+    opening = re.match(r"<(/?)([\w:-]+)", mark, re.A)
     if opening is None or opening[2].lower() in ("script", "style"):
         return ""
-    name, rest = opening[2].lower(), piece[opening.end() :]
+    name, rest = opening[2].lower(), mark[opening.end() :]
     is_known = name in _TAG_NAMES or opening[1] or '="' in rest or re.fullmatch("[a-z]{1,3}:[a-z]+", name)
     if is_known and _ATTRIBUTES.match(rest):
         return "" if name in _INLINE_NAMES else "\n"
-    return f"<{visible(piece[1:])}"
+    return f"<{visible(mark[1:])}"
