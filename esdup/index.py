@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from esdup.cluster import Attached, Attachment, AttachOptions, PreparedTemplate
+from esdup.dates import duration
 from esdup.documents import (
     Document,
     Record,
@@ -198,10 +199,13 @@ class Index:
         ids: Iterable[str | int] | None = None,
         *,
         filter: Filter | None = None,
-        older_than: timedelta | None = None,
+        older_than: timedelta | str | None = None,
         date_field: str | None = None,
     ) -> int:
-        """Delete by ids, or by a filter and an age: since indexing, or by `date_field`. Says how many."""
+        """Delete by ids, or by a filter and an age, and say how many were deleted.
+
+        The age is a `timedelta` or a string such as "30d". It counts from indexing, or from `date_field`.
+        """
         if (ids is None) == (not filter and older_than is None):
             raise UsageError("say what to delete: either ids, or a filter or an age")
         self._settings()
@@ -209,9 +213,10 @@ class Index:
             return self._engine.delete(_ids(ids))
         scope = self._scope(filter)
         if older_than is not None:
-            if older_than <= timedelta(0):
+            age = duration(older_than) if isinstance(older_than, str) else older_than
+            if age <= timedelta(0):
                 raise UsageError("the age must be more than zero")
-            limit = datetime.now(UTC) - min(older_than, _LONGEST_AGE)
+            limit = datetime.now(UTC) - min(age, _LONGEST_AGE)
             scope = replace(
                 scope, ranges=scope.ranges + self._scope({date_field or ADDED: {"lt": limit}}).ranges
             )
