@@ -43,6 +43,29 @@ def test_text_is_exactly_the_decoded_file(load, tmp_path, text, encoding):
     assert read_text(tmp_path / "a.b.txt") == text
 
 
+@pytest.mark.parametrize("name", ["a.html", "a.txt", "a.csv", "a.xml"])
+@pytest.mark.parametrize("english", [0, 50])
+@pytest.mark.parametrize(
+    ("text", "encoding"), [(SIMPLIFIED, "gbk"), (TRADITIONAL, "big5"), ("Паром уходит в десять", "cp1251")]
+)
+def test_an_undeclared_encoding_with_a_stray_byte_is_refused_until_it_is_named(
+    load, name, english, text, encoding
+):
+    page = f"<p>{text}</p><p>{'The ferry leaves at ten. ' * english}".encode(encoding)
+    for stray in (b"\xff", b"\x81", "文".encode("gbk")[:1]):
+        with pytest.raises(InputError, match="encoding cannot be told.*--encoding"):
+            load(name, page + stray + b" </p>")
+        assert load("a.html", page + stray + b" </p>", encoding=encoding).text.startswith(
+            text.split("\n")[0].strip()
+        )
+
+
+@pytest.mark.parametrize("stray", [b"\xff", b"\x81", b"\xa0"])
+def test_an_english_page_with_a_stray_byte_is_read(load, stray):
+    text = load("a.html", b"<p>The ferry leaves at ten." + stray + b" Bring a coat.</p>").text
+    assert text.startswith("The ferry leaves at ten.") and text.endswith(" Bring a coat.")
+
+
 def test_named_encoding(load):
     assert load("a.txt", "Привет".encode("koi8-r"), encoding="koi8-r").text == "Привет"
     with pytest.raises(InputError, match="line 2 is not valid utf-8"):

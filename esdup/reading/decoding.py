@@ -4,7 +4,6 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 from esdup import limits
 from esdup.errors import InputError
@@ -12,20 +11,23 @@ from esdup.errors import InputError
 UNDECODABLE = "it has bytes that do not fit the file's encoding; name the right one with --encoding"
 
 # Fewer candidates make short files come out right. Any other encoding can be named.
-_CANDIDATES = (
+_MULTI_BYTE = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("gb18030", "big5hkscs", "cp932", "cp949", "cp1252"),
+    *("gb18030", "big5hkscs", "cp932", "cp949"),
 )
+_WESTERN = "cp1252"
 
-_DECLARED = re.compile(rb"""<(?:meta\b[^<>]*charset|\?xml[^<>]*encoding)\s*=\s*["']?([\w-]{1,30})""", re.I)
-# Pages that declare these use the larger sets. One that declares Latin-1 often only left a default in place.
-_AS_IN_BROWSERS = {
-    **dict.fromkeys(("gb2312", "gbk", "x-gbk"), "gb18030"),
-    **dict.fromkeys(("iso-8859-1", "latin1", "us-ascii"), "none"),
-    **{"big5": "big5hkscs", "shift_jis": "cp932", "euc-kr": "cp949"},
-}
-_BAD_SHARE = 0.2
+_NOT_WESTERN = re.compile(rb"([\xa1-\xfe])(?!\1)[\xa1-\xfe]{3}")
+"""Four accented letters or signs in a row, which is how two Chinese characters would read."""
+
+_LEAST_CONFIDENCE = 0.002
+"""Below this, chardet names an encoding only because a stray byte rules out the right one."""
+
+_STRAY_SHARE = 0.2
 """The share of characters beyond ASCII that stray bytes can explain. GBK read as UTF-8 has over 0.6."""
+
+_FEW_STRAY_BYTES = 3
+"""So many can be strays even in a text that is otherwise all ASCII."""
 
 
 def decode(data: bytes, encoding: str | None) -> str:
@@ -42,15 +44,21 @@ def decode(data: bytes, encoding: str | None) -> str:
 
 def decode_markup(data: bytes, encoding: str | None) -> str:
     """The text of a page or a feed. As in a browser, a bad byte costs one character and not the page."""
+    return data.decode(encoding or _declared(data) or detect(data), "replace").removeprefix("\ufeff")
+
+
+def _declared(data: bytes) -> str | None:
+    """The encoding that a page declares, unless its bytes say otherwise."""
     # Tools that save a page often turn it into UTF-8, and leave its declaration as it was.
-    if encoding is None and not _is_utf8(data) and b"\0" not in data[:100]:
-        declared = _DECLARED.search(data, 0, 20_000)
-        name = declared[1].decode().lower() if declared else "none"
-        with suppress(LookupError, ValueError):
-            text = data.decode(_AS_IN_BROWSERS.get(name, name), "replace")
-            if "16" not in name and _is_mostly_valid(text):
-                return text
-    return data.decode(encoding or detect(data), "replace").removeprefix("\ufeff")
+    if _is_utf8(data) or b"\0" in data[:100]:
+        return None
+    from w3lib.encoding import html_body_declared_encoding
+
+    name = html_body_declared_encoding(data)
+    # A page that declares Latin-1 has often only left a default in place.
+    if name is None or name == _WESTERN or name.startswith("utf"):
+        return None
+    return name if _is_mostly_valid(data.decode(name, "replace")) else None
 
 
 def decode_lines(stream: io.BufferedReader, encoding: str | None) -> Iterator[str]:
@@ -94,24 +102,33 @@ def _is_utf8(data: bytes) -> bool:
 def _is_mostly_valid(text: str) -> bool:
     beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
     bad = text.count("\ufffd")
-    return bad <= _BAD_SHARE * beyond_ascii or (bad == 1 and beyond_ascii > 3)
+    return bad <= _STRAY_SHARE * beyond_ascii or (bad == 1 and beyond_ascii > 3)
 
 
 def detect(data: bytes) -> str:
+    """Raises InputError rather than guess."""
     # Loading chardet and its models takes longer than most commands do, so UTF-8 does without it.
     if b"\0" not in data and _is_utf8(data):
         return "utf-8"
     import chardet
 
     # Long runs of ASCII fit every encoding, and would outvote the Chinese in an English exam paper.
-    data = re.sub(rb"([\x01-\x7f]{8})[\x01-\x7f]+([\x01-\x7f]{8})", rb"\1\2", data)
-    encoding = chardet.detect(
-        data,
-        max_bytes=len(data),
+    sample = re.sub(rb"([\x01-\x7f]{8})[\x01-\x7f]+([\x01-\x7f]{8})", rb"\1\2", data)
+    may_be_western = not _NOT_WESTERN.search(sample)
+    found = chardet.detect(
+        sample,
+        max_bytes=len(sample),
         compat_names=False,
-        include_encodings=_CANDIDATES,
-        no_match_encoding="utf-8",
-    )["encoding"]
-    if encoding is None:
+        include_encodings=(*_MULTI_BYTE, _WESTERN) if may_be_western else _MULTI_BYTE,
+        no_match_encoding=None,
+    )
+    if found["encoding"] and found["confidence"] >= _LEAST_CONFIDENCE:
+        return found["encoding"]
+    if b"\0" in data:
         raise InputError("it is not text, nor in a supported format")
-    return encoding
+    if may_be_western and data.decode(errors="replace").count("\ufffd") <= _FEW_STRAY_BYTES:
+        return "utf-8"
+    raise InputError(
+        "its encoding cannot be told, since it has stray bytes or is in a rare one; "
+        "name it with --encoding, such as gb18030 or big5"
+    )
