@@ -26,9 +26,11 @@ TextField = str | Sequence[str] | None
 EXPORT_KEY = "_esdup"
 """Marks an exported record, whose other fields are metadata whatever they are called.
 
-Its value is an object, which names the index's `tenant_field` if there is one.
+Its value is an object. `added` is when the document was indexed, in seconds since 1970. `tenant_field` is the
+index's, if it has one, and so is `dictionary`, which only the first record carries.
 """
 
+_EXPORTED_SETTINGS = ("tenant_field", "dictionary")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ONLY_PLAIN_JSON = (
     orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_SUBCLASS
@@ -39,6 +41,8 @@ _PLACEHOLDER_BYTES = 300
 
 More would keep short articles that were reposted under a new title; less would merge paywall notices.
 """
+
+_LATEST_SECONDS = 2**37
 
 _LOOKAHEAD = 1000
 """How many records are searched for a named field before its name is taken for a mistake."""
@@ -54,10 +58,18 @@ class Document:
     meta: Mapping[str, Any] = field(default_factory=dict)
     file: str = field(default="", compare=False, repr=False)
     """The absolute path or the URL of the file or archive that it was read from, if any."""
+    exported: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
+    """The value of `EXPORT_KEY` in the record that it was read from, if any."""
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         """A dataclass's own way takes several times as long, and workers get every document pickled."""
-        return Document, (self.id, self.text, self.title, self.meta, self.file)
+        return Document, (self.id, self.text, self.title, self.meta, self.file, self.exported)
+
+    @property
+    def added(self) -> int | None:
+        """When the index that it was exported from took it in, in seconds since 1970."""
+        seconds = self.exported and self.exported.get("added")
+        return seconds if type(seconds) is int and 0 < seconds < _LATEST_SECONDS else None
 
     @property
     def answer_key(self) -> tuple[str, ...]:
@@ -88,12 +100,16 @@ class Document:
         is_file_name = (name != self.id or "." in name) and f"{name}.".startswith(f"{title}.")
         return "" if is_file_name and (self.file or "://" not in self.id) else title
 
-    def to_record(self, *, tenant_field: str | None = None) -> dict[str, Any]:
-        """The flat record that `as_document` and the readers of files turn back into this document."""
+    def to_record(self, **exported: object) -> dict[str, Any]:
+        """The flat record that `as_document` and the readers of files turn back into this document.
+
+        The arguments that are not empty go under `EXPORT_KEY`.
+        """
         record = {"id": self.id, **({"title": self.title} if self.title else {}), "text": self.text}
         meta = {f"original_{key}" if key in ROLES else key: value for key, value in self.meta.items()}
-        if tenant_field or (meta and not _reads_back((*record, *meta))):
-            meta[EXPORT_KEY] = {"tenant_field": tenant_field} if tenant_field else {}
+        exported = {name: value for name, value in exported.items() if value}
+        if exported or (meta and not _reads_back((*record, *meta))):
+            meta[EXPORT_KEY] = exported
         return record | meta
 
 
@@ -133,7 +149,7 @@ def checked_id(value: object) -> str:
 
 
 def checked_document(
-    id: object, text: str, title: object, meta: Mapping[str, Any], file: str = ""
+    id: object, text: str, title: object, meta: Mapping[str, Any], file: str = "", exported: object = None
 ) -> Document:
     """A document that every engine can store. With no id, it gets one from all of its content."""
     text, title = checked_text(text), "" if title is None else checked_text(flattened(title))
@@ -145,12 +161,12 @@ def checked_document(
             orjson.dumps([[[meta]]])
     except (RecursionError, TypeError):
         raise InputError("the metadata is nested too deeply") from None
-    return Document(checked_id(id), text, title, meta, file)
+    return Document(checked_id(id), text, title, meta, file, exported if isinstance(exported, dict) else None)
 
 
 def document_from(record: Mapping[str, Any], fields: Fields) -> Document:
     try:
-        return checked_document(*fields.apply(record))
+        return checked_document(*fields.apply(record), "", record.get(EXPORT_KEY))
     except RecursionError:
         raise InputError("the text is nested too deeply") from None
 
@@ -174,7 +190,9 @@ def as_document(record: Record, text_field: TextField = None) -> Document:
             return record
         if not isinstance(record.meta, dict | Mapping | None):
             raise InputError(f"the metadata must be a mapping, not {type(record.meta).__name__}")
-        return checked_document(record.id, record.text, record.title, record.meta, record.file)
+        return checked_document(
+            record.id, record.text, record.title, record.meta, record.file, record.exported
+        )
     if not isinstance(record, dict | Mapping):
         raise InputError(f'a record must be a mapping with a "text" field, not {type(record).__name__}')
     if set(map(type, record)) != {str}:
@@ -232,11 +250,18 @@ def exported_fields(columns: Sequence[str]) -> Fields:
     return Fields((("text",),), (), ("title",), ("id",), others)
 
 
+def exported_settings(record: Record) -> dict[str, str]:
+    """The `tenant_field` and the `dictionary` of the index that a record was exported from, if any."""
+    if isinstance(record, Document):
+        exported = record.exported
+    else:
+        exported = record.get(EXPORT_KEY) if isinstance(record, Mapping) else None
+    found = exported.items() if isinstance(exported, Mapping) else ()
+    return {name: value for name, value in found if name in _EXPORTED_SETTINGS and isinstance(value, str)}
+
+
 def exported_tenant_field(record: Record) -> str | None:
-    """The tenant field of the index that a record was exported from, if it had one."""
-    marker = record.get(EXPORT_KEY) if isinstance(record, Mapping) else None
-    name = marker.get("tenant_field") if isinstance(marker, Mapping) else None
-    return name if isinstance(name, str) else None
+    return exported_settings(record).get("tenant_field")
 
 
 def _is_storable(document: Document) -> bool:
