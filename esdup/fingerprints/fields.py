@@ -39,7 +39,8 @@ class Fingerprinter:
         """All but those of its group, which depend on what else the index holds."""
         keys, now, count = passage_keys(texts), int(time.time()), len(texts)
         rows = [
-            {"keys": passages if text.weight else ""} | stamped(metadata_fields(document), now)
+            {"keys": passages if text.weight else ""}
+            | stamped(metadata_fields(document), document.added or now)
             for document, text, passages in zip(
                 documents, texts, spell_keys(keys.hashes, keys.bounds), strict=True
             )
