@@ -53,7 +53,7 @@ def test_an_undeclared_encoding_with_a_stray_byte_is_refused_until_it_is_named(
 ):
     page = f"<p>{text}</p><p>{'The ferry leaves at ten. ' * english}".encode(encoding)
     for stray in (b"\xff", b"\x81", "文".encode("gbk")[:1]):
-        with pytest.raises(InputError, match="encoding cannot be told.*--encoding"):
+        with pytest.raises(InputError, match=r"encoding cannot be told.*--encoding"):
             load(name, page + stray + b" </p>")
         assert load("a.html", page + stray + b" </p>", encoding=encoding).text.startswith(
             text.split("\n")[0].strip()
@@ -209,6 +209,13 @@ def test_short_pdfs_that_differ_in_a_picture(load):
 def test_a_pdf_keeps_its_exponents(load):
     drawing = "BT /F 12 Tf 9 99 Td (Work out 2) Tj /F 8 Tf 4 Ts (10) Tj /F 12 Tf 0 Ts (+5 now) Tj ET"
     assert load("a.pdf", pdf(drawing)).text == "Work out 2<sup>10</sup>+5 now"
+
+
+def test_long_pdfs_that_differ_in_a_picture_or_an_exponent(load):
+    prose = "BT /F 12 Tf 14 TL 9 290 Td " + "(The ferry leaves the pier at ten.) ' " * 25
+    drawing = prose + "(Take 10) ' {} Ts (2) Tj ET BI /W 1 /H 1 /BPC 8 /CS /G ID {} EI"
+    first, *others = (load("a.pdf", pdf(drawing.format(*each))).text for each in ("0x", "0y", "4x"))
+    assert not any(esdup.compare(first, other).relation.is_duplicate for other in others)
 
 
 def test_short_pdfs_that_underline_other_words(load):

@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import subprocess
 import threading
 import zipfile
 from email.message import EmailMessage
@@ -114,6 +113,7 @@ PARAGRAPHS = [
     ('<w:r><w:sym w:font="Symbol" w:char="F0A3"/></w:r>', "≤"),
     (run("p \uf0b3", '<w:rFonts w:ascii="Symbol"/>'), "π ≥"),
     (run("a ") + run("ri", UNDERLINED) + run("ver ", UNDERLINED) + run("bank"), "a <u>river</u> bank"),
+    (run("Pay ") + run("100", "<w:strike/>") + run(" 200"), "Pay <s>100</s> 200"),
     (run("It is") + run("   ", UNDERLINED), "It is___"),
     (run("Seen") + run(" note", "<w:vanish/>") + run(" too", '<w:vanish w:val="0"/>'), "Seen too"),
     (run("See ") + field('HYPERLINK "https://a.example/"', "this"), 'See <a href="https://a.example/">this</a>'),
@@ -140,6 +140,10 @@ def test_questions_that_differ_only_in_notation_or_pictures_are_no_duplicates():
             for part in (HALF, math("rad", e="12"), "12", math("sSup", e="1", sup="2"))
         ),
         *(question(picture, content) for content in (b"triangle", b"square")),
+        *(
+            question(f'<w:r><w:drawing><wps:wsp><a:g prst="{name}"/></wps:wsp></w:drawing></w:r>')
+            for name in ("ellipse", "rect")
+        ),
     ]
     for number, text in enumerate(texts):
         assert not any(esdup.compare(text, other).relation.is_duplicate for other in texts[:number])
@@ -230,6 +234,41 @@ def test_slides_are_read_in_the_order_of_the_show():
     assert text_of("a.pptx", zipped(parts)) == "First\nSay hello\nLast\nx^2"
 
 
+def test_slides_keep_the_letters_of_options_and_drawn_shapes():
+    def slides(shape):
+        option = '<a:p><a:pPr><a:buAutoNum type="alphaUcPeriod"/></a:pPr><a:r><a:t>{}</a:t></a:r></a:p>'
+        options = "".join(map(option.format, ["otter", "newt"]))
+        parts = {
+            "ppt/presentation.xml": '<p:sldId r:id="a"/>',
+            "ppt/_rels/presentation.xml.rels": relationships(a="1.xml"),
+            "ppt/1.xml": f'<p:sld><p:sp>{options}</p:sp><p:sp><a:prstGeom prst="{shape}"/></p:sp></p:sld>',
+        }
+        return text_of("a.pptx", zipped(parts))
+
+    assert slides("rect").startswith("A. otter\nB. newt\n<img") and slides("rect") != slides("ellipse")
+
+
+def test_a_book_follows_its_style_sheet_and_knows_pictures_by_their_content():
+    def book(picture):
+        parts = {
+            "META-INF/container.xml": '<rootfile full-path="all.opf"/>',
+            "all.opf": """<package><item id="a" href="a.xhtml"/><itemref idref="a"/>
+                <item id="s" href="s.css" media-type="text/css"/></package>""",
+            "s.css": ".up { position: relative; top: -0.33em }\n.key { display: none }",
+            "a.xhtml": '<p>x<span class="up">2</span><i class="key">4</i> <img src="1.png"/></p>',
+            "1.png": picture,
+        }
+        return text_of("a.epub", zipped(parts))
+
+    assert book("square").startswith("x<sup>2</sup> <img") and book("square") != book("circle")
+
+
+def test_a_page_keeps_notation_that_is_written_as_styles():
+    page = """<style>.c1{color:red}.c2{vertical-align:super}</style><p>Is x<span class="c1 c2">2</span> in
+        a<span style="vertical-align: sub">n</span> <del>odd</del>?</p>"""
+    assert text_of("a.html", page) == "Is x<sup>2</sup> in a<sub>n</sub> <s>odd</s>?"
+
+
 def test_a_books_chapters_are_read_in_order():
     parts = {
         "META-INF/container.xml": '<container><rootfile full-path="book/all.opf"/></container>',
@@ -250,7 +289,12 @@ def test_without_libreoffice(monkeypatch):
     rich = r"{\rtf1 x{\super 2}{\v note} and {\pict\pngblip 00ff} end}"
     assert re.fullmatch(r'x ?\^\(2\) and <img src="\w+"> end', text_of("a.rtf", rich))
     assert text_of("a.rtf", rich) != text_of("a.rtf", rich.replace("00ff", "11ff"))
-    for name, data in [("a.doc", b"\xd0\xcf\x11\xe0"), ("a.rtf", r"{\rtf1 {\mmath{\*\moMath x}}}")]:
+    files = {
+        "a.doc": b"\xd0\xcf\x11\xe0",
+        "a.odt": zipped({"content.xml": ""}),
+        "a.rtf": r"{\rtf1 {\mmath{\*\moMath x}}}",
+    }
+    for name, data in files.items():
         with pytest.raises(InputError, match="only with LibreOffice"):
             text_of(name, data)
 
@@ -262,22 +306,42 @@ needs_libreoffice = pytest.mark.skipif(
 
 @needs_libreoffice
 @pytest.mark.parametrize("extension", ["doc", "odt", "rtf"])
-def test_a_file_that_libreoffice_saved(tmp_path, extension):
+def test_a_file_that_libreoffice_saved(extension):
     runs = (
         run("图书馆：x") + run("2", RAISED) + run(" is ") + run("odd", UNDERLINED) + run(" no", "<w:vanish/>")
     )
     # The older format holds a formula as an embedded object, which is read as a picture.
     half = formula(HALF) if extension != "doc" else run("1/2")
-    (tmp_path / "a.docx").write_bytes(docx(paragraph(runs) + paragraph(run("Add "), half, run("."))))
-    profile = f"-env:UserInstallation={(tmp_path.parent / 'libreoffice').as_uri()}"
-    command = [libreoffice.program(), profile, "--headless", "--convert-to", extension, "a.docx"]
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    [document] = read([tmp_path / f"a.{extension}"])
-    assert document.text == "图书馆：x^2 is <u>odd</u>\nAdd 1/2."
+    data = docx(paragraph(runs) + paragraph(run("Add "), half, run(".")))
+    saved = libreoffice.convert(data, "MS Word 2007 XML", extension)
+    assert text_of(f"a.{extension}", saved) == "图书馆：x^2 is <u>odd</u>\nAdd 1/2."
+
+
+def opendocument(body):
+    space = "urn:oasis:names:tc:opendocument:xmlns"
+    spaces = " ".join(
+        f'xmlns:{prefix}="{space}:{name}:1.0"'
+        for prefix, name in {
+            "office": "office",
+            "text": "text",
+            "draw": "drawing",
+            "manifest": "manifest",
+        }.items()
+    )
+    kind = "application/vnd.oasis.opendocument.text"
+    entries = "".join(
+        f'<manifest:file-entry manifest:full-path="{path}" manifest:media-type="{media}"/>'
+        for path, media in {"/": kind, "content.xml": "text/xml"}.items()
+    )
+    content = f"""<office:document-content {spaces} xmlns:xlink="http://www.w3.org/1999/xlink">
+        <office:body><office:text>{body}</office:text></office:body></office:document-content>"""
+    manifest = f"<manifest:manifest {spaces}>{entries}</manifest:manifest>"
+    return zipped({"mimetype": kind, "content.xml": content, "META-INF/manifest.xml": manifest})
 
 
 @needs_libreoffice
-def test_libreoffice_follows_no_link(tmp_path):
+@pytest.mark.parametrize("extension", ["rtf", "odt"])
+def test_libreoffice_follows_no_link(tmp_path, extension):
     requests = []
 
     class Recorder(BaseHTTPRequestHandler):
@@ -288,13 +352,15 @@ def test_libreoffice_follows_no_link(tmp_path):
     (tmp_path / "private.txt").write_text("private words")
     with HTTPServer(("127.0.0.1", 0), Recorder) as server:
         threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}).start()
-        links = [
-            f'INCLUDEPICTURE "http://127.0.0.1:{server.server_port}/a.png" \\\\d',
-            f'INCLUDETEXT "{(tmp_path / "private.txt").as_uri()}"',
-        ]
+        picture, private = f"http://127.0.0.1:{server.server_port}/a.png", (tmp_path / "private.txt").as_uri()
+        links = [f'INCLUDEPICTURE "{picture}" \\\\d', f'INCLUDETEXT "{private}"']
         fields = "".join(rf"{{\field{{\*\fldinst {link}}}{{\fldrslt }}}}" for link in links)
+        body = f"""<text:p>Hello <draw:frame text:anchor-type="as-char"><draw:image xlink:href="{picture}"/>
+            </draw:frame></text:p><text:section text:name="a">
+            <text:section-source xlink:href="{private}" text:filter-name="Text"/><text:p/></text:section>"""
+        files = {"rtf": rf"{{\rtf1 Hello {fields}\par}}", "odt": opendocument(body)}
         try:
-            text = text_of("a.rtf", rf"{{\rtf1 Hello {fields}\par}}")
+            text = text_of(f"a.{extension}", files[extension])
         finally:
             server.shutdown()
     assert text.startswith("Hello") and "private" not in text and not requests

@@ -2,7 +2,6 @@
 
 import datetime
 import gzip
-import io
 import json
 import random
 
@@ -212,21 +211,6 @@ def test_excel_sheets(tmp_path):
     assert [row for _, row in rows[1:]] == [{"title": "明天有雨"}]
     assert sorted(skipped) == [f'{path}, sheet "Notes"', f'{path}, sheet "Old"']
     assert [str(error).partition(": ")[0] for error in errors] == [f'{path}, sheet "May", row 6']
-
-
-def test_excel_keeps_exponents_underlines_and_pictures(tmp_path):
-    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as workbook:
-        sheet = workbook.add_worksheet()
-        sheet.write_column("A1", ["question", "", "Name it.", "Name it."])
-        raised, underlined = (workbook.add_format({style: 1}) for style in ("font_script", "underline"))
-        sheet.write_rich_string("A2", "Is 2", raised, "3", " < 9 ", underlined, "odd", "?")
-        for cell, colour in {"B3": b"\0", "B4": b"\1"}.items():
-            picture = b"GIF89a\1\0\1\0" + colour * 60
-            sheet.insert_image(cell, "a.gif", {"image_data": io.BytesIO(picture)})
-    (power, _), (first, row), (second, _) = read_rows([tmp_path / "a.xlsx"])
-    assert power.text == "Is 2^3 < 9 <u>odd</u>?"
-    assert first.text.startswith("Name it.\n<img") and first.text != second.text and first.id != second.id
-    assert row == {"question": "Name it."}
 
 
 def test_pairs(tmp_path):

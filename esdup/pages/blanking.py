@@ -14,7 +14,7 @@ from esdup.pages.layout import RUN_MARK
 from esdup.pages.tags import TAG, name_set
 
 _REFERENCE_TAGS = name_set("img a")
-_KEPT_TAGS = _REFERENCE_TAGS | name_set("u sup sub")
+_KEPT_TAGS = _REFERENCE_TAGS | name_set("u s sup sub")
 _DECLARATION = re.compile(r"[\s\ufeff]*<[!?][^<>]*>")
 _FORMULA_SCRIPT = re.compile(r"<script[^<>]*math/tex[^<>]*>(.*)</script", re.DOTALL | re.IGNORECASE)
 _MATH = re.compile(r"<math\b(?:[^<]++|<(?!/?math\b))*+</math>", re.IGNORECASE)

@@ -9,6 +9,7 @@ from itertools import islice
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from esdup.pages.inline import EXPONENT_OR_INDEX, formula_text, link_tag
+from esdup.pages.styles import HIDING, class_styles, notation_in
 from esdup.pages.tags import BLOCKS, check_markup, name_set
 from esdup.records.values import picture_tag
 
@@ -17,8 +18,6 @@ RUN_MARK = re.compile("\ufdd0(\\d{1,9})\ufdd1")
 
 _UNSEEN = name_set("script style template svg canvas iframe select button title rt rp video audio")
 _CHILDREN_OF_EXPONENT = 5
-_HIDING_STYLE = re.compile(r"(?<![\w-])display\s*:\s*none", re.IGNORECASE)
-_UNDERLINING_STYLE = re.compile(r"text-decoration(-line)?\s*:[^;]*underline", re.IGNORECASE)
 
 
 class Reference(str):
@@ -62,6 +61,7 @@ def lay_out(tree: LexborHTMLParser, *, with_hidden: bool = False) -> tuple[list[
     opened: list[Block] = []
     inside: Counter[str] = Counter()
     line = Line()
+    classes = class_styles(sheet.text() for sheet in tree.css("style"))
     for node, tag, entering in _walk(tree.body, with_hidden) if tree.body else ():
         if tag in ("-text", "math", "script"):
             text = node.text_content or "" if tag == "-text" else formula_text(node)
@@ -85,7 +85,7 @@ def lay_out(tree: LexborHTMLParser, *, with_hidden: bool = False) -> tuple[list[
             if "://" in address:
                 line.pieces.append(Reference(link_tag(address) if entering else "</a>"))
         elif not inside["a"] or tag in ("br", "img"):
-            line.pieces.append(_inline_markup(node, tag, entering))
+            line.pieces.append(_inline_markup(node, tag, entering, classes))
     return lines, blocks
 
 
@@ -99,21 +99,25 @@ def lines_text(lines: Iterable[Line], *, with_references: bool = False) -> str:
     return "\n".join(filter(None, rows))
 
 
-def _inline_markup(node: LexborNode, tag: str, entering: bool) -> str:
+def _inline_markup(node: LexborNode, tag: str, entering: bool, classes: dict[str, str]) -> str:
     """What stands in the text for an element's start or end: only markup that carries meaning."""
     if tag == "br":
         return "\n"
     if tag == "img":
         address = node.attrs.get("data-src") or node.attrs.get("src")
         return Reference(picture_tag(address)) if entering and address else ""
+    if tag == "span":
+        names = (node.attrs.get("class") or "").split() if classes else ()
+        tag = notation_in(
+            ";".join([node.attrs.get("style") or "", *(classes.get(name, "") for name in names)])
+        )
     if tag in ("sup", "sub"):
         children = list(islice(node.iter(), _CHILDREN_OF_EXPONENT))
         text = RUN_MARK.sub("", "".join(each.text(deep=False) for each in (node, *children))).strip()
         is_kept = bool(EXPONENT_OR_INDEX.fullmatch(text)) and all(child.tag != "a" for child in children)
     else:
-        style = node.attrs.get("style") if tag == "span" else None
-        is_kept = tag == "u" or bool(style and _UNDERLINING_STYLE.search(style))
-        tag = "u"
+        tag = "s" if tag in ("del", "strike") else tag
+        is_kept = tag in ("u", "s")
     return "" if not is_kept else f"<{tag}>" if entering else f"</{tag}>"
 
 
@@ -143,4 +147,4 @@ def _is_formula(script: LexborNode) -> bool:
 
 def _is_hidden(node: LexborNode) -> bool:
     attributes = node.attrs
-    return "hidden" in attributes or _HIDING_STYLE.search(attributes.get("style") or "") is not None
+    return "hidden" in attributes or HIDING.search(attributes.get("style") or "") is not None

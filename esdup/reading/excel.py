@@ -12,11 +12,12 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Pass
 from esdup import limits
 from esdup.errors import InputError
 from esdup.reading.grids import HEAD_ROWS, GridRow, cells_of, find_header, read_grid
+from esdup.reading.office.binary_sheets import as_xlsx_if_formatted
 from esdup.reading.office.package import Package
 from esdup.reading.office.sheets import row_pictures, with_notation
 from esdup.reading.options import ReadOptions
 from esdup.reading.rows import PlacedRow
-from esdup.reading.streams import HEAD_BYTES, Unpacking, check_size, open_package
+from esdup.reading.streams import HEAD_BYTES, Unpacking, check_size
 
 # A cell with content: its column, its row, and the number of its shared string if it has one.
 _CELL = re.compile(
@@ -33,13 +34,16 @@ def read_workbook(
     `on_skip` gets the name of each hidden sheet, and of each with no header (a cover, notes) in a
     workbook where another has one.
     """
-    pictures: dict[str, str] = {}
-    if data.startswith(b"PK"):
-        _check_cells(archive := open_package(data, unpacking))
-        package = Package(archive, unpacking)
-        pictures = {_place(*row): tags for row, tags in row_pictures(package).items()}
-        data = with_notation(data, package)
     try:
+        if not data.startswith(b"PK"):
+            with CalamineWorkbook.from_filelike(io.BytesIO(data)):  # for its errors, which name the cause
+                data = as_xlsx_if_formatted(data)
+        pictures: dict[str, str] = {}
+        if data.startswith(b"PK"):
+            package = Package(data, unpacking)
+            _check_cells(package.archive)
+            pictures = {_place(*row): tags for row, tags in row_pictures(package).items()}
+            data = with_notation(package) or data
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
             yield from _read_sheets(workbook, options, pictures, on_skip)
     except PasswordError:

@@ -23,7 +23,7 @@ _GARBLED_SHARE = 0.25
 """The share of unreadable characters that gets a PDF refused. The symbols of a maths paper are fewer."""
 
 _PAPER_PAGES = 20
-"""Up to this many pages, a short text or an exam paper is read a second time, for exponents and pictures."""
+"""Up to this many pages, a short text or an exam paper is searched for raised letters and drawn lines."""
 
 _SAMPLES = 16
 """How many characters of each page are checked for a character map."""
@@ -48,12 +48,12 @@ def read_pdf(data: bytes) -> tuple[str, str]:
                     scanned += len(pages[-1].strip()) <= _STAMP_CHARACTERS and _is_picture(page)
                 size += len(pages[-1])
                 check_size(size, limits.DOCUMENT_BYTES, "document size")
+            is_brief = len(pages) <= _PAPER_PAGES and references_count("\n".join(pages))
             pictures = ""
-            if len(pages) <= _PAPER_PAGES and references_count("\n".join(pages)):
-                for number, page in enumerate(document):
-                    with closing(page), closing(page.get_textpage()) as layer:
-                        pictures += picture_tags(page, pages[number])
-                        pages[number] = with_exponents(layer, pages[number])
+            for number, page in enumerate(document):
+                with closing(page), closing(page.get_textpage()) as layer:
+                    pictures += picture_tags(page, pages[number] if is_brief else "")
+                    pages[number] = with_exponents(layer, pages[number], with_letters=is_brief)
     except pypdfium2.PdfiumError as error:
         if "password" in str(error):
             raise InputError("it is protected by a password") from None

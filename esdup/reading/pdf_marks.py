@@ -1,6 +1,6 @@
 """What a PDF shows and its text layer lacks: exponents, pictures and drawn lines.
 
-Finding them is slow, so it is done only for short texts and questions, where they may be all that differs.
+Raised letters and drawn lines are slow to find, so that is done only for short texts and questions.
 """
 
 import re
@@ -14,27 +14,31 @@ from esdup.records.values import picture_tag
 _LEAST_RISE, _MOST_RISE = 0.2, 0.7
 """An exponent stands this share of the font's size above the line."""
 
-_MAY_BE_RAISED = re.compile(r"(?<=[A-Za-z\d)])[-+\w]", re.A)
+# PDFium often takes a raised character for a line of its own.
+_BEFORE_ANY_CHARACTER = re.compile(r"[A-Za-z\d)](?=(?:\r\n)?([-+−\w]))", re.A)
+_BEFORE_A_FIGURE = re.compile(r"[A-Za-z\d)](?=(?:\r\n)?([-+−]?\d))", re.A)
 _POINTS_AT_A_DRAWING = re.compile(
     r"[如下右左上]图|[画划]线|下划线|\b(?:figure|diagram|graph|underlined)\b", re.I
 )
 
 
-def with_exponents(layer: pypdfium2.PdfTextPage, text: str) -> str:
+def with_exponents(layer: pypdfium2.PdfTextPage, text: str, *, with_letters: bool) -> str:
     """The text of a page, with its raised characters in `<sup>` tags."""
     if len(text) != layer.count_chars():  # positions in the text are then not those of the page
         return text
     raised: set[int] = set()
-    for start in (found.start() for found in _MAY_BE_RAISED.finditer(text)):
-        place = start
-        while place < len(text) and place not in raised and _is_above(layer, place, start - 1, text):
+    for base in (_BEFORE_ANY_CHARACTER if with_letters else _BEFORE_A_FIGURE).finditer(text):
+        place = base.start(1)
+        while place < len(text) and place not in raised and _is_above(layer, place, base.start(), text):
             raised.add(place)
             place += 1
+    if not raised:
+        return text
     parts = []
     for is_raised, places in groupby(range(len(text)), raised.__contains__):
         characters = "".join(text[place] for place in places)
         parts.append(f"<sup>{characters}</sup>" if is_raised else characters)
-    return "".join(parts)
+    return "".join(parts).replace("\r\n<sup>", "<sup>").replace("</sup>\r\n ", "</sup> ")
 
 
 def picture_tags(page: pypdfium2.PdfPage, text: str) -> str:
@@ -51,8 +55,9 @@ def picture_tags(page: pypdfium2.PdfPage, text: str) -> str:
 def _is_above(layer: pypdfium2.PdfTextPage, place: int, base: int, text: str) -> bool:
     if text[place].isspace():
         return False
+    if (rise := _baseline(layer, place) - _baseline(layer, base)) <= 0:
+        return False
     _, bottom, _, top = layer.get_charbox(base, loose=True)
-    rise = _baseline(layer, place) - _baseline(layer, base)
     return bool(_LEAST_RISE * (top - bottom) <= rise <= _MOST_RISE * (top - bottom))
 
 

@@ -181,12 +181,3 @@ def check_member(member: zipfile.ZipInfo) -> None:
         raise InputError("it is protected by a password")
     if member.compress_type not in _ZIP_METHODS:
         raise InputError("it is packed by an unusual method; zip it again with the default one")
-
-
-def open_package(data: bytes, unpacking: Unpacking) -> zipfile.ZipFile:
-    """Open a document that is a zip of parts, as Word and Excel files are."""
-    archive = open_zip(io.BytesIO(data), unpacking)
-    for part in archive.infolist():
-        check_member(part)
-    check_size(sum(part.file_size for part in archive.infolist()), limits.UNPACKED_BYTES, "decompressed size")
-    return archive

@@ -6,13 +6,11 @@ from esdup import limits
 from esdup.errors import InputError
 from esdup.pages.inline import has_words
 from esdup.reading.decoding import decode, decode_markup
-from esdup.reading.office import libreoffice
-from esdup.reading.office.opendocument import read_opendocument
+from esdup.reading.office import libreoffice, rtf
 from esdup.reading.office.package import Package
-from esdup.reading.office.rtf import has_formulae, has_only_plain_text, read_rtf
 from esdup.reading.office.slides import read_slides
 from esdup.reading.office.word import read_flat_word, read_word
-from esdup.reading.streams import Unpacking, check_size, open_package
+from esdup.reading.streams import Unpacking, check_size
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
@@ -39,13 +37,13 @@ def _read(
     if data.startswith(_COMPOUND_FILE):
         if _ENCRYPTED in data:
             raise InputError("it is protected by a password")
-        data = libreoffice.to_docx(data, "MS Word 97")
-    elif data.lstrip().startswith(b"{\\rtf"):
-        if has_only_plain_text(data) or not libreoffice.program():
-            return "", read_rtf(data)
-        return _read_converted_rtf(data, unpacking)
+        return _read_converted(data, "MS Word 97", unpacking)
+    if data.lstrip().startswith(b"{\\rtf"):
+        if rtf.has_only_plain_text(data) or not libreoffice.program():
+            return "", rtf.read_rtf(data)
+        return _read_converted(data, "Rich Text Format", unpacking, has_formulae=rtf.has_formulae(data))
     if data.startswith(b"PK\3\4"):
-        return _read_package(Package(open_package(data, unpacking), unpacking), encoding, depth)
+        return _read_package(data, encoding, unpacking, depth)
     if data.startswith(b"%PDF-"):
         from esdup.reading.pdf import read_pdf
 
@@ -53,24 +51,36 @@ def _read(
     return _read_markup(data, encoding, is_embedded=depth > 0, may_be_text=may_be_text)
 
 
-def _read_converted_rtf(data: bytes, unpacking: Unpacking) -> tuple[str, str]:
-    package = Package(open_package(libreoffice.to_docx(data, "Rich Text Format"), unpacking), unpacking)
+def _read_converted(
+    data: bytes, import_filter: str, unpacking: Unpacking, *, has_formulae: bool = False
+) -> tuple[str, str]:
+    package = Package(libreoffice.convert(data, import_filter, "docx"), unpacking)
     # Where only Writer is installed, LibreOffice drops formulae without a word.
-    if has_formulae(data) and next(package.elements("word/document.xml", "oMath"), None) is None:
+    if has_formulae and not package.has_element("word/document.xml", "oMath"):
         raise InputError("its formulae can be read only with LibreOffice Math; install that too")
     return read_word(package, lambda embedded: "")
 
 
-def _read_package(package: Package, encoding: str | None, depth: int) -> tuple[str, str]:
+def _read_opendocument(data: bytes, package: Package) -> tuple[str, str]:
+    manifest = "META-INF/manifest.xml"
+    if package.has_element(manifest, "encryption-data"):
+        raise InputError("it is protected by a password")
+    kinds = (entry.get("media-type", "") for entry in package.elements(manifest, "file-entry"))
+    has_formulae = any(kind.endswith(".formula") for kind in kinds)
+    return _read_converted(data, "writer8", package.unpacking, has_formulae=has_formulae)
+
+
+def _read_package(data: bytes, encoding: str | None, unpacking: Unpacking, depth: int) -> tuple[str, str]:
+    package = Package(data, unpacking)
     if "META-INF/container.xml" in package:
         from esdup.reading.office.epub import read_epub
 
         return read_epub(package)
     if "content.xml" in package:
-        return read_opendocument(package)
+        return _read_opendocument(data, package)
     if "ppt/presentation.xml" in package:
         return read_slides(package)
-    return read_word(package, lambda data: _read(data, encoding, package.unpacking, depth + 1)[1])
+    return read_word(package, lambda embedded: _read(embedded, encoding, unpacking, depth + 1)[1])
 
 
 def _read_markup(

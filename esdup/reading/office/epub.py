@@ -3,9 +3,11 @@
 import re
 
 from esdup.errors import InputError
-from esdup.pages.article import whole_text
+from esdup.pages.layout import lay_out, lines_text, parse
+from esdup.pages.styles import class_styles
 from esdup.reading.decoding import decode_markup
 from esdup.reading.office.package import Package, beside, joined_lines
+from esdup.reading.office.spans import without_idle_links
 
 _EMPTY_ELEMENT = re.compile(r"<(title|script|style|a|span|div)\b([^<>]*)/>")
 
@@ -26,10 +28,26 @@ def read_epub(package: Package) -> tuple[str, str]:
     locked = package.elements("META-INF/encryption.xml", "CipherReference")
     if not {beside("", reference.get("URI", "")) for reference in locked}.isdisjoint(chapters):
         raise InputError("it is protected against copying")
-    texts = (_chapter_text(package.read(chapter)) for chapter in chapters)
-    return package.first_text(contents, "title"), joined_lines(filter(None, texts))
+    sheets = (
+        beside(contents, item.get("href", ""))
+        for item in items.values()
+        if item.get("media-type") == "text/css"
+    )
+    classes = class_styles(
+        package.read(sheet).decode(errors="replace") for sheet in sheets if sheet in package
+    )
+    texts = (_chapter_text(package, chapter, classes) for chapter in chapters)
+    return package.first_text(contents, "title"), without_idle_links(joined_lines(filter(None, texts)))
 
 
-def _chapter_text(data: bytes) -> str:
+def _chapter_text(package: Package, chapter: str, classes: dict[str, str]) -> str:
     # A chapter is XHTML, where `<title/>` is complete. HTML would take all that follows for the title.
-    return whole_text(_EMPTY_ELEMENT.sub(r"<\1\2></\1>", decode_markup(data, None)))
+    tree = parse(_EMPTY_ELEMENT.sub(r"<\1\2></\1>", decode_markup(package.read(chapter), None)))
+    for element in tree.css("[class]") if classes else ():
+        styles = [classes.get(name) for name in (element.attrs.get("class") or "").split()]
+        element.attrs["style"] = ";".join(filter(None, [element.attrs.get("style"), *styles]))
+    # Every book calls its pictures by the same few names, so their content stands for them.
+    for picture in tree.css("img"):
+        if (name := beside(chapter, picture.attrs.get("src") or "")) in package:
+            picture.attrs["src"] = package.digest(name)
+    return lines_text(lay_out(tree)[0], with_references=True)

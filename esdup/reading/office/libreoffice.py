@@ -1,4 +1,4 @@
-"""Have LibreOffice, where it is installed, turn an older Word file into a .docx file."""
+"""Have LibreOffice, where it is installed, turn a file into .docx or .xlsx."""
 
 import os
 import shutil
@@ -29,6 +29,7 @@ _SETTINGS = {
         "DisableActiveContent": "true",
     },
     "Writer/Content/Update": {"Link": "2"},
+    "Calc/Content/Update": {"Link": "1"},
 }
 
 # A profile serves one LibreOffice at a time.
@@ -39,18 +40,21 @@ def program() -> str | None:
     return next(filter(None, map(shutil.which, _PROGRAMS)), None)
 
 
-def to_docx(data: bytes, import_filter: str) -> bytes:
+def convert(data: bytes, import_filter: str, extension: str) -> bytes:
     """`import_filter` is LibreOffice's name for the format, so that it tries no other."""
     if (path := program()) is None:
-        raise InputError("a .doc file can be read only with LibreOffice; install that, or save it as .docx")
+        raise InputError(f"it can be read only with LibreOffice; install that, or save it as .{extension}")
     with _LOCK, tempfile.TemporaryDirectory(prefix="esdup-") as folder:
-        given, converted = Path(folder, "document"), Path(folder, "document.docx")
+        given, converted = Path(folder, "document"), Path(folder, f"document.{extension}")
         given.write_bytes(data)
         profile = f"-env:UserInstallation={Path(_profile(os.getpid()).name).as_uri()}"
-        conversion = [f"--infilter={import_filter}", "--convert-to", "docx", "--outdir", folder, str(given)]
-        _run([path, profile, "--headless", "--norestore", *conversion])
+        conversion = [f"--infilter={import_filter}", "--convert-to", extension, "--outdir", folder]
+        _run([path, profile, "--headless", "--norestore", *conversion, str(given)])
         if not converted.exists():
-            raise InputError("LibreOffice cannot open it: it is damaged, or protected by a password")
+            raise InputError(
+                "LibreOffice cannot open it: it is damaged or protected by a password, "
+                f"or LibreOffice {'Calc' if extension == 'xlsx' else 'Writer'} is not installed"
+            )
         with converted.open("rb") as file:
             return read_whole(file, limits.FILE_BYTES)
 

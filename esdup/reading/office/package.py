@@ -1,17 +1,19 @@
-"""A document that is a zip of XML parts, as .docx, .pptx, .odt and .epub files are."""
+"""A document that is a zip of XML parts, as .docx, .pptx, .xlsx and .epub files are."""
 
+import io
 import posixpath
-import zipfile
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
+from xxhash import xxh3_64_hexdigest
+
 from esdup import limits
 from esdup.errors import InputError
 from esdup.reading.markup import xml_elements
-from esdup.reading.streams import HEAD_BYTES, Unpacking, check_size
+from esdup.reading.streams import HEAD_BYTES, Unpacking, check_member, check_size, open_zip
 from esdup.records.values import picture_tag
 
 
@@ -23,11 +25,15 @@ class Relationship(NamedTuple):
 
 
 class Package:
-    def __init__(self, archive: zipfile.ZipFile, unpacking: Unpacking) -> None:
-        self._archive, self.unpacking = archive, unpacking
-        self._parts = {part.filename.replace("\\", "/").lower(): part for part in archive.infolist()}
+    def __init__(self, data: bytes, unpacking: Unpacking) -> None:
+        self.archive, self.unpacking = open_zip(io.BytesIO(data), unpacking), unpacking
+        parts = self.archive.infolist()
+        for part in parts:
+            check_member(part)
+        check_size(sum(part.file_size for part in parts), limits.UNPACKED_BYTES, "decompressed size")
+        self._parts = {part.filename.replace("\\", "/").lower(): part for part in parts}
         self._opened: set[str] = set()
-        self._pictures: dict[str, str] = {}
+        self._digests: dict[str, str] = {}
 
     def __contains__(self, name: str) -> bool:
         return name.lower() in self._parts
@@ -41,14 +47,20 @@ class Package:
         """The outermost elements with these tags in a part. A part that is absent has none."""
         return xml_elements(self._pieces(name), tags) if name in self else iter(())
 
+    def has_element(self, name: str, tag: str) -> bool:
+        return next(self.elements(name, tag), None) is not None
+
     def first_text(self, name: str, tag: str) -> str:
         return next(("".join(element.itertext()) for element in self.elements(name, tag)), "")
 
     def picture(self, name: str) -> str:
         """The tag that stands for a picture in the text."""
-        if name not in self._pictures:
-            self._pictures[name] = picture_tag(self.read(name) if name in self else name)
-        return self._pictures[name]
+        return picture_tag(self.digest(name) if name in self else name)
+
+    def digest(self, name: str) -> str:
+        if name not in self._digests:
+            self._digests[name] = xxh3_64_hexdigest(self.read(name))
+        return self._digests[name]
 
     def relationships(self, name: str) -> dict[str, Relationship]:
         """What a part of a Word or PowerPoint file refers to, by id. The package's own are under ""."""
@@ -67,7 +79,7 @@ class Package:
         if part.filename in self._opened:
             self.unpacking.add(part.file_size)
         self._opened.add(part.filename)
-        with self._archive.open(part) as file:
+        with self.archive.open(part) as file:
             yield from iter(partial(file.read, HEAD_BYTES), b"")
 
 

@@ -1,6 +1,7 @@
 """The paragraphs of Word and PowerPoint, which share their markup for text, formulae and pictures.
 
-python-docx and python-pptx leave out tracked insertions, text boxes, content controls and formulae.
+python-docx and python-pptx leave out tracked insertions, text boxes, content controls and formulae, and the
+converters to Markdown flatten exponents or formulae.
 """
 
 import re
@@ -20,6 +21,9 @@ _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen
 _UNSEEN = {"del", "moveFrom", "Fallback", "rt", "pPr", "rPr", "sdtPr", "endParaRPr"}
 _PICTURE_IDS = {"blip": ("embed", "link"), "imagedata": ("id", "href"), "chart": ("id",)}
 _GEOMETRY = ("x", "y", "cx", "cy", "prst", "rot", "flipH", "flipV", "path", "from", "to", "points")
+_GROUPS = {"wgp", "wpc", "group"}
+_SHAPES = {"wsp", "line", "polyline", "curve", "arc", "oval", "rect", "roundrect"}
+_LONGEST_LABEL = 3
 _FIELD = re.compile(r'\s*(?:EQ\b(?P<formula>.*)|HYPERLINK\s+"?(?P<link>\w+://[^"\s]+))', re.DOTALL | re.I)
 
 
@@ -99,8 +103,8 @@ class Paragraphs:
                 paragraph.spans.append((_apart(field_formula(code["formula"]), paragraph.spans), style))
                 return
             style = style._replace(link=code["link"] or "")
-        elif element.tag in ("wgp", "wpc", "group") and not any(map(_has_words, element.iter("t"))):
-            paragraph.spans.append((_figure(element), Style(style.hidden)))
+        elif element.tag in ("drawing", "pict") and _is_figure(element):
+            paragraph.spans.append((figure_tag(element), Style(style.hidden)))
         for child in element:
             self._add(child, style, paragraph)
 
@@ -135,14 +139,15 @@ def _symbol(font: str, code: str) -> str:
     return chr(place) if 0xFF < place < 0xD800 else picture_tag(f"{font}-{place & 0xFF:02X}")
 
 
-def _has_words(text: Element) -> bool:
-    """Whether a text in a drawing is more than the label of a point."""
-    return len((text.text or "").strip()) > 3
+def _is_figure(drawing: Element) -> bool:
+    """Whether a drawing is a shape with no text, or a group whose texts are only the labels of points."""
+    tags = {element.tag for element in drawing.iter()}
+    longest = max((len((text.text or "").strip()) for text in drawing.iter("t")), default=0)
+    return longest <= _LONGEST_LABEL if tags & _GROUPS else bool(tags & _SHAPES) and not longest
 
 
-def _figure(group: Element) -> str:
+def figure_tag(*drawings: Element) -> str:
     """The tag for a figure that is drawn from shapes, by a digest of their geometry."""
-    shapes = [
-        (shape.tag, *map(shape.get, _GEOMETRY)) for shape in group.iter() if any(map(shape.get, _GEOMETRY))
-    ]
+    elements = (element for drawing in drawings for element in drawing.iter())
+    shapes = [(shape.tag, *map(shape.get, _GEOMETRY)) for shape in elements if any(map(shape.get, _GEOMETRY))]
     return picture_tag(repr(shapes).encode())

@@ -5,48 +5,90 @@ import io
 import re
 import zipfile
 from collections import defaultdict
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from xxhash import xxh3_64_hexdigest
 
 from esdup.reading.office.package import Package
+from esdup.reading.office.paragraphs import Paragraphs, figure_tag
 from esdup.reading.office.spans import Style, spans_text
+from esdup.reading.office.styles import Styles
+from esdup.records.values import picture_tag
 
-_WORKBOOK, _STRINGS = "xl/workbook.xml", "xl/sharedStrings.xml"
-_MARKED_RUN = re.compile(r"<r><rPr>((?:<[^<>]*/>)*+)</rPr><t(?: [^<>]*)?>([^<]*+)</t></r>")
-_POSITION = re.compile(r'<vertAlign val="(superscript|subscript)"')
-_UNDERLINE = re.compile(r'<u(?: val="(?!none)\w+")? ?/>')
+_WORKBOOK = "xl/workbook.xml"
+_HOLDS_STRINGS = re.compile(r"xl/(sharedStrings|worksheets/[^/]+)\.xml")
+_FORMATTED_RUN = re.compile(
+    r"<(\w+:|)r>\s*<\1rPr>((?:\s*<[^<>]*/>)*+)\s*</\1rPr>\s*<\1t(?: [^<>]*)?>([^<]*+)</\1t>\s*</\1r>"
+)
+_POSITION = re.compile(r'vertAlign val="(superscript|subscript)"')
+_UNDERLINE = re.compile(r'[<:]u(?: val="(?!none)\w+")? ?/>')
+_STRIKE = re.compile(r'[<:]strike(?: val="(?:1|true)")? ?/>')
+_PICTURE_CELL = re.compile(rb' r="[A-Z]+(\d{1,9})"[^<>]{0,80} vm="(\d+)"')
 
 
-def with_notation(data: bytes, package: Package) -> bytes:
-    """The workbook with `x^2` and `<u>word</u>` spelled out in its strings: calamine drops formatting."""
-    strings = package.read(_STRINGS).decode(errors="replace") if _STRINGS in package else ""
-    if not (_POSITION.search(strings) or _UNDERLINE.search(strings)):
-        return data
-    copy = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(copy, "w") as new:
-        for name in dict.fromkeys(old.namelist()):
-            new.writestr(name, _MARKED_RUN.sub(_spelled_out, strings) if name == _STRINGS else old.read(name))
+def with_notation(package: Package) -> bytes | None:
+    """The workbook with `x^2` and `<u>word</u>` spelled out in its strings, or None if it has no such text.
+
+    calamine drops formatting.
+    """
+    names, changed = dict.fromkeys(package.archive.namelist()), {}
+    for name in filter(_HOLDS_STRINGS.fullmatch, names):
+        if b"rPr>" in (part := package.archive.read(name)):
+            changed[name] = _FORMATTED_RUN.sub(_spelled_out, part.decode(errors="replace"))
+    if not changed:
+        return None
+    with zipfile.ZipFile(copy := io.BytesIO(), "w") as archive:
+        for name in names:
+            archive.writestr(name, changed.get(name) or package.archive.read(name))
     return copy.getvalue()
 
 
 def _spelled_out(run: re.Match[str]) -> str:
-    position = _POSITION.search(run[1])
-    style = Style(underlined=bool(_UNDERLINE.search(run[1])), position=position[1] if position else "")
-    text = spans_text([(html.unescape(run[2]), style)])
-    return f'<r><t xml:space="preserve">{html.escape(text, quote=False)}</t></r>'
+    prefix, properties, text = run.groups()
+    position = _POSITION.search(properties)
+    style = Style(
+        underlined=bool(_UNDERLINE.search(properties)),
+        struck=bool(_STRIKE.search(properties)),
+        position=position[1] if position else "",
+    )
+    text = html.escape(spans_text([(html.unescape(text), style)]), quote=False)
+    return f'<{prefix}r><{prefix}t xml:space="preserve">{text}</{prefix}t></{prefix}r>'
 
 
 def row_pictures(package: Package) -> dict[tuple[str, int], str]:
-    """The tags of the pictures whose top edge is in each row, by the sheet's name and the row's number."""
+    """What is drawn in each row or starts over it, by the sheet's name and the row's number."""
     found: defaultdict[tuple[str, int], str] = defaultdict(str)
     parts = package.relationships(_WORKBOOK)
     for sheet in package.elements(_WORKBOOK, "sheet"):
-        part = parts.get(sheet.get("id", ""))
-        for drawing in package.relationships(part.target).values() if part else ():
-            if drawing.kind != "drawing":
-                continue
-            images = package.relationships(drawing.target)
-            for anchor in package.elements(drawing.target, "twoCellAnchor", "oneCellAnchor"):
-                row = anchor.findtext("from/row", "")
-                for picture in anchor.iter("blip"):
-                    if (image := images.get(picture.get("embed", ""))) and re.fullmatch("[0-9]{1,9}", row):
-                        found[sheet.get("name", ""), int(row) + 1] += package.picture(image.target)
+        if part := parts.get(sheet.get("id", "")):
+            for row, text in (*_over_cells(package, part.target), *_in_cells(package, part.target)):
+                found[sheet.get("name", ""), row] += text
     return found
+
+
+def _over_cells(package: Package, sheet: str) -> Iterator[tuple[int, str]]:
+    for drawing in package.relationships(sheet).values():
+        if drawing.kind == "drawing":
+            paragraphs = Paragraphs(package, drawing.target, Styles())
+            for anchor in package.elements(drawing.target, "twoCellAnchor", "oneCellAnchor"):
+                if re.fullmatch("[0-9]{1,9}", row := anchor.findtext("from/row", "")):
+                    yield int(row) + 1, _drawn(anchor, paragraphs)
+
+
+def _drawn(anchor: Element, paragraphs: Paragraphs) -> str:
+    """The pictures and charts, the text of the boxes and formulae, or else a tag for the shapes."""
+    pictures = [paragraphs.picture(element) for element in anchor.iter() if element.tag in ("blip", "chart")]
+    lines = [line for paragraph in anchor.iter("p") for line in paragraphs.lines(paragraph)]
+    return "".join(pictures) + " ".join(filter(None, lines)) or figure_tag(anchor)
+
+
+def _in_cells(package: Package, sheet: str) -> Iterator[tuple[int, str]]:
+    """Excel's "place in cell". Such a picture is known by its number and by all the workbook's media."""
+    if "xl/richData/richValueRel.xml" in package and sheet in package:
+        media = [
+            (each.filename, each.CRC) for each in package.archive.infolist() if "/media/" in each.filename
+        ]
+        workbook = xxh3_64_hexdigest(repr(media).encode())
+        for row, number in _PICTURE_CELL.findall(package.read(sheet)):
+            yield int(row), picture_tag(f"{workbook}-{number.decode()}")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from esdup.reading.office.package import Package, joined_lines
-from esdup.reading.office.paragraphs import Paragraphs
+from esdup.reading.office.paragraphs import Paragraphs, figure_tag
 from esdup.reading.office.styles import Styles
 
 _PRESENTATION = "ppt/presentation.xml"
@@ -21,15 +21,22 @@ def read_slides(package: Package) -> tuple[str, str]:
 
 def _lines(package: Package, part: str, *, with_notes: bool = True) -> Iterator[str]:
     paragraphs = Paragraphs(package, part, Styles())
-    for element in package.elements(part, "sp", "p", "blip", "chart", "relIds", "bg", "Fallback"):
+    shapes = []
+    for element in package.elements(part, "sp", "cxnSp", "p", "blip", "chart", "relIds", "bg", "Fallback"):
         placeholder = element.find("nvSpPr/nvPr/ph")
         if element.tag in ("blip", "chart"):
             yield paragraphs.picture(element)
+        elif (
+            element.tag in ("sp", "cxnSp") and placeholder is None and not "".join(element.itertext()).strip()
+        ):
+            shapes.append(element)
         elif element.tag in ("sp", "p", "relIds") and (
             placeholder is None or placeholder.get("type") not in _PAGE_FURNITURE
         ):
             for paragraph in paragraphs.diagram(element) if element.tag == "relIds" else element.iter("p"):
                 yield from paragraphs.lines(paragraph)
+    if shapes:
+        yield figure_tag(*shapes)
     for found in paragraphs.relationships.values():
         if with_notes and found.kind == "notesSlide":
             yield from _lines(package, found.target, with_notes=False)

@@ -13,8 +13,9 @@ _LINK = re.compile(r'<a href="[^"]*">(.*?)</a>', re.DOTALL)
 class Style(NamedTuple):
     hidden: bool = False
     underlined: bool = False
+    struck: bool = False
     position: str = ""
-    """ "superscript", "subscript" or ""."""
+    """Either "superscript" or "subscript", or empty on the line."""
     symbol_font: bool = False
     link: str = ""
 
@@ -46,6 +47,8 @@ def without_idle_links(text: str) -> str:
 
 def _styled(text: str, style: Style) -> str:
     words = text.strip()
+    if style.struck and words:
+        return text.replace(words, f"<s>{words}</s>")
     if style.link:
         return text if words in style.link else f"{link_tag(style.link)}{text}</a>"
     if style.position and words and EXPONENT_OR_INDEX.fullmatch(words):

@@ -1,4 +1,4 @@
-"""What a Word file's formatting says about a run of text, and the letters of its automatic lists."""
+"""What Word's and PowerPoint's formatting says about a run of text, and the letters of automatic lists."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -18,6 +18,7 @@ class Styles:
         self._lettered: dict[tuple[str | None, str | None], int] = {}
         self._lists: dict[str | None, str | None] = {}
         self._items: Counter[str | None] = Counter()
+        self._slide_items = 0
         for element in definitions:
             if element.tag == "style":
                 self._styles[element.get("styleId", "")] = element
@@ -52,7 +53,7 @@ class Styles:
     def label(self, paragraph: Element) -> str:
         """The letter that Word shows before the next item of a list such as a question's options, or ""."""
         if (numbering := paragraph.find("pPr/numPr")) is None:
-            return ""
+            return self._slide_label(paragraph.find("pPr/buAutoNum"))
         name, level = _value(numbering, "numId"), _value(numbering, "ilvl") or "0"
         if (first := self._lettered.get((self._lists.get(name), level))) is None:
             if any(
@@ -64,6 +65,14 @@ class Styles:
             return ""
         self._items[name] += 1
         return f"{ascii_uppercase[(first + self._items[name] - 1) % 26]}. "
+
+    def _slide_label(self, numbering: Element | None) -> str:
+        """On a slide, a list ends at the first paragraph that is not lettered."""
+        if numbering is None or not numbering.get("type", "").startswith("alphaUc"):
+            self._slide_items = 0
+            return ""
+        self._slide_items += 1
+        return f"{ascii_uppercase[(self._slide_items - 1) % 26]}. "
 
 
 def _value(element: Element, path: str) -> str | None:
@@ -81,6 +90,10 @@ def _formatted(style: Style, properties: Element | None) -> Style:
                 style = style._replace(hidden=value not in _OFF)
             case "u" if value or not setting.attrib:
                 style = style._replace(underlined=value not in _OFF)
+            case "strike" | "dstrike" if value not in _OFF:
+                style = style._replace(struck=True)
+            case "latin":  # PowerPoint's name for the font
+                style = style._replace(symbol_font=setting.get("typeface") == "Symbol")
             case "em" if value not in _OFF:  # the dots under a word, which Chinese uses as an underline
                 style = style._replace(underlined=True)
             case "vertAlign":
@@ -90,6 +103,8 @@ def _formatted(style: Style, properties: Element | None) -> Style:
     # PowerPoint says the same in attributes.
     if properties.get("u", "none") != "none":
         style = style._replace(underlined=True)
+    if properties.get("strike", "noStrike") != "noStrike":
+        style = style._replace(struck=True)
     if (baseline := properties.get("baseline", "0")).strip("0%"):
         style = style._replace(position="subscript" if baseline.startswith("-") else "superscript")
     return style
