@@ -124,6 +124,24 @@ def test_a_concurrent_change_or_delete_wins(attach, http, name, proxy, moment):
     assert folded_ids(http, name) == [["a"], ["c"]]
 
 
+@pytest.mark.parametrize("body", ["one", "changed"], ids=["the same again", "other contents"])
+def test_a_writer_that_reuses_a_version_for_other_contents_stops_esdup(attach, http, name, proxy, body):
+    def write(text):
+        http("PUT", f"/{name}/_doc/a?version=7&version_type=external_gte&refresh=true", {"body": text})
+
+    write("one")
+    proxy.fail(faults.before(lambda: write(body)), "_mget", after=1)
+    if body == "one":
+        assert attach().fingerprinted == 1
+        return
+    for _ in range(2):  # a restart is refused too
+        with pytest.raises(esdup.UsageError, match="new contents under its old version 7"):
+            attach()
+    assert http("GET", f"/{name}/_source/a") == {"body": "changed"}
+    http("DELETE", f"/{name}-esdup-progress")
+    assert attach().fingerprinted == 1
+
+
 def test_an_index_that_is_loaded_afresh_meanwhile_gets_no_old_document(attach, http, name, proxy):
     def reload_after_the_read(request, forward):
         reply = forward(request)

@@ -1,9 +1,11 @@
 """esdup's indexes inherit nothing from the user's templates, and their next index has esdup's mapping."""
 
 import json
+import math
 import secrets
 
 import pytest
+from support import faults
 from support.command import run
 from support.prose import Prose, verdicts
 from support.sources import hits, store
@@ -85,7 +87,7 @@ def test_a_name_with_no_way_round_is_refused(http, name, server_url, put_templat
 @pytest.mark.parametrize("has_neighbour", [True, False])
 def test_a_user_who_may_not_read_templates(http, proxy, put_template, has_neighbour):
     """An index of a like name gives the template away. With none, the new index is inspected."""
-    alias, proxy.index_privileges_only = f"esduptest{secrets.token_hex(5)}", True
+    alias, proxy.index_privileges_only = f"q{secrets.token_hex(6)}", True
     put_template({"aliases": {alias: {}}}, pattern=f"{alias}-*")
     try:
         if has_neighbour:
@@ -97,6 +99,39 @@ def test_a_user_who_may_not_read_templates(http, proxy, put_template, has_neighb
         assert_unharmed(http, alias, [f"{alias}-1"], 1)
     finally:
         http("DELETE", "/" + ",".join(http.indexes(f"*{alias}")))
+
+
+def test_a_role_that_sees_only_esdups_own_name_never_joins_an_alias_unseen(http, proxy, put_template):
+    alias, proxy.index_privileges_only = f"q{secrets.token_hex(6)}", True
+    put_template({"aliases": {alias: {}}}, pattern=f"{alias}-*")
+    proxy.fail(lambda *_: faults.Reply(200, {}), r"GET /[^/]*\*$", times=math.inf)
+    proxy.fail(faults.status(403), f" /(?!{alias}-dup)[^_]", times=math.inf)
+    with (
+        esdup.Index(f"{alias}-dup", url=proxy.url) as index,
+        pytest.raises(esdup.UsageError, match="neither the templates nor the indexes"),
+    ):
+        index.add([{"text": FIRST}])
+    assert not proxy.sent(f"PUT /{alias}")
+
+
+def test_a_document_that_an_inherited_alias_led_to_the_new_index_is_not_deleted(http, proxy, put_template):
+    def write_at_once(request, forward):
+        reply = forward(request)
+        http("PUT", f"/{alias}/_doc/first", {"body": FIRST})
+        return reply
+
+    alias, proxy.index_privileges_only = f"q{secrets.token_hex(6)}", True
+    put_template({"aliases": {alias: {}}}, pattern=f"{alias}-*")
+    proxy.fail(write_at_once, "PUT")
+    try:
+        with (
+            esdup.Index(f"{alias}-dup", url=proxy.url) as index,
+            pytest.raises(esdup.UsageError, match="has been written to it"),
+        ):
+            index.add([{"text": SECOND}])
+        assert http("GET", f"/{alias}/_source/first") == {"body": FIRST}
+    finally:
+        http("DELETE", f"/{alias}-dup")
 
 
 def test_a_rebuild_keeps_the_users_settings_and_mappings(http, name, server_url):

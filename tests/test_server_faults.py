@@ -7,7 +7,7 @@ import time
 
 import pytest
 from support import faults
-from support.entries import as_keys, created, entry, found, ids, numbered, put, stored
+from support.entries import SETTINGS, as_keys, created, entry, found, ids, numbered, put, stored
 
 from esdup.documents import raise_error
 from esdup.engines.base import Lookup, Scope
@@ -146,6 +146,29 @@ def test_a_request_that_the_server_applies_late_undoes_nothing(engine, proxy, la
     put(engine, entry("a", text="second")) if later == "write" else engine.delete(["a"])
     held[0]()
     assert [each.document.text for each in engine.get(["a"])] == (["second"] if later == "write" else [])
+
+
+def test_a_delete_is_remembered_for_longer_than_a_request_can_be_under_way(engine, http, name):
+    def remembered():
+        [index] = http("GET", f"/{name}/_settings").values()
+        return index["settings"]["index"].get("gc_deletes")
+
+    assert remembered() == "1h"
+    for present, rebuilt in (
+        (None, "1h"),
+        ("2h", "2h"),
+    ):  # as the last release made it, and the user's choice
+        http("PUT", f"/{name}/_settings", {"index.gc_deletes": present})
+        with engine.rebuild(SETTINGS):
+            pass
+        assert remembered() == rebuilt
+
+
+def test_a_server_that_refuses_that_setting_gets_an_index_without_it(server_engine, proxy):
+    reason = "Settings [index.gc_deletes] are not available when running in serverless mode"
+    proxy.fail(lambda *_: faults.error(400, "illegal_argument_exception", reason), "PUT")
+    assert stored(created(server_engine(proxy.url), entry("a"))) == ["a"]
+    assert [b"gc_deletes" in request.body for request in proxy.sent("PUT")] == [True, False]
 
 
 def test_a_machine_whose_clock_is_behind_still_writes(engine, monkeypatch):

@@ -8,15 +8,17 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import starmap
-from typing import Any
+from typing import Any, NoReturn
 
 import orjson
 
 from esdup.cluster.attachment import Attached, AttachOptions
 from esdup.cluster.hazards import check_writable, refusal
+from esdup.cluster.progress import Progress
 from esdup.cluster.source import PAGE_DOCUMENTS, Shard, address
 from esdup.cluster.splicing import spliced
 from esdup.cluster.targets import Change, Fingerprinted, Target
+from esdup.cluster.versions import VersionWatch
 from esdup.documents import OnError, batches
 from esdup.engines.base import Entry
 from esdup.engines.server import ServerEngine
@@ -49,6 +51,8 @@ class InPlace(Target):
         self, engine: ServerEngine, source: str, wanted: Mapping[str, Any], options: AttachOptions
     ) -> None:
         super().__init__(engine, source, options)
+        if self.saved and self.saved.hazard:
+            raise UsageError(refusal(source, self.saved.hazard))
         self.source.shards()
         check_writable(engine.connection, self.source.definitions)
         before = Settings.from_json(recorded_settings(self.source.definitions))
@@ -61,6 +65,7 @@ class InPlace(Target):
             "docvalue_fields": [{"field": "esdup.stamp"}, {"field": "esdup.group"}],
         }
         self._prepared: dict[str, Json] | None = None
+        self._versions = VersionWatch()
 
     def prepare(self, shards: Sequence[Shard]) -> None:
         definitions = self.source.definitions
@@ -107,7 +112,10 @@ class InPlace(Target):
         present = change.hit["_source"].get("esdup")
         if not _is_ours(present) or any(key.startswith("esdup.") for key in change.hit["_source"]):
             raise InputError("it has its own `esdup` field")
-        is_changed = (present or {}).get("attached") != self._made_from(change)
+        contents = self._made_from(change)
+        if self._versions.is_reused(change.shard, change.hit, contents):
+            self._refuse_reused_version(change.hit)
+        is_changed = (present or {}).get("attached") != contents
         if is_changed and self._is_read_only(change.shard.index):
             raise InputError("its index is read-only")
         return is_changed
@@ -168,6 +176,16 @@ class InPlace(Target):
             return [now.get("_seq_no") == keys[each][1] for each, now in zip(some, present, strict=True)]
 
         return remote.bulk(list(operations.values()), cancel, only_if=are_unchanged)
+
+    def _refuse_reused_version(self, hit: Json) -> NoReturn:
+        hazard = (
+            f"document {hit['_id']!r} was given new contents under its old version {hit['_version']}, with "
+            "`external_gte`, and esdup could undo such a write (once every change has a new version, "
+            f"delete {self.progress_index.name!r} to go on)"
+        )
+        progress = Progress(self.source.name, self.layout, self.duplicates, self.basis, hazard=hazard)
+        self.progress_index.save(progress, refresh=True)
+        raise UsageError(refusal(self.source.name, hazard))
 
     def _stamp(self, shard: Shard, hit: Json) -> str:
         """Any write but ours changes the version or drops the stamp, so a listing shows what is current."""

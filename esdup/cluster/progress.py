@@ -30,6 +30,8 @@ class Progress:
     """A digest of all that the fingerprints depend on. With another, the checkpoints say nothing."""
     checkpoints: dict[str, Checkpoint] = field(default_factory=dict)
     """By the key of each shard."""
+    hazard: str | None = None
+    """What a run found that makes writing in place unsafe, so that a restart does not go on writing."""
 
 
 class ProgressIndex:
@@ -37,7 +39,7 @@ class ProgressIndex:
 
     def __init__(self, connection: Connection, name: str) -> None:
         self._index = RemoteIndex(connection, f"{name}-esdup-progress")
-        self._is_kept = True
+        self.name, self._is_kept = self._index.name, True
 
     def load(self) -> dict[str, Progress]:
         """By the name of each source."""

@@ -1,6 +1,7 @@
 """Add the documents of a batch that duplicate no other. `add_if_new` and skipping both do it here."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from itertools import compress
 from typing import NamedTuple
 
@@ -12,15 +13,30 @@ from esdup.duplicates.judging import Judge
 from esdup.duplicates.stored import Stored, oldest_first
 from esdup.duplicates.stream import Found, Labelled, Stream
 from esdup.engines.base import Engine, Entry, Scope
+from esdup.engines.lost_turn import TurnLostError
 from esdup.errors import InputError
 from esdup.indexing.prepared import Prepared, Preparer
 from esdup.outcomes import Outcome
+
+_ATTEMPTS = 3
 
 
 class Admitted(NamedTuple):
     outcomes: list[Outcome]
     replaced: set[str]
     """The ids whose text was replaced or deleted."""
+
+
+@dataclass
+class _Attempts:
+    """What the attempts at one batch have done. There is more than one only if a turn is lost."""
+
+    new: set[str] = field(default_factory=set)
+    """The ids that were no updates. They are judged again even if an earlier attempt has written them."""
+    replaced: set[str] = field(default_factory=set)
+    errors: list[InputError] = field(default_factory=list)
+    refused: set[str] = field(default_factory=set)
+    """The engine's refusals in the last attempt, and the ids that they concern."""
 
 
 class Admitter:
@@ -55,11 +71,33 @@ class Admitter:
 
     def _admit(self, batch: Prepared) -> Admitted:
         """The documents' ids all differ."""
-        engine, entries = self._engine, batch.entries
-        before = {entry.document.id: entry for entry in engine.get([each.id for each in batch.documents])}
-        is_update = [self._is_update(each, before.get(each.id)) for each in batch.documents]
+        attempt = _Attempts()
+        for left in reversed(range(_ATTEMPTS)):
+            try:
+                outcomes = self._attempt(batch, attempt)
+                break
+            except TurnLostError:
+                if not left:
+                    raise
+                self._stop_remembering()
+        for error in attempt.errors:
+            self._on_error(error)
+        if orphans := [place for place, each in enumerate(outcomes) if each.duplicate_of in attempt.refused]:
+            for place, outcome in zip(orphans, self._admit(batch.pick(orphans)).outcomes, strict=True):
+                outcomes[place] = outcome
+        return Admitted(outcomes, attempt.replaced)
+
+    def _attempt(self, batch: Prepared, attempt: _Attempts) -> list[Outcome]:
+        """Take a turn, decide in it, and write."""
+        engine, documents, entries = self._engine, batch.documents, batch.entries
+        before = {entry.document.id: entry for entry in engine.get([each.id for each in documents])}
+        attempt.replaced |= {
+            d.id for d in documents if d.id in before and before[d.id].document.text != d.text
+        }
+        is_update = [d.id not in attempt.new and self._is_update(d, before.get(d.id)) for d in documents]
         updates = list(compress(entries, is_update))
         new = batch.pick([place for place, is_one in enumerate(is_update) if not is_one])
+        attempt.new.update(each.id for each in new.documents)
         asked = self._stored.as_asked(new.entries)
         with engine.exclusive([*asked, *updates, *before.values()]) as unseen:
             is_edited = any(each.document != before[each.document.id].document for each in updates)
@@ -68,36 +106,35 @@ class Admitter:
             if self.remembers:
                 found = self._sorted(new, [], {each.id for each in new.documents})
             else:
-                own = {each.id for each in batch.documents}
+                own = {each.id for each in documents}
                 hits = oldest_first([*self._stored.candidates(asked), *unseen])
                 others = [entry for entry in hits if entry.document.id not in own]
                 found = self._sorted(new, [entry.document for entry in (*others, *updates)], own)
             outcome_of = {each.id: _outcome(each, f) for each, f in zip(new.documents, found, strict=True)}
-            outcomes = [outcome_of.get(each.id) or Outcome(each.id) for each in batch.documents]
-            refused = self._write(list(compress(entries, (each.added for each in outcomes))))
-            if stale := [o.id for o in outcomes if o.id in before and o.duplicate_of not in (None, *refused)]:
+            outcomes = [outcome_of.get(each.id) or Outcome(each.id) for each in documents]
+            attempt.errors, attempt.refused = self._write(
+                list(compress(entries, (o.added for o in outcomes)))
+            )
+            stale = [
+                o.id for o in outcomes if o.id in before and o.duplicate_of not in (None, *attempt.refused)
+            ]
+            if stale:
                 engine.delete(stale)
         if self.remembers:
             self._own_count += sum(each.added and each.id not in before for each in outcomes) - len(stale)
             self._stream.remember()
-        if orphans := [place for place, each in enumerate(outcomes) if each.duplicate_of in refused]:
-            for place, outcome in zip(orphans, self._admit(batch.pick(orphans)).outcomes, strict=True):
-                outcomes[place] = outcome
-        replaced = {d.id for d in batch.documents if d.id in before and before[d.id].document.text != d.text}
-        return Admitted(outcomes, replaced)
+        return outcomes
 
-    def _write(self, entries: list[Entry]) -> set[str]:
-        """Gives the ids of those that the engine refused."""
+    def _write(self, entries: list[Entry]) -> tuple[list[InputError], set[str]]:
+        """Gives the engine's refusals, and the ids of the entries that it refused."""
         errors: list[InputError] = []
         if entries:
             self._engine.admit_all(entries, errors.append)
         if not errors:
-            return set()
+            return [], set()
         self._stop_remembering()
-        for error in errors:
-            self._on_error(error)
         texts = self._stored_texts(entry.document.id for entry in entries)
-        return {each.document.id for each in entries if texts.get(each.document.id) != each.document.text}
+        return errors, {e.document.id for e in entries if texts.get(e.document.id) != e.document.text}
 
     def _stored_texts(self, ids: Iterable[str]) -> dict[str, str]:
         entries = self._engine.get(names) if (names := list(ids)) else []

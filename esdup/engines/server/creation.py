@@ -19,6 +19,12 @@ Json = dict[str, Any]
 
 DETOUR_PREFIX = "esdup--"
 
+_LIKE_NAME = 3
+"""A template's pattern is taken to begin with at least this many characters of the names that it is for."""
+
+_OPTIONAL_SETTINGS = ("index.gc_deletes",)
+"""Serverless refuses these, and the index is then created without them."""
+
 _UNWANTED_SETTINGS = re.compile(
     r"index\.(\w+_pipeline|lifecycle\.|\w+\.index_state_management\.|mode$|blocks\.|sort\."
     r"|mapping\.source\.|derived_source\.|disable_sequence_numbers|max_result_window|max_terms_count)"
@@ -60,7 +66,7 @@ def create_index(connection: Connection, name: str, definition: Json, *, needs_n
     if second:
         raise UsageError(
             f"cannot create the index {name!r} safely: {objection}. Nor can {detour!r} stand in for it: "
-            f"{second}. Choose a name that no template matches, such as one that starts with esdup-"
+            f"{second}. Choose a name that starts with esdup-, and that no template matches"
         )
     return name if needs_name else detour
 
@@ -93,8 +99,15 @@ def _suspicion(connection: Connection, name: str) -> str | None:
     stem = re.split(r"(?<=.)[-_.]", name)[0]
     if stem.lower() == "esdup":
         return None
-    paths = "*.settings.index.uuid,*.mappings._meta"
-    for other, found in connection.request("GET", f"/{quote(stem, safe='')}*", filter_path=paths).items():
+    try:
+        # A wildcard passes over the indexes that a role may not see, but a name is refused.
+        _definitions(connection, f"{stem}{name[len(stem) : len(stem) + 1]}any-other-index")
+    except ServerError as error:
+        if error.status != 403:
+            raise
+        return f"you may read neither the templates nor the indexes named {stem}*, whose alias it might join"
+    paths, start = "*.settings.index.uuid,*.mappings._meta", quote(stem[:_LIKE_NAME], safe="")
+    for other, found in connection.request("GET", f"/{start}*", filter_path=paths).items():
         meta = found.get("mappings", {}).get("_meta", {})
         is_esdups = any(key.startswith("esdup") for key in meta) and "layout" not in meta.get("esdup", {})
         if not is_esdups and connection.request("GET", f"/{quote(other, safe='')}/_alias")[other]["aliases"]:
@@ -108,6 +121,10 @@ def _create(connection: Connection, name: str, definition: Json, *, inspect: boo
     try:
         connection.request("PUT", path, definition)
     except ServerError as error:
+        settings = definition.get("settings", {})
+        required = {key: value for key, value in settings.items() if key not in _OPTIONAL_SETTINGS}
+        if error.status == 400 and required != settings and any(key in str(error) for key in settings):
+            return _create(connection, name, definition | {"settings": required}, inspect=inspect)
         if "invalid_index_name_exception" in error.kinds and "exists as alias" not in str(error):
             raise UsageError(str(error)) from None
         if "data streams only" in str(error):
@@ -117,9 +134,21 @@ def _create(connection: Connection, name: str, definition: Json, *, inspect: boo
         raise
     for found in _definitions(connection, name).values() if inspect else ():
         for gift in _inherited(found, definition):
-            connection.request("DELETE", path)
+            _delete_if_unused(connection, name, gift)
             return f"a template gives it {gift}"
     return None
+
+
+def _delete_if_unused(connection: Connection, name: str, gift: str) -> None:
+    """An alias that the new index has inherited may have led someone's first document to it."""
+    path = "/" + quote(name, safe="")
+    connection.request("POST", f"{path}/_refresh")
+    if connection.request("GET", f"{path}/_count")["count"]:
+        raise UsageError(
+            f"a template gave the new index {name!r} {gift}, and a document has been written to it already; "
+            "move that document, delete the index, and choose a name that starts with esdup-"
+        )
+    connection.request("DELETE", path)
 
 
 def _inherited(given: Json, asked: Json) -> Iterator[str]:

@@ -15,7 +15,7 @@ from esdup.engines.server import queries, rebuild
 from esdup.engines.server.connection import Connection
 from esdup.engines.server.layouts import NATIVE, Layout, UserLayout
 from esdup.engines.server.mapping import agreed_settings, index_mapping, is_native
-from esdup.engines.server.ordering import DELETE, operation, write_in_order
+from esdup.engines.server.ordering import DELETE, REMEMBERED_DELETES, operation, write_in_order
 from esdup.engines.server.pipeline import Pipeline, refused
 from esdup.engines.server.remote import MAPPING_SECONDS, Json, RemoteIndex, hits_of, json_lines
 from esdup.engines.server.scroll import scroll
@@ -35,9 +35,9 @@ class ServerEngine:
         self._index = RemoteIndex(connection, name)
         self.name = name
         self.connection, self.location = connection, connection.location
-        self._claims: RemoteIndex | None = None
+        self._turns: Turns | None = None
         self._has_unrefreshed = False
-        self._refreshing = threading.RLock()
+        self._refreshing, self._making_turns = threading.RLock(), threading.Lock()
         self._copies_checked = -math.inf, False
         self._agreed: tuple[dict[str, Json], Json] | None = None
 
@@ -66,8 +66,9 @@ class ServerEngine:
         return self.name
 
     def create(self, settings: Mapping[str, Any]) -> None:
-        self._index.create({"mappings": index_mapping(settings)})
-        self._claims = None
+        self._index.create({"settings": REMEMBERED_DELETES, "mappings": index_mapping(settings)})
+        if self._turns:
+            self._turns.side.forget()
 
     def write(self, batches: Iterable[Sequence[Entry]], on_error: OnError) -> None:
         self._index.forget()
@@ -104,12 +105,11 @@ class ServerEngine:
             self._merge_after_load(written["documents"], written["size"])
 
     def exclusive(self, entries: Sequence[Entry] = ()) -> AbstractContextManager[Sequence[Entry]]:
-        return (
-            Turns(self._index, self._claims_index()).take(entries, self.get) if entries else nullcontext(())
-        )
+        return self._current_turns().take(entries, self.get) if entries else nullcontext(())
 
     def admit_all(self, entries: Sequence[Entry], on_error: OnError) -> None:
         sources = self._sources(entries)
+        self._check_turn()
         try:
             outcomes = self._sender(self._own_index("add to"))(sources, threading.Event())
         finally:
@@ -157,6 +157,7 @@ class ServerEngine:
 
     def delete(self, ids: Iterable[str]) -> int:
         layout = self._layout()
+        self._check_turn()
 
         def stored_ids() -> Iterator[str]:
             for some in batches(ids, lambda _: 1, IDS_PER_REQUEST):
@@ -203,6 +204,8 @@ class ServerEngine:
 
     def close(self) -> None:
         try:
+            if self._turns:
+                self._turns.wind_up()
             with suppress(IndexMissingError):
                 self.refresh()
         finally:
@@ -274,13 +277,17 @@ class ServerEngine:
     def _scroll(self, query: Json, layout: Layout) -> Iterator[Json]:
         return scroll(self._index, {"query": query, "_source": layout.source_filter})
 
-    def _claims_index(self) -> RemoteIndex:
-        # Named after the index and not its alias, so that all who write to it share their claims.
+    def _current_turns(self) -> Turns:
+        # Named after the index and not its alias, so that all who write to it share one queue.
         name = f"{rebuild.first_name(self._own_index('add to'))}-esdup-claims"
-        claims = self._claims
-        if claims is None or claims.name != name:
-            claims = self._claims = RemoteIndex(self._index.connection, name)
-        return claims
+        with self._making_turns:
+            if self._turns is None or self._turns.side.name != name:
+                self._turns = Turns(self._index, RemoteIndex(self.connection, name))
+            return self._turns
+
+    def _check_turn(self) -> None:
+        if self._turns:
+            self._turns.check()
 
     def _refresh(self) -> None:
         with self._refreshing:

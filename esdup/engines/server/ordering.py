@@ -1,4 +1,4 @@
-"""Bulk writes to esdup's own index that a straggler cannot undo.
+"""Bulk writes to esdup's own index that a late request cannot undo.
 
 A request that timed out may still be carried out, after its retry and after later writes. So each write
 carries the time as an external version, and the server refuses one that is older than what it holds.
@@ -14,6 +14,12 @@ from esdup.engines.server.remote import Json, RemoteIndex, json_lines
 DELETE = b""
 """In place of a source line, deletes the document."""
 
+REMEMBERED_DELETES = {"index.gc_deletes": "1h"}
+"""How long a server keeps the version of a deleted document, at about 150 bytes of heap each.
+
+The default is a minute, but TCP may go on trying to deliver a request for a quarter of an hour.
+"""
+
 _ROUNDS = 10
 
 
@@ -27,7 +33,7 @@ def write_in_order(
         targets = {name: {"version": at, "version_type": "external_gte"} for name, at in versions.items()}
         lines = [operation(name, sources[name], **target) for name, target in targets.items()]
         outcomes.update(zip(versions, index.bulk(lines, cancel, None, **params), strict=True))
-        # This request is no straggler, so a higher version comes from a machine whose clock is ahead.
+        # This request is not a late one, so a higher version comes from a machine whose clock is ahead.
         versions = {name: held + 1 for name in versions if (held := _held_version(outcomes[name]))}
         if not versions:
             break

@@ -8,6 +8,7 @@ from typing import Any
 
 from esdup.engines.server.creation import DETOUR_PREFIX, create_index
 from esdup.engines.server.mapping import RETIRED_FIELDS, index_mapping
+from esdup.engines.server.ordering import REMEMBERED_DELETES
 from esdup.engines.server.remote import Json, RemoteIndex
 from esdup.errors import EngineError, EsdupError, IndexMissingError
 
@@ -52,7 +53,7 @@ def replacement(old: RemoteIndex, settings: Mapping[str, Any]) -> Iterator[Remot
     }
     late = {key: kept.pop(key) for key in list(kept) if _SET_WHEN_FULL.fullmatch(key)}
     before = _state(old)
-    definition = {"mappings": mapping} | ({"settings": kept} if kept else {})
+    definition = {"settings": REMEMBERED_DELETES | kept, "mappings": mapping}
     new = RemoteIndex(connection, create_index(connection, wanted, definition, needs_name=False))
     try:
         yield new
