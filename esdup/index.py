@@ -1,7 +1,7 @@
 """The entry class: one named index, on a server or embedded."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -20,7 +20,7 @@ from esdup.documents import (
     batches,
     checked_id,
     checked_text,
-    exported_tenant_field,
+    exported_settings,
 )
 from esdup.engines import ServerOptions, open_engine
 from esdup.engines.base import Scope
@@ -91,7 +91,7 @@ class Index:
         records = records_in(records)
         first = list(islice(records, 1))
         policy = adding.policy_in(options, adding.AddOptions.__optional_keys__)
-        preparer = self._preparer(policy, exported_tenant_field(first[0]) if first else None)
+        preparer = self._preparer(policy, exported_settings(first[0]) if first else None)
         return adding.add(self._engine, preparer, chain(first, records), options, self._processes)
 
     def add_if_new(self, record: Record, **options: Unpack["IfNewOptions"]) -> Outcome:
@@ -191,8 +191,15 @@ class Index:
 
     def export(self, *, filter: Filter | None = None) -> Iterator[dict[str, Any]]:
         """Every record, in no set order, as `add` takes it. Works whatever the index's format."""
-        entries, tenant_field = self._engine.scan(self._scope(filter)), self._stored().get("tenant_field")
-        return (entry.document.to_record(tenant_field=tenant_field) for entry in entries)
+        entries, settings = self._engine.scan(self._scope(filter)), Settings.from_json(self._stored())
+        return (
+            entry.document.to_record(
+                added=entry.fields.get("added"),
+                tenant_field=settings.tenant_field,
+                dictionary=settings.dictionary if number == 0 else "",
+            )
+            for number, entry in enumerate(entries)
+        )
 
     def delete(
         self,
@@ -296,13 +303,13 @@ class Index:
             raise UsageError("a cluster's workers can write only to a server; give --url")
         return partial(Index, **self._reopening), (self.name,)
 
-    def _preparer(self, policy: "Policy", exported_with: str | None = None) -> "Preparer":
-        """Creates the index if need be. Records that were `exported_with` a tenant field keep it."""
+    def _preparer(self, policy: "Policy", exported: Mapping[str, Any] | None = None) -> "Preparer":
+        """Creates the index if need be, with the settings that its first record was `exported` with."""
         from esdup.indexing.prepared import Preparer
 
-        if exported_with and "tenant_field" not in self._wanted and self._engine.settings() is None:
-            self._engine.create(Settings(**self._wanted, tenant_field=exported_with).to_json())
-        settings = self._settings(create=True)
+        if exported and self._engine.settings() is None:
+            self._engine.create(Settings(**{**exported, **self._wanted}).to_json())
+        settings, exported_with = self._settings(create=True), (exported or {}).get("tenant_field")
         if exported_with and "tenant_field" not in self._wanted and settings.tenant_field != exported_with:
             raise UsageError(
                 f"these records have their tenants in {exported_with!r}, and index {self.name!r} does not; "

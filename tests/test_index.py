@@ -224,7 +224,8 @@ def test_odd_records_come_back_whole(index, prose):
         {"id": "c/d?e", "title": "t", "text": "\U0001f600", "value": "one"},
     ]
     index.add(records)
-    assert sorted(index.export(), key=lambda record: record["id"]) == sorted(
+    exported = [{key: value for key, value in each.items() if key != "_esdup"} for each in index.export()]
+    assert sorted(exported, key=lambda record: record["id"]) == sorted(
         records, key=lambda record: record["id"]
     )
     [match] = index.query(f"\ud800{text}").matches
