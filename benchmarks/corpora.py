@@ -17,8 +17,8 @@ from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from harness import ESDUP, heading, records, row, timed, write_records
-from scale import recombined, reworded
 
 from esdup.text.markup import visible
 
@@ -27,6 +27,7 @@ _CHINESE = re.compile("[一-鿿]")
 _WORD = re.compile(r"\S*[A-Za-z0-9]\S*")
 _TOKEN = re.compile(r"[一-鿿]|[^\W_一-鿿]+")
 _SHARD_BYTES = 2**26
+_PHRASE = re.compile(r"[一-鿿][^A-Za-z]{0,4}|(?:[A-Za-z]+[^A-Za-z一-鿿]*){1,2}|[^A-Za-z一-鿿]+")
 
 
 def library(corpus, name, count=None):
@@ -91,6 +92,28 @@ def passages(options, folder):
         row(label, *(f(kinds[kind]) for kind in ("planted", "clean", "chance") for f in (len, sum)))
 
 
+def made_up(texts):
+    """Endless texts as long as these, each of phrases that are drawn at random from those of one language.
+
+    A text resembles others no more often in a large corpus than in a small one, so their costs compare.
+    """
+    import pyarrow
+
+    chance, pools = np.random.default_rng(0), []
+    for language in (True, False):
+        cut = [_PHRASE.findall(visible(text)) for text in texts if is_chinese(text) == language]
+        if cut:
+            phrases = pyarrow.array([phrase for some in cut for phrase in some], pyarrow.large_string())
+            pools.append((phrases, np.array(list(map(len, cut)))))
+    while True:
+        for phrases, lengths in pools:
+            ends = np.append(0, chance.choice(lengths, 1 + len(lengths) // 10).cumsum())
+            drawn = phrases.take(chance.integers(len(phrases), size=ends[-1]))
+            _, offsets, letters = drawn.buffers()
+            bounds = pyarrow.py_buffer(np.frombuffer(offsets, np.int64)[ends])
+            yield from pyarrow.LargeStringArray.from_buffers(len(ends) - 1, bounds, letters).to_pylist()
+
+
 def with_copies(texts, chance):
     """One record in ten is a copy: of a recent one, as it was or with a tag, or of one notice."""
     recent = []
@@ -118,10 +141,8 @@ def made_corpus(corpus, kind, size, folder):
     shards = folder / f"{kind}-{size}"
     if shards.exists():
         return shards
-    if kind == "articles":
-        texts = reworded([r["text"] for name in LIBRARY[:2] for r in library(corpus, name)])
-    else:
-        texts = recombined([record["text"] for record in library(corpus, "titles")])
+    names = LIBRARY[:2] if kind == "articles" else ["titles"]
+    texts = made_up([record["text"] for name in names for record in library(corpus, name)][::10])
     numbered = enumerate(islice(with_copies(texts, random.Random(0)), size))
     draft = shards.with_suffix(".draft")
     draft.mkdir(parents=True, exist_ok=True)

@@ -13,13 +13,13 @@ import numpy as np
 from esdup.documents import Document, Item
 from esdup.text.hashing import Places
 
-_IN_MEMORY = 2**22
+_IN_MEMORY, _BUFFER_BYTES = 2**22, 2**15
 _TOGETHER = 256
 
 
 class Spool(Generic[Item]):
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
+        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY, buffering=_BUFFER_BYTES)  # noqa: SIM115
         self._ends = array("q", [0])
         self._has_moved = False
         weakref.finalize(self, self._file.close)
@@ -63,13 +63,14 @@ class DocumentSpool:
 
     def __init__(self) -> None:
         self._rows: Spool[tuple[Any, ...]] = Spool()  # a document's fields pickle faster than it does
-        self.id_hashes = array("q")
+        self.ids: Spool[str] = Spool()
+        """Apart from the texts, so that they can be read quickly."""
 
     def add(self, documents: Sequence[Document]) -> Places:
         """Gives their numbers."""
         first = len(self)
         self._rows.extend(document.__reduce__()[1] for document in documents)
-        self.id_hashes.extend(hash(document.id) for document in documents)
+        self.ids.extend(document.id for document in documents)
         return np.arange(first, len(self))
 
     def __len__(self) -> int:

@@ -139,7 +139,8 @@ def test_workers_index_on_a_server(client, shards, name, server_url, tmp_path):
     done = run("index", shards, "--lean", "--cluster", client.scheduler.address, *where, cwd=tmp_path)
     assert f"indexed {len(RECORDS)} documents" in done.stderr
     with esdup.Index(name, url=server_url) as index:
-        assert {record["id"]: record for record in index.export()} == {each["id"]: each for each in RECORDS}
+        exported = [{key: each[key] for key in each.keys() - {"_esdup"}} for each in index.export()]
+        assert {each["id"]: each for each in exported} == {each["id"]: each for each in RECORDS}
         longest = max(RECORDS, key=lambda record: len(record["text"]))
         assert longest["id"] in [match.id for match in index.query(longest["text"]).matches]
 

@@ -129,7 +129,7 @@ def test_batches_and_workers_change_nothing(tmp_path, monkeypatch):
     records = numbered(texts)
     whole = by_dedupe(records)
     monkeypatch.setattr(pipelines, "_BATCH_CHARACTERS", 2000)
-    monkeypatch.setattr(grouping, "_ROWS_TOGETHER", 1)
+    monkeypatch.setattr(grouping, "ROWS_TOGETHER", 1)
     assert by_dedupe(records, processes=2) == whole and len(whole) > 60
     with esdup.Index(data=tmp_path, lean=True, processes=2) as index:
         skipped = index.add(records, skip_duplicates=True).skipped

@@ -10,14 +10,14 @@ from typing import Any, Unpack
 
 from esdup.corpus import repeats
 from esdup.corpus.against import TestSet, sampled_numbers
+from esdup.corpus.deciding import Deciding
 from esdup.corpus.destinations import Output
 from esdup.corpus.members import CorpusMembers
-from esdup.corpus.outputs import Writer
+from esdup.corpus.outputs import OutputWriter
+from esdup.corpus.partitions import PartitionedGrouping
 from esdup.corpus.repeats import RepeatedParagraph
-from esdup.corpus.runners import OnProgress, Stages, open_stages
-from esdup.corpus.settling import Settling
+from esdup.corpus.runners import Job, OnProgress, open_job
 from esdup.corpus.shards import Corpus, Inputs, Shard, store_shard, tenant_field_of
-from esdup.corpus.stages import PartitionedGrouping
 from esdup.corpus.storage import SplitList
 from esdup.documents import Document, OnError, TextField, raise_error
 from esdup.duplicates.collection import Members
@@ -60,6 +60,12 @@ class Cleaned:
     commonest: list[RepeatedParagraph] = field(default_factory=list)
     resumed: list[str] = field(default_factory=list)
     """The stages that an interrupted run had finished."""
+
+    def groups(self, min_size: int = 2) -> int:
+        """How many groups have at least this many records. A record with no duplicate is a group of one."""
+        if min_size <= 1:
+            return self.records - self.duplicates - self.leaked
+        return sum(count for size, count in self.group_sizes.items() if size >= min_size)
 
 
 def clean_corpus(
@@ -108,22 +114,22 @@ def clean_corpus(
     stamps = corpus_files.stamps(), test_files.stamps()
     identity = stamps, target, reading, policy, against_field, overlap, paragraphs, partitions
 
-    with open_stages(identity, os.fspath(work) if work else None, cluster, processes, on_progress) as stages:
-        shards = _read(stages, corpus_files, reading, target, paragraphs)
+    with open_job(identity, os.fspath(work) if work else None, cluster, processes, on_progress) as job:
+        shards = _read(job, corpus_files, reading, target, paragraphs)
         refused = corpus_files.report(shards, on_error)
         policy = replace(policy, tenant_field=tenant_field or tenant_field_of(shards))
-        records = SplitList(stages.folder, "records", [0, *accumulate(shard.count for shard in shards)])
+        records = SplitList(job.folder, "shards", [0, *accumulate(shard.count for shard in shards)])
         corpus = Corpus(records, partitions or _partitions_for(shards))
 
         templates = {}
         if test_files.named:
             readings = _test_readings(reading, against_field)
-            [templates] = stages.run(
+            [templates] = job.run(
                 "test-set", partial(_prepare_test_set, corpus, test_files, readings, policy, overlap), 1
             )
         grouping = PartitionedGrouping(corpus, policy, has_test_set=bool(test_files.named))
-        group_sizes = grouping.run(stages)
-        counts, commonest = _settle(stages, Settling(grouping, paragraphs))
+        group_sizes = grouping.run(job)
+        counts, commonest = _decide(job, Deciding(grouping, paragraphs))
 
         if target and refused:
             target = target.labelled("partial")
@@ -131,7 +137,7 @@ def clean_corpus(
         if target:
             if not corpus_files.has_pipe and corpus_files.stamps() != stamps[0]:
                 raise InputError("a shard changed while the job ran, so nothing is written")
-            writer = Writer(
+            writer = OutputWriter(
                 target,
                 corpus,
                 corpus_files.shards,
@@ -140,7 +146,7 @@ def clean_corpus(
                 grouping.has_test_set,
                 bool(counts["conflicts"]),
             )
-            writer.run(stages)
+            writer.run(job)
         if on_members:
             on_members(CorpusMembers(grouping))
         return Cleaned(
@@ -151,17 +157,17 @@ def clean_corpus(
             group_sizes,
             templates=templates,
             commonest=commonest,
-            resumed=stages.resumed,
+            resumed=job.resumed,
             **counts,
         )
 
 
 def _read(
-    stages: Stages, files: Inputs, reading: ReadOptions, target: Output | None, paragraphs: bool
+    job: Job, files: Inputs, reading: ReadOptions, target: Output | None, paragraphs: bool
 ) -> list[Shard]:
     with_rows = [bool(target and target.needs_rows_of(shard)) for shard in files.shards]
-    task = partial(store_shard, stages.folder, files.shards, reading, with_rows, rewrites_text=paragraphs)
-    return stages.run("read", task, len(files.shards))
+    task = partial(store_shard, job.folder, files.shards, reading, with_rows, rewrites_text=paragraphs)
+    return job.run("read", task, len(files.shards))
 
 
 def _partitions_for(shards: Sequence[Shard]) -> int:
@@ -185,7 +191,7 @@ def _prepare_test_set(
     documents = [document for shard in files.shards for document in _test_documents(shard, readings)]
     sample = corpus.documents_at(sampled_numbers(len(corpus))) if overlap else None
     test_set = TestSet(documents, policy, sample=sample)
-    corpus.folder.save("test-set", test_set)
+    corpus.folder.save("test set", test_set)
     return test_set.templates
 
 
@@ -200,10 +206,10 @@ def _test_documents(path: str, readings: Sequence[ReadOptions]) -> list[Document
     raise InputError(f"the test set cannot be read: {errors[-1]}".replace("--text-field", "--against-field"))
 
 
-def _settle(stages: Stages, settling: Settling) -> tuple[Counter[str], list[RepeatedParagraph]]:
-    corpus, commonest = settling.grouping.corpus, []
-    if settling.removes_paragraphs:
-        stages.run("paragraphs", settling.list_paragraphs, corpus.partitions)
-        counted = stages.run("repeats", partial(repeats.count_paragraphs, corpus), corpus.partitions)
+def _decide(job: Job, deciding: Deciding) -> tuple[Counter[str], list[RepeatedParagraph]]:
+    corpus, commonest = deciding.grouping.corpus, []
+    if deciding.removes_paragraphs:
+        job.run("paragraphs", deciding.list_paragraphs, corpus.partitions)
+        counted = job.run("repeats", partial(repeats.count_paragraphs, corpus), corpus.partitions)
         commonest = list(repeats.commonest(corpus, counted))
-    return sum(stages.run("settle", settling.settle, corpus.partitions), Counter()), commonest
+    return sum(job.run("decide", deciding.decide, corpus.partitions), Counter()), commonest

@@ -87,12 +87,12 @@ class Output:
                         f"{shown_url(min(others))} would lie among the new shards; choose an empty folder"
                     )
 
-    def remove_drafts(self) -> None:
+    def remove_unfinished(self) -> None:
         """A killed worker leaves its unfinished file in a hidden folder, which some readers would find."""
         if self.shard_names is not None and not is_url(self.path):
             for place in (self, self.labelled("dropped")):
-                for draft in list(Path(place.path).rglob(".esdup-????????")):
-                    shutil.rmtree(draft, ignore_errors=True)
+                for temporary in list(Path(place.path).rglob(".esdup-????????")):
+                    shutil.rmtree(temporary, ignore_errors=True)
 
     def needs_rows_of(self, shard: str) -> bool:
         """Parquet goes to Parquet straight from the shard, and all else through the work folder."""

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from esdup.corpus.runners import OnProgress, open_stages
+from esdup.corpus.runners import OnProgress, open_job
 from esdup.corpus.shards import Inputs, Shard
 from esdup.documents import OnError, raise_error
 from esdup.errors import IndexMissingError, InputError, UsageError
@@ -52,11 +52,11 @@ def index_corpus(
         raise UsageError("a cluster's workers cannot read a pipe; save it to a file")
     opener = pickle.dumps(index)
     identity = files.stamps(), index.name, reading, adding
-    with open_stages(identity, os.fspath(work or "."), cluster, 0, on_progress) as stages:
+    with open_job(identity, os.fspath(work or "."), cluster, 0, on_progress) as job:
         if _is_empty(index):  # it may have been deleted since an interrupted run wrote to it
-            stages.start_over()
+            job.start_over()
         task = partial(_add_shard, opener, files.shards, reading, adding)
-        done = stages.run("index", task, len(files.shards))
+        done = job.run("index", task, len(files.shards))
         shards = [shard for shard, _ in done]
         return Indexed(
             sum(added.new for _, added in done),

@@ -1,16 +1,15 @@
 """A finished job's groups as `dedupe` gives them, for the reports that list every record or group."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from esdup.corpus.fates import PARAGRAPHS, Drop
-from esdup.corpus.stages import PartitionedGrouping
-from esdup.duplicates.choosing import CHOICE
+from esdup.corpus.partitions import PartitionedGrouping
+from esdup.documents import Document
 from esdup.duplicates.collection import Members
 from esdup.outcomes import Member
+from esdup.spool import Spool
 
 
 class CorpusMembers(Members):
@@ -21,13 +20,15 @@ class CorpusMembers(Members):
 
     def __init__(self, grouping: PartitionedGrouping) -> None:
         corpus = grouping.corpus
-        choices = [choice for partition in range(corpus.partitions) for choice in grouping.choices(partition)]
-        choices.sort(key=lambda choice: choice.row)
+        parts = [grouping.choices(partition) for partition in range(corpus.partitions)]
+        evidence = [each for _, some in parts for each in some]
+        ids: Spool[str] = Spool()
+        ids.extend(document.id for document in corpus)
         super().__init__(
             corpus,
-            np.fromiter((hash(document.id) for document in corpus), np.int64, len(corpus)),
-            np.array([choice.row for choice in choices], CHOICE),
-            lambda row: choices[row].evidence,
+            ids,
+            np.concatenate([choices for choices, _ in parts]),
+            evidence.__getitem__,
             grouping.policy,
         )
         self._ruled_out = {
@@ -36,16 +37,8 @@ class CorpusMembers(Members):
             if isinstance(fate, Drop) and (fate.in_test_set or fate.relation == PARAGRAPHS)
         }
 
-    def __iter__(self) -> Iterator[Member]:
-        return map(self._settled, range(len(self)), super().__iter__())
-
-    def __getitem__(self, place: Any) -> Any:
-        found = super().__getitem__(place)
-        return found if isinstance(place, slice) else self._settled(range(len(self))[place], found)
-
-    def _settled(self, number: int, member: Member) -> Member:
-        return (
-            replace(member, keep=False, group=self._ruled_out[number])
-            if number in self._ruled_out
-            else member
-        )
+    def _member(self, number: int, document: Document) -> Member:
+        member = super()._member(number, document)
+        if number in self._ruled_out:
+            return replace(member, keep=False, group=self._ruled_out[number])
+        return member

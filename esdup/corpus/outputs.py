@@ -14,9 +14,9 @@ from typing import IO, Any
 from esdup.corpus import parquet_writing
 from esdup.corpus.destinations import STDOUT, TABLES, Output, is_parquet
 from esdup.corpus.fates import Drop, Remark
-from esdup.corpus.parquet_writing import Kept, Layout
-from esdup.corpus.runners import Stages
-from esdup.corpus.shards import Corpus, Shard, Stored, text_path
+from esdup.corpus.parquet_writing import Layout
+from esdup.corpus.runners import Job
+from esdup.corpus.shards import Corpus, Shard, text_path
 from esdup.corpus.storage import exists, publishing
 from esdup.extras import require
 from esdup.output.kept import CONFLICT_COLUMNS, DROPPED_COLUMNS, conflict_row, dropped_row
@@ -28,7 +28,7 @@ _TEST_COLUMNS = ("duplicate_in", "passage")
 
 
 @dataclass(frozen=True)
-class Writer:
+class OutputWriter:
     """The tasks that write one output."""
 
     output: Output
@@ -39,12 +39,12 @@ class Writer:
     has_test_set: bool
     has_conflicts: bool
 
-    def run(self, stages: Stages) -> None:
+    def run(self, job: Job) -> None:
         if self.output.path == STDOUT:
             self._write_kept(0)
         else:
-            stages.run_afresh("write", self._write_all, len(self.output.files))
-            self.output.remove_drafts()
+            job.run_afresh("write", self._write_all, len(self.output.files))
+            self.output.remove_unfinished()
 
     def _write_all(self, number: int) -> None:
         """Write the file with this place among the output's files, after its companions."""
@@ -67,8 +67,8 @@ class Writer:
         layout = parquet_writing.joined(list(map(self._layout, readable)))
         if layout.schema:
             batches = chain.from_iterable(self._batches(shard, layout.schema) for shard in readable)
-            with publishing(path) as draft:
-                parquet_writing.write_parquet(draft, layout, batches)
+            with publishing(path) as temporary:
+                parquet_writing.write_parquet(temporary, layout, batches)
         elif self.output.shard_names is None:
             write_rows(path, [], ["text"])
 
@@ -78,20 +78,15 @@ class Writer:
     def _numbers(self, shard: int) -> range:
         return range(*self.corpus.records.starts[shard : shard + 2])
 
-    def _kept(self, shard: int) -> Iterator[tuple[Stored, str | None]]:
-        numbers = self._numbers(shard)
-        pairs = zip(self.corpus.within(numbers), self.corpus.fates.within(numbers), strict=True)
-        return (
-            (stored, fate.new_text if fate else None) for stored, fate in pairs if not isinstance(fate, Drop)
-        )
-
     def _kept_rows(self, shard: int) -> Iterator[Mapping[str, Any]]:
-        for stored, text in self._kept(shard):
-            yield (
-                stored.row
-                if text is None
-                else _with_text(stored.row, self._text_path(list(stored.row)), text)
-            )
+        numbers = self._numbers(shard)
+        for (_, row, _), fate in zip(
+            self.corpus.within(numbers), self.corpus.fates.within(numbers), strict=True
+        ):
+            if isinstance(fate, Remark) and fate.new_text is not None:
+                yield _with_text(row, self._text_path(list(row)), fate.new_text)
+            elif not isinstance(fate, Drop):
+                yield row
 
     def _dropped_rows(self, shard: int) -> Iterator[dict[str, Any]]:
         numbers = self._numbers(shard)
@@ -124,7 +119,14 @@ class Writer:
         path = self.paths[shard]
         if not is_parquet(path):
             return parquet_writing.batches_of_rows(self._kept_rows(shard), schema)
-        kept = (Kept(stored.place, text) for stored, text in self._kept(shard))
+        numbers = self._numbers(shard)
+        places: Iterable[int] = range(len(numbers))
+        if self.shards[shard].refused:
+            places = (stored.place for stored in self.corpus.within(numbers))
+        fates = zip(places, self.corpus.fates.within(numbers), strict=True)
+        kept = (
+            (place, fate.new_text if fate else None) for place, fate in fates if not isinstance(fate, Drop)
+        )
         return parquet_writing.batches_of_file(path, kept, self._text_path, schema)
 
     def _text_path(self, columns: Sequence[str]) -> FieldPath:
@@ -136,18 +138,18 @@ def write_rows(path: str, rows: Rows, columns: Sequence[str]) -> None:
     if path == STDOUT:
         _write_json_lines(sys.stdout.buffer, rows)
         return
-    with publishing(path) as draft:
+    with publishing(path) as temporary:
         if is_parquet(path):
             arrow = require("pyarrow")
             types = {"record": arrow.int64(), "duplicate_of_record": arrow.int64(), "score": arrow.float64()}
             schema = arrow.schema((column, types.get(column, arrow.string())) for column in columns)
             parquet_writing.write_parquet(
-                draft, Layout(schema), parquet_writing.batches_of_rows(rows, schema)
+                temporary, Layout(schema), parquet_writing.batches_of_rows(rows, schema)
             )
-        elif draft.suffix.lower() in TABLES:
-            write_table(draft, rows, columns)
+        elif temporary.suffix.lower() in TABLES:
+            write_table(temporary, rows, columns)
         else:
-            with _open_to_write(draft) as file:
+            with _open_to_write(temporary) as file:
                 _write_json_lines(file, rows)
 
 

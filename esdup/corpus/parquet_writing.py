@@ -27,10 +27,8 @@ class Layout(NamedTuple):
     """Whether timestamps are stored in the old way, as Spark and Hive do."""
 
 
-class Kept(NamedTuple):
-    place: int
-    """The row's place in its file, from 0."""
-    new_text: str | None
+KeptRow = tuple[int, str | None]
+"""A row's place in its file, from 0, and its new text if it has one."""
 
 
 def layout_of_file(path: str) -> Layout:
@@ -67,30 +65,30 @@ def batches_of_rows(rows: Iterable[Mapping[str, Any]], schema: Any) -> Iterator[
 
 
 def batches_of_file(
-    path: str, kept: Iterable[Kept], text_path: Callable[[Sequence[str]], FieldPath], schema: Any
+    path: str, kept: Iterable[KeptRow], text_path: Callable[[Sequence[str]], FieldPath], schema: Any
 ) -> Iterator[Any]:
     """The kept rows, which never leave Arrow. `text_path` says where a new text goes, given the columns."""
     kept, start = iter(kept), 0
-    upcoming = next(kept, None)
-    if upcoming is None:
+    place, new_text = next(kept, (None, None))
+    if place is None:
         return
     with open_file(path) as file:
         for batch in record_batches(open_parquet(file)):
-            is_kept, new_texts = [False] * len(batch), []
-            while upcoming and upcoming.place < start + len(batch):
-                is_kept[upcoming.place - start] = True
-                new_texts.append(upcoming.new_text)
-                upcoming = next(kept, None)
-            start += len(batch)
+            is_kept, new_texts, end = [False] * len(batch), [], start + len(batch)
+            while place is not None and place < end:
+                is_kept[place - start] = True
+                new_texts.append(new_text)
+                place, new_text = next(kept, (None, None))
+            start = end
             batch = rows_where(batch, is_kept)
             if any(text is not None for text in new_texts):
                 name, *steps = text_path(batch.schema.names)
-                place = batch.schema.get_field_index(name)
+                column = batch.schema.get_field_index(name)
                 batch = batch.set_column(
-                    place, batch.field(place), _with_texts(batch[name], steps, new_texts)
+                    column, batch.field(column), _with_texts(batch[name], steps, new_texts)
                 )
             yield _conformed(batch, schema)
-            if upcoming is None:
+            if place is None:
                 return
 
 

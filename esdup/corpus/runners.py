@@ -1,5 +1,6 @@
 """Where a job's tasks run: in this machine's processes, or on the workers of a Dask cluster."""
 
+import gc
 import operator
 import pickle
 from collections.abc import Callable, Iterator, Sequence
@@ -16,17 +17,18 @@ from esdup.errors import EsdupError, InputError, UsageError
 from esdup.extras import require
 from esdup.pipelines import ahead
 
-Task = Callable[[int], Any]
-Runner = Callable[[Task, Sequence[int]], Iterator[tuple[int, Any]]]
+Work = Callable[[int], Any]
+Runner = Callable[[Work, Sequence[int]], Iterator[tuple[int, Any]]]
 """Calls a task with each number, and gives the numbers with their results, in any order."""
 
 OnProgress = Callable[[str, int, int], None]
 """Takes a stage's name, how many of its tasks are done, and their total."""
 
 _CONNECT_SECONDS = 10
+_OBJECTS_PER_COLLECTION = 50_000
 
 
-class Stages:
+class Job:
     """Runs one stage after another. A task's result is saved, so that no later run does that task again."""
 
     def __init__(self, folder: WorkFolder, runner: Runner, on_progress: OnProgress) -> None:
@@ -39,7 +41,7 @@ class Stages:
         self.folder.remove()
         self.folder.save("job", None)
 
-    def run(self, name: str, task: Task, count: int) -> list[Any]:
+    def run(self, name: str, task: Work, count: int) -> list[Any]:
         """The results of `task(0)` to `task(count - 1)`. They come to the client, so they must be small."""
         if self.folder.has(f"done/{name}"):
             self.resumed.append(name)
@@ -48,7 +50,7 @@ class Stages:
         self.folder.save(f"done/{name}", results)
         return results
 
-    def run_afresh(self, name: str, task: Task, count: int) -> list[Any]:
+    def run_afresh(self, name: str, task: Work, count: int) -> list[Any]:
         """For a stage whose work lies outside the work folder, where it may have been undone since."""
         results: dict[int, Any] = {}
         self._on_progress(name, 0, count)
@@ -60,15 +62,27 @@ class Stages:
         return [results[number] for number in range(count)]
 
 
-def _checked(folder: WorkFolder, version: str, task: Task, number: int) -> Any:
+def _checked(folder: WorkFolder, version: str, task: Work, number: int) -> Any:
     if version != esdup.__version__:
         raise EsdupError(f"a worker has esdup {esdup.__version__}, and the client {version}; they must agree")
     if not folder.has("job"):
         raise EsdupError("a worker cannot see the work folder; name one that all machines share with --work")
-    return task(number)
+    with _rare_collections():
+        return task(number)
 
 
-def _once(folder: WorkFolder, stage: str, task: Task, number: int) -> Any:
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """A task makes millions of objects and few cycles, which Python would search for all the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(max(usual[0], _OBJECTS_PER_COLLECTION))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+def _once(folder: WorkFolder, stage: str, task: Work, number: int) -> Any:
     marker = f"tasks/{stage}-{number}"
     if folder.has(marker):
         return folder.load(marker)
@@ -78,10 +92,10 @@ def _once(folder: WorkFolder, stage: str, task: Task, number: int) -> Any:
 
 
 @contextmanager
-def open_stages(
+def open_job(
     identity: object, work: str | None, cluster: Any, processes: int, on_progress: OnProgress
-) -> Iterator[Stages]:
-    """Stages in a folder of their own inside `work`, or with None, inside the system's temporary folder.
+) -> Iterator[Job]:
+    """A job in a folder of its own inside `work`, or with None, inside the system's temporary folder.
 
     The folder is named after the job's `identity`, and outlasts an interruption, so the same job resumes.
     """
@@ -92,7 +106,7 @@ def open_stages(
         folder = WorkFolder(f"{absolute(work).rstrip('/')}/.esdup-work-{name}")
         folder.save("job", None)
         try:
-            yield Stages(folder, runner, on_progress)
+            yield Job(folder, runner, on_progress)
         except (InputError, UsageError):  # the same job would only fail again
             folder.remove()
             raise
@@ -122,7 +136,7 @@ def _connected(distributed: Any, address: Any) -> Any:
 
 
 def _on_cluster(
-    distributed: Any, client: Any, task: Task, numbers: Sequence[int]
+    distributed: Any, client: Any, task: Work, numbers: Sequence[int]
 ) -> Iterator[tuple[int, Any]]:
     """The scheduler gives a lost worker's tasks to the others. All that they made is in the work folder."""
     # A task names every shard. As a result of its own it travels only once to each worker, and as bytes it

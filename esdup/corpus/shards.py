@@ -1,7 +1,8 @@
 """Read a corpus's shards into the work folder, where any task can fetch a record by its number."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
@@ -95,7 +96,7 @@ class Inputs:
         return refused
 
 
-class Stored(NamedTuple):
+class ShardRecord(NamedTuple):
     """A record in the work folder. Its text is pickled once, though the document and the row hold it."""
 
     document: Document
@@ -117,14 +118,14 @@ def store_shard(
     shard = Shard()
 
     def items() -> Iterator[tuple[Any, ...]]:
-        """The fields of `Stored`, as a plain tuple is pickled several times as fast."""
+        """The fields of `ShardRecord`, as a plain tuple is pickled several times as fast."""
         for place, (document, row) in enumerate(shard.rows(paths[number], options)):
             if rewrites_text and document.text:
                 _check_rewritable(row, document.text, options)
             kept_row = row if with_rows[number] else {}
             yield document.id, document.text, document.title, document.meta, kept_row, place + shard.refused
 
-    folder.save_list(f"records/{number}", items())
+    folder.save_list(f"shards/{number}", items())
     return shard
 
 
@@ -174,7 +175,7 @@ class Corpus(Sequence[Document]):
 
     @property
     def fates(self) -> SplitList:
-        """Each record's `Fate`, once the job has settled them."""
+        """Each record's `Fate`, once the job has decided them."""
         return self.by_partition("fates")
 
     @property
@@ -184,11 +185,18 @@ class Corpus(Sequence[Document]):
     def numbers_in(self, partition: int) -> range:
         return range(len(self))[partition * self.partition_size :][: self.partition_size]
 
-    def within(self, numbers: range) -> Iterator[Stored]:
-        return (Stored(Document(*item[:4]), *item[4:]) for item in self.records.within(numbers))
+    def within(self, numbers: range) -> Iterator[ShardRecord]:
+        return (ShardRecord(Document(*item[:4]), *item[4:]) for item in self.records.within(numbers))
 
     def documents_at(self, numbers: Iterable[int]) -> Iterator[Document]:
-        return (Document(*item[:4]) for item in self.records.at(numbers))
+        with self.documents() as document_at:
+            yield from map(document_at, numbers)
+
+    @contextmanager
+    def documents(self) -> Iterator[Callable[[int], Document]]:
+        """Gives a function from a record's number to its document."""
+        with self.records.opened() as record_at:
+            yield lambda number: Document(*record_at(number)[:4])
 
     def by_partition(self, name: str) -> SplitList:
         """A list with a value for each record, of which each partition has written its own part."""

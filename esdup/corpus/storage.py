@@ -61,15 +61,15 @@ def publishing(path: str) -> Iterator[Path]:
     try:
         if not is_url(path):
             Path(path).parent.mkdir(parents=True, exist_ok=True)
-            with replacing(Path(path)) as draft:
-                yield draft
+            with replacing(Path(path)) as temporary:
+                yield temporary
             return
         with tempfile.TemporaryDirectory(prefix="esdup-") as folder:
-            draft = Path(folder, Path(shown_url(path)).name)
-            yield draft
+            temporary = Path(folder, Path(shown_url(path)).name)
+            yield temporary
             with located(path) as (filesystem, name):
                 filesystem.makedirs(name.rpartition("/")[0], exist_ok=True)
-                filesystem.put_file(str(draft), name)
+                filesystem.put_file(str(temporary), name)
     except OSError as error:
         raise EsdupError(f"cannot write {shown_url(path)}: {error.strerror or error}") from None
 
@@ -95,7 +95,7 @@ class WorkFolder:
     def save_list(self, name: str, values: Iterable[Any]) -> int:
         """Returns how many values there were."""
         offsets = array("q", [0])
-        with publishing(f"{self.root}/{name}") as draft, draft.open("wb") as file:
+        with publishing(f"{self.root}/{name}") as temporary, temporary.open("wb") as file:
             for value in values:
                 offsets.append(offsets[-1] + file.write(pickle.dumps(value, 5)))
             file.write(struct.pack(f"<{len(offsets)}q", *reversed(offsets)))
@@ -181,7 +181,7 @@ def split_by(keys: NDArray[np.integer], count: int, rows: NDArray[Any]) -> Itera
     shares = (keys % count).astype(np.min_scalar_type(count))  # NumPy sorts small integers in linear time
     order = shares.argsort(kind="stable")
     bounds = starts_of(np.bincount(shares, minlength=count))
-    return (rows[order[start:end]] for start, end in pairwise(bounds))
+    return (rows.take(order[start:end]) for start, end in pairwise(bounds))
 
 
 def _offsets(file: IO[bytes], places: range) -> Sequence[int]:

@@ -1,6 +1,6 @@
 """Sort records into groups of duplicates. Everything that drops, skips, groups or folds does it here.
 
-The work is a row of pure stages on NumPy tables. `grouping.py` runs them in one process:
+The work is a row of pure stages on NumPy tables. `stages.py` has their order, which in short is:
 
 1. `describing`: each record's exact digest and MinHash sketch. Of exact copies, only the first goes on.
 2. `candidates`: the pairs that are worth judging, from the records that share a band of their sketches.

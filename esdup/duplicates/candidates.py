@@ -76,7 +76,7 @@ HOLDERS = np.dtype(
 CROWD = 0
 
 
-class Candidates(NamedTuple):
+class CandidatePairs(NamedTuple):
     pairs: Table
     holders: Table
 
@@ -98,7 +98,7 @@ def all_bands(*, of_blanks: bool = False) -> range:
     return range((FIGURES if of_blanks else ENDING) + 1)
 
 
-def bucket(rows: Table, policy: Policy, *, of_blanks: bool = False) -> Candidates:
+def bucket(rows: Table, policy: Policy, *, of_blanks: bool = False) -> CandidatePairs:
     """Takes all the BAND_ROWs of some keys, in any order. The work is linear in their number."""
     rows = _in_buckets(rows)
     starts, counts = stretches(rows["key"])
@@ -123,13 +123,15 @@ def bucket(rows: Table, policy: Policy, *, of_blanks: bool = False) -> Candidate
     pairs = make_pairs(rows["number"][later], rows["number"][earlier], similarity)
     pairs["has_same_figures"] = has_same_figures
     pairs["waits"] = not of_blanks  # `shortlist` lets most of these go ahead
-    return Candidates(distinct(pairs[is_close]), best_holders(_holders(rows, starts, counts)))
+    return CandidatePairs(distinct(pairs.compress(is_close)), best_holders(_holders(rows, starts, counts)))
 
 
-def shortlist(pairs: Table, holders: Table, policy: Policy) -> Candidates:
+def shortlist(pairs: Table, holders: Table, policy: Policy) -> CandidatePairs:
     """Takes all that `bucket` gave for some records: pairs by `later`, and holders by `number`."""
+    if not (len(pairs) or len(holders)):
+        return CandidatePairs(pairs, holders)
     pairs, holders = distinct(pairs), best_holders(holders)
-    deep = holders[(holders["place"] == CROWD) & ~holders["is_paired"]]
+    deep = holders.compress((holders["place"] == CROWD) & ~holders["is_paired"])
     is_like_crowd = np.zeros(len(pairs), np.bool_)
     if len(deep):
         crowd = deep["number"].searchsorted(pairs["later"]).clip(max=len(deep) - 1)
@@ -147,10 +149,10 @@ def shortlist(pairs: Table, holders: Table, policy: Policy) -> Candidates:
         deep["number"].repeat(WITNESSES), deep["first"].ravel(), deep["jaccard"].repeat(WITNESSES)
     )
     with_heads["waits"] = True
-    pairs = np.concatenate([pairs[is_listed], with_heads])
+    pairs = np.concatenate([pairs.compress(is_listed), with_heads])
     # By a plain measure, records on one template are duplicates, so there is nothing to wait for.
     pairs["waits"] &= not policy.measure
-    return Candidates(pairs, holders)
+    return CandidatePairs(pairs, holders)
 
 
 def crowded(holders: Table) -> Table:
@@ -166,11 +168,12 @@ def make_pairs(later: Places, earlier: Places, similarity: NDArray[np.float32] |
 
 def best_holders(holders: Table) -> Table:
     """For each record and place, its largest bucket, in order of number. May be applied to any part first."""
+    if not len(holders):
+        return holders
+    holders = holders.compress(_is_largest(holders))
     ties = (-holders["jaccard"], holders["is_paired"], *holders["first"].T)
-    is_needed = _may_be_largest(holders)
-    holders, ties = holders[is_needed], tuple(each[is_needed] for each in ties)
-    holders = holders[np.lexsort((*ties, -holders["count"], holders["place"], holders["number"]))]
-    return holders[is_new(holders["number"]) | is_new(holders["place"])]
+    order = np.lexsort((*ties, holders["place"], holders["number"]))
+    return holders.take(order[is_new(holders["number"][order]) | is_new(holders["place"][order])])
 
 
 def _are_close_blanks(shared: Table, ours: Places, theirs: Places, has_same_figures: Table) -> Table:
@@ -184,8 +187,8 @@ def _are_close_blanks(shared: Table, ours: Places, theirs: Places, has_same_figu
     return np.asarray((has_same_figures | is_much) & (shared >= least))
 
 
-def _may_be_largest(holders: Table) -> NDArray[np.bool_]:
-    """Spares most rows the sort by many columns."""
+def _is_largest(holders: Table) -> NDArray[np.bool_]:
+    """Whether no row of the same record and place has a higher count."""
     _, owners = np.unique(holders["number"], return_inverse=True)
     slots = owners * (ENDING + 1) + holders["place"]
     largest = np.zeros(slots.max(initial=0) + 1, np.int64)
@@ -224,6 +227,6 @@ def _holders(rows: Table, starts: Places, counts: Places) -> Table:
 
 def distinct(pairs: Table) -> Table:
     """Each pair once, at its closest, in order of its later and its earlier record."""
-    pairs = pairs[pairs["later"] != pairs["earlier"]]
+    pairs = pairs.compress(pairs["later"] != pairs["earlier"])
     pairs = pairs.take(np.lexsort((-pairs["jaccard"], pairs["earlier"], pairs["later"])))
-    return np.asarray(pairs[is_new(pairs["later"]) | is_new(pairs["earlier"])])
+    return pairs.compress(is_new(pairs["later"]) | is_new(pairs["earlier"]))

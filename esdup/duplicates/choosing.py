@@ -1,5 +1,6 @@
 """The stage that keeps one record of each group. A record joins only a kept one, so chains never form."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -26,28 +27,39 @@ def choose(records: Table, firsts: Places, matches: Table, policy: Policy, *, fi
     """A CHOICE for each record that duplicates a kept one, in order of number.
 
     Takes RECORDs with their `first_copies`, and the matches among those first copies: all of them, or any
-    whole connected parts. Records that have no copy and no match may be left out. Those with a number below
+    whole connected parts. Records that have no copy and no match are best left out. Those with a number below
     `first_new` are kept already.
     """
-    related: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    for row, (later, earlier) in enumerate(matches[["later", "earlier"]].tolist()):
-        related[later].append((earlier, row))
-        related[earlier].append((later, row))  # with dates, a later copy of the earlier may join the later
-    is_copy = firsts != records["number"]
-    involved = np.isin(firsts, np.concatenate([firsts[is_copy], matches["later"], matches["earlier"]]))
-    order = involved.nonzero()[0]
-    order = order[records["number"][order].argsort()]
-    kept, choices = _Kept(policy.within), []
-    columns = (records["number"], firsts, records["date"], records["answer"])
-    for number, first, date, answer in zip(*(column[order].tolist() for column in columns), strict=True):
-        found = (
-            None if number < first_new else kept.find([(first, COPY), *related.get(first, ())], date, answer)
-        )
+    if not len(matches) and np.array_equal(firsts, records["number"]):
+        return np.zeros(0, CHOICE)
+    order = records["number"].argsort()
+    by_later = matches["later"].argsort(kind="stable")
+    laters, originals, rows = matches["later"][by_later], matches["earlier"][by_later].data, by_later.data
+    firsts = firsts[order]
+    columns = (
+        *(records[name][order] for name in ("number", "date", "answer")),
+        firsts,
+        laters.searchsorted(firsts),
+        laters.searchsorted(firsts, "right"),
+    )
+    # With dates, an exact copy of a match's earlier record may come last, and join the later one. Only
+    # later records that are kept are listed for it, since one text may have a million duplicates.
+    kept_laters: dict[int, dict[int, int]] = defaultdict(dict)
+    kept, choices = _KeptRecords(policy.within), array("q")
+    for number, date, answer, first, start, end in zip(*(column.data for column in columns), strict=True):
+        earlier = list(zip(originals[start:end], rows[start:end], strict=True))
+        later = kept_laters[first].items() if first in kept_laters else ()
+        found = None if number < first_new else kept.find([(first, COPY), *earlier, *later], date, answer)
         if found:
-            choices.append((number, *found))
+            choices.extend((number, *found))
         if not found or found[2]:
             kept.add(number, first, date, answer)
-    return np.array(choices, CHOICE)
+            for original, row in earlier:
+                kept_laters[original][first] = row
+    table = np.empty(len(choices) // len(CHOICE), CHOICE)
+    for place, name in enumerate(("number", "original", "match", "is_conflict")):
+        table[name] = np.asarray(choices)[place :: len(CHOICE)]
+    return table
 
 
 def last_round(
@@ -58,12 +70,9 @@ def last_round(
     Two records that match a third have not always been compared. Yet the third may be dropped, or have
     another date or answer key. So this chooses as if all that are linked were duplicates, and asks for proof.
     """
-    roots: dict[int, int] = {}
-    for later, earlier in np.sort(matches[["later", "earlier"]]).tolist():
-        roots.setdefault(later, roots.get(earlier, earlier))
     is_linked = np.isin(firsts, np.concatenate([matches["later"], matches["earlier"]]))
-    records, firsts = records[is_linked], firsts[is_linked]
-    linked = np.array([roots.get(first, first) for first in firsts.tolist()], np.int64)
+    records, firsts = records.compress(is_linked), firsts[is_linked]
+    linked = _roots(firsts, matches)
     hoped = choose(records, linked, np.zeros(0, MATCH), policy, first_new=first_new)
     order = records["number"].argsort()
     ours, theirs = (
@@ -73,7 +82,17 @@ def last_round(
     return unmatched(make_pairs(np.maximum(ours, theirs), np.minimum(ours, theirs))[ours != theirs], matches)
 
 
-class _Kept:
+def _roots(numbers: Places, matches: Table) -> Places:
+    """Where each record ends up by going on to its earliest match, then to that one's, and so on."""
+    known = np.unique(np.concatenate([numbers, matches["later"], matches["earlier"]]))
+    roots = np.arange(len(known))
+    np.minimum.at(roots, known.searchsorted(matches["later"]), known.searchsorted(matches["earlier"]))
+    while not np.array_equal(roots, further := roots[roots]):
+        roots = further
+    return known[roots[known.searchsorted(numbers)]]
+
+
+class _KeptRecords:
     """The kept records, by their first copy, their period of time and their answer key.
 
     A period is as long as `within`, so it holds few kept copies of one text, and only its neighbours matter.

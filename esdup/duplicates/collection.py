@@ -60,7 +60,7 @@ def dedupe(records: Records, **options: Unpack[DedupeOptions]) -> "Members":
         on_progress=on_progress,
     )
     grouping.run(described)
-    return Members(spool, spool.id_hashes, grouping.choices, grouping.evidence, policy)
+    return Members(spool, spool.ids, grouping.choices, grouping.evidence, policy)
 
 
 class Members(Sequence[Member]):
@@ -69,13 +69,13 @@ class Members(Sequence[Member]):
     def __init__(
         self,
         documents: Sequence[Document] | DocumentSpool,
-        id_hashes: Sequence[int] | Places,
+        ids: Iterable[str],
         choices: Table,
         evidence: Callable[[int], Evidence],
         policy: Policy,
     ) -> None:
-        """`documents` and `id_hashes` go by position, and `evidence` takes a row of `choices`."""
-        self._documents, self._evidence = documents, evidence
+        """`documents` and `ids` are in input order. `evidence` takes a row of `choices`."""
+        self._documents, self._ids, self._evidence = documents, ids, evidence
         ours, theirs = (positions_of(choices[name], policy) for name in ("number", "original"))
         self._choices = np.full(len(documents), -1)
         self._choices[ours] = np.arange(len(choices))
@@ -83,7 +83,7 @@ class Members(Sequence[Member]):
         self._leaders = np.arange(len(documents))
         self._leaders[ours[is_dropped]] = theirs[is_dropped]
         self._sizes = np.bincount(self._leaders, minlength=len(documents))
-        kept, id_hashes = self._sizes.nonzero()[0], np.asarray(id_hashes)
+        kept, id_hashes = self._sizes.nonzero()[0], np.fromiter(map(hash, ids), np.int64, len(documents))
         kept = kept[id_hashes[kept].argsort(kind="stable")]
         self._namesakes = set(kept[~is_new(id_hashes[kept])].tolist())
         self.dropped = int(is_dropped.sum())
@@ -100,6 +100,10 @@ class Members(Sequence[Member]):
     def kept_for(self, number: int) -> int:
         """The number of the member that this one's group keeps."""
         return int(self._leaders[number])
+
+    def json_rows(self) -> Iterator[dict[str, Any]]:
+        """Each member's `to_json`. This is quicker than iterating, since it need not read every text."""
+        return (self._member(number, Document(id, "")).to_json() for number, id in enumerate(self._ids))
 
     def __len__(self) -> int:
         return len(self._leaders)
@@ -133,6 +137,6 @@ def in_order_of_id(documents: Iterable[Document]) -> Iterator[Document]:
     spool: Spool[Document] = Spool()
     ids = []
     for document in documents:
-        spool.extend([document])
+        spool.append(document)
         ids.append(document.id)
     return map(spool.__getitem__, sorted(range(len(ids)), key=ids.__getitem__))

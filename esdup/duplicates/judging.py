@@ -22,7 +22,7 @@ from esdup.matching.findings import Verdict
 from esdup.matching.query import Query
 from esdup.matching.verdict import judge_duplicate
 from esdup.results import Relation, Span
-from esdup.text.hashing import Places
+from esdup.text.hashing import Places, is_new
 from esdup.text.normalise import Text, normalise
 from esdup.text.words import vocabulary
 
@@ -32,7 +32,7 @@ PROVEN_COPIES = 2
 """Pairs that wait are judged once their earlier record has this many copies."""
 
 
-class Judged(NamedTuple):
+class JudgedPairs(NamedTuple):
     matches: Table
     """A MATCH for each pair of duplicates."""
     differences: list[Sequence[Difference]]
@@ -58,10 +58,10 @@ def second_round(pairs: Table, matches: Table) -> Table:
 
 def unmatched(pairs: Table, matches: Table) -> Table:
     """The pairs that are not among the matches, each once and in order."""
-    pairs, known = distinct(pairs), matches[np.isin(matches["later"], pairs["later"])]
-    found = set(zip(known["later"].tolist(), known["earlier"].tolist(), strict=True))
-    wanted = zip(pairs["later"].tolist(), pairs["earlier"].tolist(), strict=True)
-    return pairs[np.fromiter((pair not in found for pair in wanted), np.bool_, len(pairs))]
+    later, earlier = (np.concatenate([matches[name], pairs[name]]) for name in ("later", "earlier"))
+    order = np.lexsort((earlier, later))  # it is stable, so a match comes before the same pair
+    rows = order[is_new(later[order]) | is_new(earlier[order])] - len(matches)
+    return pairs.take(rows[rows >= 0])
 
 
 def numbers_in(pairs: Table) -> Places:
@@ -81,7 +81,7 @@ def judge(
     policy: Policy,
     *,
     until_first: bool = False,
-) -> Judged:
+) -> JudgedPairs:
     """Takes pairs in order. With `until_first`, it needs all of a record's, and stops at its first match."""
     judging, rows = Judge(documents, holders, policy, numbers_in(pairs).tolist()), []
     differences: list[Sequence[Difference]] = []
@@ -91,7 +91,7 @@ def judge(
             rows.append((later, earlier, verdict.score, verdict.relation is Relation.EXACT))
             differences.append(verdict.differences)
             matched = later if until_first else None
-    return Judged(np.array(rows, MATCH), differences)
+    return JudgedPairs(np.array(rows, MATCH), differences)
 
 
 class Judge:

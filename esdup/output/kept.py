@@ -1,12 +1,13 @@
 """The files that `dedupe --output` writes: the kept records, and what each dropped one duplicated."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from esdup.documents import Document
-from esdup.output.tables import check_table_path, write_table
+from esdup.output.tables import check_table_path, json_bytes, write_table
 from esdup.spool import Spool
 from esdup.writing import labelled, replacing
 
@@ -26,6 +27,8 @@ EXCERPT = 200
 _DIFFERENCES = 50
 """How many are listed for one record, so that they fit in a spreadsheet's cell."""
 
+_BUFFER_BYTES = 2**20
+
 
 class KeptFiles:
     """NAME.EXT, NAME.dropped.EXT, and where questions differ only in their answers, NAME.conflicts.EXT."""
@@ -33,13 +36,18 @@ class KeptFiles:
     def __init__(self, path: Path) -> None:
         check_table_path(path)
         self.paths = path, labelled(path, "dropped"), labelled(path, "conflicts")
-        self._rows: Spool[Row] = Spool()
+        self._is_json_lines = path.suffix.lower() == ".jsonl"
+        self._rows: Spool[Any] = Spool()
+        """For JSON Lines, each row's finished line, which spares decoding and encoding its text again."""
         self._columns: dict[str, None] = {}
 
     def remember(self, row: Row) -> None:
         """Take the next record as it stood in its file."""
-        self._rows.extend([row])
-        self._columns.update(dict.fromkeys(row))
+        if self._is_json_lines:
+            self._rows.append(json_bytes(dict(row)) + b"\n")
+        else:
+            self._rows.append(row)
+            self._columns.update(dict.fromkeys(row))
 
     def write(self, members: "Members", path: Path | None = None) -> None:
         """Write all the files or none, under another name if `path` gives one."""
@@ -47,28 +55,32 @@ class KeptFiles:
         if not self._rows:
             for member in members:
                 self.remember(member.document.to_record())
-        dropped: Spool[Row] = Spool()
-        conflicts: Spool[Row] = Spool()
-
-        def kept() -> Iterator[Row]:
-            for number, (row, member) in enumerate(zip(self._rows, members, strict=True)):
-                if member.conflict is not None:
-                    conflicts.extend([conflict_row(number, member.document, member.conflict)])
-                if member.keep:
-                    yield row
-                    continue
-                original = members.kept_for(number)
-                verdict = member.relation.value, member.score, member.differences
-                dropped.extend(
-                    [dropped_row(number, member.document, original, members[original].id, *verdict)]
-                )
-
-        with ExitStack() as drafts:
-            write_table(drafts.enter_context(replacing(path)), kept(), list(self._columns))
-            write_table(drafts.enter_context(replacing(labelled(path, "dropped"))), dropped, DROPPED_COLUMNS)
+        is_kept = [members.kept_for(number) == number for number in range(len(members))]
+        kept = compress(self._rows, is_kept)
+        dropped = (_dropped_member_row(members, number) for number, stays in enumerate(is_kept) if not stays)
+        conflicts = (
+            conflict_row(number, member.document, member.conflict or "")
+            for number, member in zip(
+                members.conflicts, map(members.__getitem__, members.conflicts), strict=True
+            )
+        )
+        with ExitStack() as stack:
+            temporary = stack.enter_context(replacing(path))
+            if self._is_json_lines:
+                with temporary.open("wb", _BUFFER_BYTES) as file:
+                    file.writelines(kept)
+            else:
+                write_table(temporary, kept, list(self._columns))
+            write_table(stack.enter_context(replacing(labelled(path, "dropped"))), dropped, DROPPED_COLUMNS)
             # An earlier run's conflicts must not pass for this one's.
-            if (conflicts_path := labelled(path, "conflicts")).exists() or conflicts:
-                write_table(drafts.enter_context(replacing(conflicts_path)), conflicts, CONFLICT_COLUMNS)
+            if (conflicts_path := labelled(path, "conflicts")).exists() or members.conflicts:
+                write_table(stack.enter_context(replacing(conflicts_path)), conflicts, CONFLICT_COLUMNS)
+
+
+def _dropped_member_row(members: "Members", number: int) -> dict[str, Any]:
+    member, original = members[number], members.kept_for(number)
+    verdict = member.relation.value, member.score, member.differences
+    return dropped_row(number, member.document, original, members[original].id, *verdict)
 
 
 def dropped_row(

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from esdup.corpus import repeats
 from esdup.corpus.fates import PARAGRAPHS, Drop, Fate, Remark
 from esdup.corpus.paragraphs import without_repeats
+from esdup.corpus.partitions import PartitionedGrouping
 from esdup.corpus.shards import Corpus
-from esdup.corpus.stages import PartitionedGrouping
 from esdup.duplicates.describing import positions_of
 
 
 @dataclass(frozen=True)
-class Settling:
+class Deciding:
     """The tasks that follow the grouping. Each takes a partition's number."""
 
     grouping: PartitionedGrouping
@@ -33,7 +33,7 @@ class Settling:
         )
         repeats.list_paragraphs(self._corpus, partition, texts)
 
-    def settle(self, partition: int) -> Counter[str]:
+    def decide(self, partition: int) -> Counter[str]:
         """Write the list of fates, and count them under the names of `Cleaned`'s fields."""
         grouped = self._grouped(partition)
         counts = Counter(
@@ -48,11 +48,13 @@ class Settling:
 
     def _grouped(self, partition: int) -> dict[int, Drop | Remark]:
         """By position, the fates that the test set and the groups decide."""
-        policy, choices = self.grouping.policy, self.grouping.choices(partition)
-        originals = sorted({positions_of(choice.row[1], policy) for choice in choices})
+        policy, (choices, evidence) = self.grouping.policy, self.grouping.choices(partition)
+        originals = sorted(set(positions_of(choices["original"], policy).tolist()))
         ids = dict(zip(originals, (each.id for each in self._corpus.documents_at(originals)), strict=True))
         fates: dict[int, Drop | Remark] = {**self.grouping.test_drops(partition)}
-        for (number, original, _, is_conflict), (relation, score, differences) in choices:
+        for (number, original, _, is_conflict), (relation, score, differences) in zip(
+            choices.tolist(), evidence, strict=True
+        ):
             original = positions_of(original, policy)
             fates[positions_of(number, policy)] = (
                 Remark(conflict=ids[original])
