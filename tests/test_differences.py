@@ -19,7 +19,7 @@ from support.articles import (
 import esdup
 from esdup.differences.comparison import Comparison
 from esdup.differences.identity import identity
-from esdup.differences.screening import plainly_differ
+from esdup.differences.prefilter import plainly_differ
 from esdup.matching.query import Query
 from esdup.matching.verdict import judge_duplicate
 from esdup.text.normalise import normalise

@@ -22,25 +22,23 @@ _STRESSED = re.compile(r"<(b|strong|i|em|mark)\b[^<>]*>(.{1,600}?)</\1>", re.I |
 _ASKS_ABOUT_STRESS = re.compile(
     "加点|加粗|粗体|斜体|着重|in bold|in italics|(?:bold|italic|highlighted)[a-z]* word"
 )
-_ANY = re.compile(r"<(?:img|a|u|s|del|ins)\b|underline|\]\(", re.I)
+_ATTACHING_TAG = re.compile(r"<(?i:(?:img|a|u|s|del|ins)\b|[^<>]*underline)")
 
 
-class _Attachment(NamedTuple):
+class _Marked(NamedTuple):
     value: str
     span: Span
 
 
 def has_attachments(raw: str) -> bool:
     """A quick test that every text with one passes."""
-    if "<" not in raw and "](" not in raw:
-        return False
-    return bool(_ANY.search(raw) or _ASKS_ABOUT_STRESS.search(raw))
+    if "](" in raw or _ATTACHING_TAG.search(raw):
+        return True
+    return bool(_STRESSED.search(raw) and _ASKS_ABOUT_STRESS.search(raw))
 
 
 def attachment_differences(ours: str, theirs: str, *, is_article: bool) -> Iterator[Difference]:
     """Of two raw texts. A copy may lack links and underlining, and a copy of an article may lack pictures."""
-    if not (has_attachments(ours) or has_attachments(theirs)):
-        return
     our_pictures, their_pictures = _pictures(ours), _pictures(theirs)
     our_addresses, their_addresses = (
         [each.value for each in some] for some in (our_pictures, their_pictures)
@@ -72,34 +70,34 @@ def without_tracking(link: str) -> str:
         return link
 
 
-def _unequal(ours: list[_Attachment], theirs: list[_Attachment], kind: Kind) -> Iterator[Difference]:
-    for one, other in zip_longest(ours, theirs, fillvalue=_Attachment("", (0, 0))):
+def _unequal(ours: list[_Marked], theirs: list[_Marked], kind: Kind) -> Iterator[Difference]:
+    for one, other in zip_longest(ours, theirs, fillvalue=_Marked("", (0, 0))):
         if one.value != other.value:
             yield Difference(one.value, other.value, kind, one.span, other.span)
 
 
-def _address(found: re.Match[str]) -> _Attachment:
+def _address(found: re.Match[str]) -> _Marked:
     address = found[1] or found[2] or found[3] or found[found.re.groups] or ""
-    return _Attachment(without_tracking(html.unescape(address)) if "?" in address else address, found.span())
+    return _Marked(without_tracking(html.unescape(address)) if "?" in address else address, found.span())
 
 
-def _pictures(raw: str) -> list[_Attachment]:
+def _pictures(raw: str) -> list[_Marked]:
     return list(map(_address, _PICTURE.finditer(raw)))
 
 
-def _links(raw: str) -> dict[str, list[_Attachment]]:
+def _links(raw: str) -> dict[str, list[_Marked]]:
     """The links, by the words that carry them."""
-    links: dict[str, list[_Attachment]] = {}
+    links: dict[str, list[_Marked]] = {}
     for found in _LINK.finditer(raw):
         if words := _letters(found["words"] or found["label"] or ""):
             links.setdefault(words, []).append(_address(found))
     return links
 
 
-def _marked(raw: str) -> list[_Attachment]:
+def _marked(raw: str) -> list[_Marked]:
     patterns = [_UNDERLINED, _STRESSED] if _ASKS_ABOUT_STRESS.search(raw) else [_UNDERLINED]
     found = (each for pattern in patterns for each in pattern.finditer(raw))
-    return [_Attachment(words, each.span(2)) for each in found if (words := _letters(each[2]))]
+    return [_Marked(words, each.span(2)) for each in found if (words := _letters(each[2]))]
 
 
 def _letters(raw: str) -> str:

@@ -1,21 +1,22 @@
 """The one list of differences between two texts, and whether it leaves them duplicates."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from esdup.differences import findings, frames, lists
-from esdup.differences.attachments import attachment_differences
+from esdup.differences import frames, patterns
+from esdup.differences.attachments import attachment_differences, has_attachments
+from esdup.differences.classifying import ClassifiedEdit, Classifier, Side, reconsidered
 from esdup.differences.difference import Difference, Kind
 from esdup.differences.edits import Edit, edits
-from esdup.differences.findings import Finding, Side
-from esdup.differences.genres import Genre, genre
+from esdup.differences.genres import SHORTEST_NEWS, Genre, genre
 from esdup.differences.options import Parts, paired_parts
-from esdup.differences.spelling import Spelling, formulae_in_common
-from esdup.differences.tokens import TOKEN
+from esdup.differences.spelling import Spelling, spellings
+from esdup.differences.tokenising import TOKEN
 from esdup.differences.widening import all_in_whole_words
 from esdup.lazy import lazy
 from esdup.results import Span
+from esdup.text.distances import lcs_length
 from esdup.text.normalise import Text
 
 _FREE_WORDS, _WEIGHT_PER_WORD, _MOST_WORDS = 2, 150, 80
@@ -33,6 +34,8 @@ _CLASSIFIED_QUICKLY = 12
 
 _FOOTER_LINES, _LONGEST_SIGNATURE = 3, 2000
 """How far from the end a notice or a signature is looked for, in lines and in characters."""
+
+_GRAVITY = {kind: place for place, kind in enumerate(Kind)}
 
 SpanPair = tuple[Sequence[Span], Sequence[Span]]
 """Spans of our stream and of theirs."""
@@ -56,70 +59,70 @@ class Comparison:
     def __init__(
         self, ours: Text, theirs: Text, *, common: SpanPair = ((), ()), ignored: SpanPair = ((), ())
     ) -> None:
-        self.texts, self._common, self._ignored = (ours, theirs), common, ignored
-        self._found: list[Finding] = []
+        self.texts, self.common, self.ignored = (ours, theirs), common, ignored
+
+    @lazy
+    def lcs_length(self) -> int:
+        """Of the letters and digits of the two texts."""
+        ours, theirs = (text.letters for text in self.texts)
+        return len(ours) if ours == theirs else lcs_length(ours, theirs)
+
+    @property
+    def lcs_ratio(self) -> float:
+        return 2 * self.lcs_length / (len(self.texts[0].letters) + len(self.texts[1].letters))
+
+    @property
+    def lcs_ratio_if_known(self) -> float | None:
+        """None if nothing has needed it yet, since it is slow for long texts."""
+        return self.lcs_ratio if "lcs_length" in vars(self) else None
 
     @lazy
     def is_duplicate(self) -> bool:
         """Whether every difference is harmless, or is wording within an article's allowance."""
-        if self._alignment.first_unlisted:
+        if self._alignment.first_unlisted or (any(self.ignored) and not self._shared):
             return False
-        has_allowance = self._genre is not Genre.SHORT
-        words = min(_MOST_WORDS, _FREE_WORDS + self._shared // _WEIGHT_PER_WORD) if has_allowance else 0
-        added = min(_MOST_ADDED, _ADDED_SHARE * self._shared) if has_allowance else 0
-        for found in self._findings():
-            words, added = words - found.changed_words, added - found.added_weight
-            if not (found.kind.is_harmless or (found.kind is Kind.WORDING and min(words, added) >= 0)):
-                return False
-        kinds = {found.kind for found in self._all_findings}
-        kinds.update(each.kind for each in self._attachments)
-        return not kinds & {Kind.FACT, Kind.OWN_TEXT} and (not any(self._ignored) or self._shared > 0)
+        # The answer is usually no, and an edit that replaces a figure is the likeliest to show it.
+        likeliest_first = sorted(self._alignment.edits, key=lambda edit: not edit.has_two_figures)
+        return (
+            self._are_allowed(part for edit in likeliest_first for part in self._classifier.parts_of(edit))
+            and self._are_allowed(self._classified)
+            and all(each.kind.is_harmless for each in self._attachments)
+        )
 
     @lazy
     def differences(self) -> list[Difference]:
         """In the order of our text, with those of pictures, links and underlining last."""
-        return self._listed(self._all_findings)
+        return self._listed((each.kind, each.edit) for each in self._classified)
 
     def quick_differences(self) -> list[Difference]:
         """The same, but where the edits are many, not classified. That would be most of a query's time."""
         if len(self._alignment.edits) <= _CLASSIFIED_QUICKLY:
             return self.differences
-        return self._listed(
-            [Finding(Kind.UNCLASSIFIED, edit) for edit in all_in_whole_words(self._alignment.edits)]
-        )
+        return self._listed((Kind.UNCLASSIFIED, edit) for edit in all_in_whole_words(self._alignment.edits))
 
-    def _listed(self, all_found: list[Finding]) -> list[Difference]:
-        listed = [
-            self._difference(found.kind, found.edit.ours.span, found.edit.theirs.span) for found in all_found
-        ]
-        listed += [self._difference(Kind.FORM, *spans) for spans in self._alignment.parts.reordered]
-        if self._alignment.first_unlisted:
-            rest = ((side.span[0], len(side.spelling.folded)) for side in self._alignment.first_unlisted)
-            spans = [each.raw_span(*span) for each, span in zip(self._spellings, rest, strict=True)]
-            listed.append(Difference("…", "…", Kind.FACT, *spans))
-        labels = [
-            TOKEN.findall(each.folded, 0, end)
-            for each, end in zip(self._spellings, self._alignment.starts, strict=True)
-        ]
-        if labels[0] != labels[1]:
-            listed.append(
-                self._difference(Kind.FRAME, (0, self._alignment.starts[0]), (0, self._alignment.starts[1]))
-            )
-        # Several edits in one formula are one difference, of the gravest kind among them.
-        kinds = list(Kind)
-        listed.sort(key=lambda each: (each.query_span, each.source_span, kinds.index(each.kind)))
-        return [*{(each.query_span, each.source_span): each for each in listed}.values(), *self._attachments]
-
-    @lazy
-    def _sides(self) -> tuple[Side, Side]:
-        left_alone = formulae_in_common(*self.texts)
-        spellings = (Spelling(text, left_alone) for text in self.texts)
-        ours, theirs = map(_side, spellings, self._common, self._ignored)
-        return ours, theirs
+    def _are_allowed(self, classified: Iterable[ClassifiedEdit]) -> bool:
+        """It stops at the first edit that is not."""
+        words = added = 0
+        for each in classified:
+            if each.kind.is_harmless:
+                continue
+            if each.kind is not Kind.WORDING or self._genre is Genre.SHORT:
+                return False
+            words, added = words + each.changed_words, added + each.added_weight
+            if words > min(_MOST_WORDS, _FREE_WORDS + self._shared // _WEIGHT_PER_WORD):
+                return False
+            if added > min(_MOST_ADDED, _ADDED_SHARE * self._shared):
+                return False
+        return True
 
     @lazy
     def _spellings(self) -> tuple[Spelling, Spelling]:
-        return self._sides[0].spelling, self._sides[1].spelling
+        return spellings(*self.texts)
+
+    @lazy
+    def _sides(self) -> tuple[Side, Side]:
+        ours, theirs = map(_side, self._spellings, self.common, self.ignored)
+        return ours, theirs
 
     @lazy
     def _alignment(self) -> _Alignment:
@@ -131,58 +134,80 @@ class Comparison:
         return _Alignment(starts, parts, list(islice(found, most)), next(found, None))
 
     @lazy
-    def _genre(self) -> Genre:
-        return Genre.SHORT if self._alignment.parts.has_options else genre(*self._spellings, self._shared)
-
-    @lazy
-    def _finding(self) -> Iterator[Finding]:
-        return findings.classified(self._alignment.edits, *self._sides, self._genre)
-
-    @lazy
     def _shared(self) -> int:
         """About the weight of what the texts have in common, less all that is no evidence of a copy."""
-        folded, theirs = (each.folded for each in self._spellings)
-        unshared = [edit.ours.span for edit in self._alignment.edits] + [
-            *self._sides[0].common,
-            *self._sides[0].ignored,
-        ]
-        if "\n" in folded:
-            if sign_off := lists.pattern("sign_offs").search(
-                folded, max(0, len(folded) - _LONGEST_SIGNATURE)
-            ):
-                unshared.append((sign_off.start(), len(folded)))
-            for line in folded.rstrip().rsplit("\n", _FOOTER_LINES)[1:]:
-                if line[-30:] in theirs and frames.is_notice(line):
-                    unshared.append((start := folded.rfind(line), start + len(line)))
-        size, place = 0, 0
+        ours, theirs = self._sides[0], self._spellings[1]
+        folded = ours.spelling.folded
+        unshared = [edit.ours.span for edit in self._alignment.edits]
+        unshared += [*ours.common, *ours.ignored, *_signature_and_notices(folded, theirs.folded)]
+        shared, place = [], 0
         for start, end in [*sorted(unshared), (len(folded), len(folded))]:
-            size += len(folded[place:start].encode().translate(None, b" \n,.;:?!\"'"))
+            shared.append(folded[place:start])
             place = max(place, end)
-        return size
+        return len("".join(shared).encode().translate(None, b" \n,.;:?!\"'"))
+
+    @lazy
+    def _genre(self) -> Genre:
+        if self._alignment.parts.has_options or 4 * len(self._spellings[0].folded) < SHORTEST_NEWS:
+            return Genre.SHORT
+        return genre(*self._spellings, self._shared)
+
+    @lazy
+    def _classifier(self) -> Classifier:
+        return Classifier(self._alignment.edits, *self._sides, self._genre)
+
+    @lazy
+    def _classified(self) -> list[ClassifiedEdit]:
+        return reconsidered(
+            [part for edit in self._alignment.edits for part in self._classifier.parts_of(edit)]
+        )
 
     @lazy
     def _attachments(self) -> list[Difference]:
-        ours, theirs = self.texts
-        is_article = self._genre is not Genre.SHORT
-        return list(attachment_differences(ours.article, theirs.article, is_article=is_article))
+        ours, theirs = (text.article for text in self.texts)
+        if not (has_attachments(ours) or has_attachments(theirs)):
+            return []
+        return list(attachment_differences(ours, theirs, is_article=self._genre is not Genre.SHORT))
 
-    @lazy
-    def _all_findings(self) -> list[Finding]:
-        return findings.reconsidered(list(self._findings()))
-
-    def _findings(self) -> Iterator[Finding]:
-        yield from self._found[:]
-        for found in self._finding:
-            self._found.append(found)
-            yield found
-
-    def _difference(self, kind: Kind, our_span: Span, their_span: Span) -> Difference:
+    def _listed(self, classified: Iterable[tuple[Kind, Edit]]) -> list[Difference]:
+        """The edits, with the differences that are no edits, in the offsets of the user's strings."""
         ours, theirs = self._spellings
-        our_span, their_span = ours.raw_span(*our_span), theirs.raw_span(*their_span)
-        return Difference(ours.quoted(our_span), theirs.quoted(their_span), kind, our_span, their_span)
+        starts, parts, _, first_unlisted = self._alignment
+        found = [(kind, edit.ours.span, edit.theirs.span) for kind, edit in classified]
+        found += [(Kind.FORM, *spans) for spans in parts.reordered]
+        if TOKEN.findall(ours.folded, 0, starts[0]) != TOKEN.findall(theirs.folded, 0, starts[1]):
+            found.append((Kind.FRAME, (0, starts[0]), (0, starts[1])))
+        # Several edits in one formula are one difference, of the gravest kind among them.
+        kinds: dict[tuple[Span, Span], Kind] = {}
+        for kind, our_span, their_span in found:
+            spans = ours.raw_span(*our_span), theirs.raw_span(*their_span)
+            if spans not in kinds or _GRAVITY[kind] > _GRAVITY[kinds[spans]]:
+                kinds[spans] = kind
+        listed = [
+            Difference(ours.quoted(our_span), theirs.quoted(their_span), kind, our_span, their_span)
+            for (our_span, their_span), kind in sorted(kinds.items())
+        ]
+        if first_unlisted:
+            rest = (
+                side.spelling.raw_span(side.span[0], len(side.spelling.folded)) for side in first_unlisted
+            )
+            listed.append(Difference("…", "…", Kind.FACT, *rest))
+        return listed + self._attachments
 
 
 def _side(spelling: Spelling, common: Sequence[Span], ignored: Sequence[Span]) -> Side:
-    return Side(
-        spelling, *([spelling.span_of_stream(*span) for span in spans] for spans in (common, ignored))
-    )
+    in_spelling = spelling.span_of_stream
+    return Side(spelling, [in_spelling(*span) for span in common], [in_spelling(*span) for span in ignored])
+
+
+def _signature_and_notices(ours: str, theirs: str) -> list[Span]:
+    """Where our folded text has a signature, and the notices in its last lines that theirs has too."""
+    if "\n" not in ours:
+        return []
+    sign_off = patterns.pattern("sign_offs", ours).search(ours, max(0, len(ours) - _LONGEST_SIGNATURE))
+    spans = [(sign_off.start(), len(ours))] if sign_off else []
+    for line in ours.rstrip().rsplit("\n", _FOOTER_LINES)[1:]:
+        if line[-30:] in theirs and frames.is_notice(line):
+            start = ours.rfind(line)
+            spans.append((start, start + len(line)))
+    return spans

@@ -1,6 +1,6 @@
 """One thing that differs between two texts, as users see it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 from typing import Any, Self
 
@@ -64,6 +64,9 @@ class ListedWhenRead(Sequence[Difference]):
 
     def __getitem__(self, place: Any) -> Any:
         return self._listed[place]
+
+    def __iter__(self) -> Iterator[Difference]:
+        return iter(self._listed)
 
     def __len__(self) -> int:
         return len(self._listed)

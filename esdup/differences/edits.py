@@ -9,7 +9,7 @@ from rapidfuzz.distance import LCSseq
 
 from esdup.differences.signs import capitals_matter
 from esdup.differences.spelling import Spelling
-from esdup.differences.tokens import Stretch, Tokens, weight
+from esdup.differences.tokenising import Stretch, Tokens, weight
 from esdup.results import Span
 
 _AT_ONCE = 8000
@@ -20,9 +20,10 @@ _CHANCE = 9
 
 # A mark inside a figure or a link ends no clause.
 _CLAUSE = re.compile(r"(?s)(?:[^,.?;]++|(?<![^\0-\x7f])[,.?;](?=[!-~]))*+[,.?;]*+")
+_DIGIT = re.compile(r"\d")
 
 Ranges = tuple[int, int, int, int]
-"""From and to in one sequence, and from and to in the other."""
+"""A range of our sequence and a range of theirs. The code calls them `a` to `b`, and `c` to `d`."""
 
 
 class Edit(NamedTuple):
@@ -34,7 +35,7 @@ class Edit(NamedTuple):
     @property
     def has_two_figures(self) -> bool:
         """Whether each side has a figure in digits."""
-        return all(any(key[-1].isdigit() for key in side.keys) for side in self)
+        return bool(_DIGIT.search(self.ours.joined) and _DIGIT.search(self.theirs.joined))
 
     def widened(self, left: int, right: int) -> "Edit":
         return Edit(self.ours.widened(left, right), self.theirs.widened(left, right))
@@ -60,26 +61,44 @@ def _clauses(spelling: Spelling, span: Span) -> tuple[list[str], list[int]]:
 
 def _token_edits(ours: Tokens, theirs: Tokens) -> Iterator[Edit]:
     found = _without_chance(_unequal(ours.keys, theirs.keys), ours.keys, theirs.keys)
-    found = [part for ranges in found for part in _trimmed(ranges, ours.keys, theirs.keys)]
+    has_capitals = ours.spelling.has_capitals or theirs.spelling.has_capitals
+    next_starts = [*(ranges[0] for ranges in found[1:]), len(ours.keys)]
     done_ours = done_theirs = 0
-    for number, ranges in enumerate([*found, None]):
-        a, b, c, d = ranges or (len(ours.keys),) * 2 + (len(theirs.keys),) * 2
-        if ranges and (a == b or c == d):
-            room = (found[number + 1][0] if number + 1 < len(found) else len(ours.keys)) - b
-            shift = _best_shift(*((ours, a, b) if a < b else (theirs, c, d)), a - done_ours, room)
+    for (a, b, c, d), next_start in zip(found, next_starts, strict=False):
+        if a == b or c == d:
+            added = (ours, a, b) if a < b else (theirs, c, d)
+            shift = _best_shift(*added, a - done_ours, next_start - b)
             a, b, c, d = a + shift, b + shift, c + shift, d + shift
-        if ours.cased[done_ours:a] != theirs.cased[done_theirs:c]:
-            for one, other in zip(range(done_ours, a), range(done_theirs, c), strict=True):
-                if ours.cased[one] != theirs.cased[other]:
-                    edit = Edit(Stretch(ours, one, one + 1), Stretch(theirs, other, other + 1))
-                    yield from [edit] if capitals_matter(*edit) else ()
-        if ranges:
-            yield Edit(Stretch(ours, a, b), Stretch(theirs, c, d))
+        if has_capitals:
+            yield from _recased(ours, theirs, (done_ours, a, done_theirs, c))
+        yield Edit(Stretch(ours, a, b), Stretch(theirs, c, d))
         done_ours, done_theirs = b, d
+    if has_capitals:
+        yield from _recased(ours, theirs, (done_ours, len(ours.keys), done_theirs, len(theirs.keys)))
 
 
-def _unequal(ours: Sequence[str], theirs: Sequence[str]) -> Iterator[Ranges]:
-    """What lies between the blocks of a longest common subsequence, which is found piece by piece."""
+def _recased(ours: Tokens, theirs: Tokens, equal: Ranges) -> list[Edit]:
+    """Among equal tokens, those whose capitals differ and matter."""
+    a, b, c, d = equal
+    if a == b or (
+        ours.spelling.cased[ours.starts[a] : ours.ends[b - 1]]
+        == theirs.spelling.cased[theirs.starts[c] : theirs.ends[d - 1]]
+    ):
+        return []
+    found = (
+        Edit(Stretch(ours, one, one + 1), Stretch(theirs, other, other + 1))
+        for one, other in zip(range(a, b), range(c, d), strict=True)
+        if ours.cased(one) != theirs.cased(other)
+    )
+    return [edit for edit in found if capitals_matter(*edit)]
+
+
+def _unequal(ours: Sequence[str], theirs: Sequence[str]) -> list[Ranges]:
+    """What lies between the blocks of a longest common subsequence.
+
+    Long sequences are aligned a window at a time, and only the first half of each window's result is kept.
+    """
+    found = []
     a = c = at_ours = at_theirs = 0
     while at_ours < len(ours) and at_theirs < len(theirs):
         common = LCSseq.editops(ours[at_ours : at_ours + _AT_ONCE], theirs[at_theirs : at_theirs + _AT_ONCE])
@@ -87,17 +106,19 @@ def _unequal(ours: Sequence[str], theirs: Sequence[str]) -> Iterator[Ranges]:
         for block in common.as_matching_blocks()[:-1]:
             if not is_last and min(block.a, block.b) > _AT_ONCE // 2:
                 break
-            if (a, c) != (at_ours + block.a, at_theirs + block.b):
-                yield a, at_ours + block.a, c, at_theirs + block.b
-            a, c = at_ours + block.a + block.size, at_theirs + block.b + block.size
+            b, d = at_ours + block.a, at_theirs + block.b
+            if a != b or c != d:
+                found.append((a, b, c, d))
+            a, c = b + block.size, d + block.size
         if is_last:
             break
         at_ours, at_theirs = (a, c) if a > at_ours else (at_ours + _AT_ONCE // 2, at_theirs + _AT_ONCE // 2)
     if (a, c) != (len(ours), len(theirs)):
-        yield a, len(ours), c, len(theirs)
+        found.append((a, len(ours), c, len(theirs)))
+    return found
 
 
-def _with_context(found: Iterator[Ranges], our_count: int, their_count: int) -> list[Ranges]:
+def _with_context(found: Sequence[Ranges], our_count: int, their_count: int) -> list[Ranges]:
     """Add the clause on either side, so that an insertion can move to where its sentence starts."""
     joined: list[Ranges] = []
     for a, b, c, d in found:
@@ -109,30 +130,32 @@ def _with_context(found: Iterator[Ranges], our_count: int, their_count: int) -> 
     return joined
 
 
-def _without_chance(found: Iterator[Ranges], ours: Sequence[str], theirs: Sequence[str]) -> list[Ranges]:
-    """Join the changes that only a chance agreement parts."""
-    joined: list[tuple[Ranges, int]] = []
+def _without_chance(found: Sequence[Ranges], ours: list[str], theirs: list[str]) -> list[Ranges]:
+    """Join two changes if what agrees between them is shorter than both, or under a sixth of either."""
+    joined: list[Ranges] = []
+    sizes: list[int] = []
     for a, b, c, d in found:
         size = max(weight("".join(ours[a:b])), weight("".join(theirs[c:d])))
-        while joined and a - joined[-1][0][1] <= _CHANCE:
-            (our_first, our_last, their_first, _), earlier = joined[-1]
-            between = weight("".join(ours[our_last:a]))
+        while joined and a - joined[-1][1] <= _CHANCE:
+            between, earlier = weight("".join(ours[joined[-1][1] : a])), sizes[-1]
             if between > _CHANCE or (between >= min(earlier, size) and 6 * between > max(earlier, size)):
                 break
-            joined.pop()
-            a, c, size = our_first, their_first, earlier + between + size
-        joined.append(((a, b, c, d), size))
-    return [ranges for ranges, _ in joined]
+            a, _, c, _ = joined.pop()
+            size += sizes.pop() + between
+        joined.append((a, b, c, d))
+        sizes.append(size)
+    trimmed = (_trimmed(ranges, ours, theirs) for ranges in joined)
+    return [(a, b, c, d) for a, b, c, d in trimmed if a < b or c < d]
 
 
-def _trimmed(ranges: Ranges, ours: list[str], theirs: list[str]) -> list[Ranges]:
+def _trimmed(ranges: Ranges, ours: list[str], theirs: list[str]) -> Ranges:
     """A joined change less the tokens that its two sides begin and end with."""
     a, b, c, d = ranges
     while a < b and c < d and ours[a] == theirs[c]:
         a, c = a + 1, c + 1
     while a < b and c < d and ours[b - 1] == theirs[d - 1]:
         b, d = b - 1, d - 1
-    return [(a, b, c, d)] if a < b or c < d else []
+    return a, b, c, d
 
 
 def _best_shift(tokens: Tokens, first: int, last: int, room_before: int, room_after: int) -> int:
@@ -142,10 +165,12 @@ def _best_shift(tokens: Tokens, first: int, last: int, room_before: int, room_af
         earliest += 1
     while latest < room_after and keys[first + latest] == keys[last + latest]:
         latest += 1
+    if not (earliest or latest):
+        return 0
 
     def fit(shift: int) -> tuple[int, int]:
         edges = first + shift, last + shift
-        marks = sum(2 * tokens.starts_sentence(edge) + bool(tokens.gap_before(edge)) for edge in edges)
+        marks = sum(2 * tokens.starts_sentence(edge) + bool(tokens.gaps[edge]) for edge in edges)
         return marks, -abs(shift)
 
-    return max(range(-earliest, latest + 1), key=fit) if earliest or latest else 0
+    return max(range(-earliest, latest + 1), key=fit)

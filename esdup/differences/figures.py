@@ -1,16 +1,19 @@
 """The values of figures and dates, however they are spelled."""
 
 import re
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 
 from esdup.differences import lists
-from esdup.differences.tokens import Stretch
+from esdup.differences.tokenising import Stretch
 
 NUMERALS = frozenset("零〇一二两三四五六七八九十百千万亿")
 
 _DATE = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?: ?[日号])?")
 _DATE_LENGTH = 16
 _IN_DIGITS = re.compile(r"([\d,]*\.?\d+)(?:st|nd|rd|th)?")
+_IN_CHINESE = re.compile(rf"[\d.{''.join(NUMERALS)}]{{1,30}}")
+_AS_DIGITS = str.maketrans("零〇一二两三四五六七八九", "001223456789")
+_MULTIPLIERS = {"亿": 10**8, "万": 10**4, "千": 1000, "百": 100, "十": 10}
 
 
 def is_numeral(key: str) -> bool:
@@ -39,7 +42,8 @@ def are_one_date(ours: Stretch, theirs: Stretch) -> bool:
 
 
 def _follows_chinese(stretch: Stretch) -> bool:
-    before = stretch.spelling.folded[: stretch.span[0]][-1:]
+    start = stretch.span[0]
+    before = stretch.spelling.folded[max(0, start - 1) : start]
     return before.isalpha() and not before.isascii()
 
 
@@ -56,20 +60,31 @@ def _value(figure: str) -> str | None:
     if digits := _IN_DIGITS.fullmatch(figure):
         plain = re.sub(r"^\.", "0.", digits[1].replace(",", ""))
         return re.sub(r"^0(?=\d$)", "", plain)
-    for line in lists.lines("number_words"):
-        if figure in (spellings := line.split()):
-            return spellings[0]
+    if figure in lists.words("number_words"):
+        return next(line.split()[0] for line in lists.lines("number_words") if figure in line.split())
     if re.search(r"\d\D*[\s,]\d", figure):  # several figures
         return None
     figure = figure.replace(" ", "")
     # Two digits in a row, as in 三四天, are a range.
-    if not re.fullmatch(rf"[\d.{''.join(NUMERALS)}]{{1,30}}", figure) or re.fullmatch(
-        "[一二两三四五六七八九]{2}", figure
-    ):
+    if not _IN_CHINESE.fullmatch(figure) or re.fullmatch("[一二两三四五六七八九]{2}", figure):
         return None
-    from cn2an import cn2an
-
     try:
-        return f"{Decimal(str(cn2an(figure, 'smart'))).normalize():f}"
-    except (ValueError, LookupError):
+        return f"{_chinese_number(figure.translate(_AS_DIGITS)).normalize():f}"
+    except InvalidOperation:
         return None
+
+
+def _chinese_number(figure: str) -> Decimal:
+    """The value of digits with Chinese multipliers among them, such as 3百05, 十2 or 1.5万."""
+    for multiplier, value in _MULTIPLIERS.items():
+        times, found, rest = figure.rpartition(multiplier)
+        if not found:
+            continue
+        if multiplier in times or not (times or multiplier == "十"):  # 万一 and 千万 are words
+            raise InvalidOperation
+        if len(rest) == 1 and rest.isdigit():  # 一万五 is 15,000
+            return (_chinese_number(times or "1") + Decimal(rest) / 10) * value
+        if (smaller := _chinese_number(rest or "0")) >= value:
+            raise InvalidOperation
+        return _chinese_number(times or "1") * value + smaller
+    return Decimal(figure)

@@ -1,15 +1,16 @@
 """Find what surrounds a text's content and changes from one posting of it to the next."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 from rapidfuzz.distance import LCSseq
 
-from esdup.differences import lists
+from esdup.differences import patterns
 from esdup.differences.edits import Edit
 from esdup.differences.genres import Genre
 from esdup.differences.spelling import Spelling
-from esdup.differences.tokens import TOKEN, Stretch, weight
+from esdup.differences.tokenising import TOKEN, Stretch, weight
 from esdup.results import Span
 
 _REACH = 100
@@ -27,7 +28,7 @@ def content_start(spelling: Spelling) -> int:
     """Where the text starts after its leading labels, such as a question's number."""
     folded, place = spelling.folded, 0
     start = len(folded) - len(folded.lstrip())
-    while label := lists.pattern("leading_labels").match(folded, start):
+    while label := patterns.pattern("leading_labels", folded).match(folded, start):
         # A figure before a comma or a full stop that Chinese prose uses is the subject, as in 110，我要报警.
         if spelling.shown[label.end() - 1] in "，,。" or not TOKEN.search(folded, label.end()):
             break
@@ -46,7 +47,7 @@ def without_frames(edit: Edit, genre: Genre) -> Edit:
     with_datelines = not edit.has_two_figures
     is_outlet = genre is Genre.NEWS and all(_names_an_outlet(side) for side in edit if side)
     if is_outlet or (not all(edit) and _is_abbreviation(edit.ours or edit.theirs)):
-        return Edit(*(Stretch(side.tokens, side.first, side.first) for side in edit))
+        return Edit(*(side.emptied() for side in edit))
     return Edit(
         *(without_spans(side, frame_spans(side, genre, with_datelines=with_datelines)) for side in edit)
     )
@@ -64,7 +65,7 @@ def frame_spans(stretch: Stretch, genre: Genre, *, with_datelines: bool = True) 
     return [
         found.span()
         for name in names
-        for found in lists.pattern(name).finditer(folded, max(0, start - _REACH), limit)
+        for found in patterns.pattern(name, folded).finditer(folded, max(0, start - _REACH), limit)
         if found.end() < limit or limit == len(folded)
     ]
 
@@ -76,8 +77,11 @@ def without_spans(stretch: Stretch, spans: Sequence[Span]) -> Stretch:
     tokens = stretch.tokens
     inside = {
         number
-        for number in stretch.numbers
-        if any(start <= tokens.spans[number][0] and tokens.spans[number][1] <= end for start, end in spans)
+        for start, end in spans
+        for number in range(
+            bisect_left(tokens.starts, start, stretch.first, stretch.last),
+            bisect_right(tokens.ends, end, stretch.first, stretch.last),
+        )
     }
     if not inside:
         return stretch
@@ -92,7 +96,7 @@ def without_spans(stretch: Stretch, spans: Sequence[Span]) -> Stretch:
 
 def is_notice(folded: str) -> bool:
     """Whether it speaks of the site, as a disclaimer or a menu does."""
-    cues = lists.pattern("notice_words").findall(folded)
+    cues = patterns.pattern("notice_words", folded).findall(folded)
     return len(set(cues)) > 1 and len(cues) * _WEIGHT_PER_CUE >= weight(folded)
 
 

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from esdup.differences import lists
+from esdup.differences import patterns
 from esdup.differences.spelling import Spelling
 
 SHORTEST_ARTICLE, SHORTEST_NEWS = 350, 220
@@ -31,13 +31,16 @@ def genre(ours: Spelling, theirs: Spelling, shared: int) -> Genre:
     """`shared` is the weight of what the two texts have in common."""
     if shared < SHORTEST_NEWS:
         return Genre.SHORT
-    rules = len(lists.pattern("rules").findall(ours.folded))
+    rules = len(patterns.pattern("rules", ours.folded).findall(ours.folded))
     if rules > 2 and rules * _WEIGHT_PER_RULE >= ours.original.weight:
         return Genre.RULES if shared >= SHORTEST_ARTICLE else Genre.SHORT
     # Both must show it, or adding a credit to one would excuse its other differences.
-    marks = lists.pattern("news_marks")
-    if all(
-        marks.search(each, 0, _END) or marks.search(each[-_END:]) for each in (ours.folded, theirs.folded)
-    ):
+    if _is_news(ours) and _is_news(theirs):
         return Genre.NEWS
     return Genre.ARTICLE if shared >= SHORTEST_ARTICLE else Genre.SHORT
+
+
+def _is_news(spelling: Spelling) -> bool:
+    folded = spelling.folded
+    ends = [folded] if len(folded) <= 2 * _END else [folded[:_END], folded[-_END:]]
+    return any(patterns.has("news_marks", end) for end in ends)

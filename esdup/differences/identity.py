@@ -7,7 +7,7 @@ from xxhash import xxh3_128_digest
 
 from esdup.differences.attachments import has_attachments
 from esdup.differences.spelling import has_notation, with_capitals
-from esdup.differences.tokens import TOKEN
+from esdup.differences.tokenising import TOKEN
 from esdup.text.normalise import Text
 
 _SHORT = 240
@@ -23,6 +23,7 @@ _PLAIN_CAPITALS = re.compile(
     r"(?<![A-Za-z])(?!(?:([A-Z])\1)+(?![A-Za-z]))[A-Z](?:[a-z]{2,}|[A-Z]{2,})(?![A-Za-z])"
 )
 
+_AS_SPACES = bytes.maketrans(b"\t\n\v\f\r", b"     ")
 
 _known: WeakKeyDictionary[Text, bytes] = WeakKeyDictionary()
 
@@ -41,10 +42,18 @@ def _spelled_out(text: Text) -> bytes:
     raw = text.article
     if text.weight > _SHORT:
         has_markup = text.shown is not raw and ("](" in raw or _TELLING_TAG.search(raw))
-        return b"\1" + b" ".join((raw if has_markup else text.shown).encode().split())
+        return b"\1" + _singly_spaced(raw if has_markup else text.shown)
     if has_notation(raw) or has_attachments(raw) or "://" in text.folded or "www." in text.folded:
-        return b"\2" + b" ".join(raw.encode().split())
+        return b"\2" + _singly_spaced(raw)
     cased = with_capitals(text)
-    if cased is not text.folded:
+    if cased != text.folded:
         cased = _PLAIN_CAPITALS.sub(lambda word: word[0].lower(), cased)
     return " ".join(TOKEN.findall(cased)).encode()
+
+
+def _singly_spaced(text: str) -> bytes:
+    """With one space between its words. Splitting and joining would make an object for every word."""
+    spaced = text.encode().translate(_AS_SPACES).strip()
+    while len(shorter := spaced.replace(b"  ", b" ")) < len(spaced):
+        spaced = shorter
+    return spaced

@@ -9,13 +9,13 @@ from esdup.differences.edits import Edit
 from esdup.differences.genres import Genre
 from esdup.differences.lexicon import Phrase, words_over
 from esdup.differences.slips import is_slip
-from esdup.differences.tokens import LINK, Stretch
+from esdup.differences.tokenising import LINK, Stretch
 from esdup.differences.widening import in_whole_figures, in_whole_formulae, in_whole_words
 from esdup.differences.wording import is_wording
 
 _LINK = re.compile(LINK)
 
-_LONGEST_WORDING = 60
+LONGEST_READ = 60
 """In tokens. A longer edit inside one sentence is not read word by word."""
 
 
@@ -38,20 +38,23 @@ def classify(edit: Edit, genre: Genre) -> tuple[Kind | None, Edit]:
     if figure.ours and figure.theirs and figures.are_one_figure(*figure):
         return Kind.FORM, figure
     whole = in_whole_words(edit)
-    phrases = [
-        Phrase(side, [word for word in words_over(side) if word.text not in marks] if side else [])
-        for side, marks in zip(whole, (our_marks, their_marks), strict=True)
-    ]
-    if is_slip(edit, *phrases):
-        return Kind.SLIP, whole
-    if max(len(ours), len(theirs)) <= _LONGEST_WORDING and is_wording(phrases[0], phrases[1], genre):
-        return Kind.WORDING, whole
+    if max(len(ours), len(theirs)) <= LONGEST_READ:
+        our_phrase, their_phrase = (
+            Phrase(side, [word for word in words_over(side) if word.text not in marks] if side else [])
+            for side, marks in zip(whole, (our_marks, their_marks), strict=True)
+        )
+        if is_slip(edit, our_phrase, their_phrase):
+            return Kind.SLIP, whole
+        if is_wording(our_phrase, their_phrase, genre):
+            return Kind.WORDING, whole
     has_sign = any(not key[-1].isalnum() for key in ours + theirs)
     return Kind.FACT, in_whole_formulae(whole) if has_sign else in_whole_figures(whole)
 
 
 def _without_punctuation(stretch: Stretch) -> tuple[list[str], set[str]]:
     """The tokens that mean something, and the signs that do not."""
+    if stretch.joined.isalnum() and "丨" not in stretch.keys:
+        return stretch.keys, set()
     kept, marks = [], set()
     for key, number in zip(stretch.keys, stretch.numbers, strict=True):
         if _is_mark(stretch, number):
@@ -66,7 +69,7 @@ def _is_mark(stretch: Stretch, number: int) -> bool:
     return (
         len(key) == 1
         and (not key.isalnum() or key == "丨")
-        and signs.is_punctuation(stretch.spelling, *stretch.tokens.spans[number])
+        and signs.is_punctuation(stretch.spelling, stretch.tokens.starts[number], stretch.tokens.ends[number])
     )
 
 

@@ -17,6 +17,10 @@ _ONE_THING = re.compile(r"[-+−]?(?:\d+(?:\.\d+)?|\S)")
 _ONE_FACTOR = re.compile(r"√?(?:\d+(?:\.\d+)?|\w(?: ?\d+)?|\([^()]*\))(?: ?\^\w+)?")
 _SEVERAL_TERMS = re.compile(r"[-+−±∓/÷=<>,]|[a-z]{2}|\\")
 _BRACKETED = re.compile(r"\([^()]*\)")
+_COMMAND_IN_CAPITALS = re.compile(r"\\(?:(?:BEGIN|END)\{\w+\}|[A-Z]{2,})")
+_LATEX_TOKEN = re.compile(
+    r"\\begin\s*\{(?P<begun>[\w*]+)\}|\\end\s*\{(?P<ended>[\w*]+)\}|(?P<command>\\[A-Za-z]+)\s*|\\?.", re.S
+)
 
 Atom = str | list["Atom"]
 """A character, a command with its backslash, or a group."""
@@ -27,16 +31,10 @@ def spelled(formula: str) -> str:
     """`\\dfrac{x^{2}}{25}` becomes `x^2 /25`. Spaces only keep figures apart."""
     if not re.search(r"[\\{^_~]", formula):
         return formula
-    from pylatexenc.latexwalker import LatexWalker, LatexWalkerError
-    from pylatexenc.macrospec import LatexContextDb
-
-    # With an empty context no command takes arguments, and they are read from what follows it instead.
-    escaped = re.sub(r"(?<!\\)%", r"\\%", formula)
-    escaped = re.sub(r"\\(?:(?:BEGIN|END)\{\w+\}|[A-Z]{2,})", lambda command: command[0].lower(), escaped)
+    in_small_letters = _COMMAND_IN_CAPITALS.sub(lambda command: command[0].lower(), formula)
     try:
-        nodes = LatexWalker(escaped, LatexContextDb(), tolerant_parsing=False).get_latex_nodes()[0]
-        return _spell_all(_atoms(nodes))
-    except (LatexWalkerError, RecursionError):
+        return _spell_all(_atoms(in_small_letters))
+    except (_Unbalanced, RecursionError):
         return formula
 
 
@@ -62,28 +60,40 @@ def _grouped(part: str, simple: re.Pattern[str] = _ONE_THING) -> str:
     return part if not part or simple.fullmatch(part) else f"({part})"
 
 
-def _atoms(nodes: Iterable[Any]) -> list[Atom]:
-    """What pylatexenc parsed, less the commands for layout."""
-    atoms: list[Atom] = []
-    for node in nodes:
-        if hasattr(node, "chars"):
-            atoms += node.chars
-        elif hasattr(node, "nodelist"):
-            if (name := getattr(node, "environmentname", "")).endswith("matrix"):
-                atoms.append(f"\\{name}")
-            atoms.append(_atoms(node.nodelist))
-        elif node.macroname not in lists.words("latex_layout"):
-            atoms.append(f"\\{node.macroname}")
-    return atoms
+class _Unbalanced(ValueError):
+    """A group or an environment is not closed as it was opened."""
+
+
+def _atoms(formula: str) -> list[Atom]:
+    """The characters, commands and groups of a formula, less the commands for layout."""
+    groups: list[list[Atom]] = [[]]
+    closers: list[str] = []
+    for found in _LATEX_TOKEN.finditer(formula):
+        token, environment = found["command"] or found[0], found["begun"]
+        if token == "{" or environment:
+            if environment and environment.endswith("matrix"):
+                groups[-1].append(f"\\{environment}")
+            groups.append([])
+            closers.append(environment or "}")
+        elif token == "}" or found["ended"]:
+            if not closers or closers.pop() != (found["ended"] or "}"):
+                raise _Unbalanced
+            closed = groups.pop()
+            groups[-1].append(closed)
+        elif len(token) == 1 or token[1:] not in lists.words("latex_layout"):
+            groups[-1].append(token)
+    if closers:
+        raise _Unbalanced
+    return groups[0]
 
 
 def _spell_all(atoms: Iterable[Atom]) -> str:
     waiting, parts = deque(atoms), [""]
     while waiting:
-        is_divisor = "".join(parts[-3:]).rstrip().endswith(("/", "÷"))
         is_fraction = isinstance(waiting[0], str) and waiting[0][1:] in _FRACTIONS
+        is_divisor = is_fraction and "".join(parts[-3:]).rstrip().endswith(("/", "÷"))
         part = _spell_next(waiting)
-        parts.append(f"({part})" if is_divisor and is_fraction else part)
+        parts.append(f"({part})" if is_divisor else part)
     return "".join(parts)
 
 

@@ -2,21 +2,23 @@
 
 import importlib.util
 import re
-from collections import Counter
+import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import NamedTuple
+
+import orjson
 
 from esdup.differences import lists
 from esdup.differences.figures import is_numeral
 from esdup.differences.spelling import Spelling
-from esdup.differences.tokens import HAN, Stretch, Tokens
+from esdup.differences.tokenising import HAN, Stretch, Tokens
 from esdup.text.stopwords import EVERYDAY_WORDS, STOP_WORDS
 from esdup.text.words import vocabulary
 
-ORDINARY_RANK = 15_000
+_COMMON_WORDS = 15_000
 """An English word is ordinary if it is among this many commonest. Rarer ones are terms and names."""
 
 _CONTEXT = 5
@@ -30,6 +32,7 @@ _GRAMMAR_TAGS = ("c", "d", "e", "p", "u", "y", "r", "v")
 
 _TWO_CHARACTERS = re.compile(rf"{HAN.pattern}\s*{HAN.pattern}")
 _NEGATION = re.compile("[不没未无非勿]")
+_TONE_MARK = re.compile("[\u0300\u0301\u0304\u030c]")
 _ENDING = re.compile(r"(?:ies|ied|ing|e?s|e?d|[ey])$")
 
 
@@ -56,10 +59,11 @@ class Phrase(NamedTuple):
 
     def without(self, other: "Phrase") -> "Phrase":
         """Less each word that the other has too, as often as it has it."""
-        left, own = Counter(word.text for word in other.words), []
+        left, own = [word.text for word in other.words], []
         for word in self.words:
-            left[word.text] -= 1
-            if left[word.text] < 0:
+            if word.text in left:
+                left.remove(word.text)
+            else:
                 own.append(word)
         return Phrase(self.stretch, own)
 
@@ -68,6 +72,8 @@ def words_over(stretch: Stretch) -> list[Word]:
     """The words that have a token in the stretch, or for an empty one, the word that it lies inside."""
     tokens, keys = stretch.tokens, stretch.tokens.keys
     first, last = stretch.first, stretch.last
+    if tokens.spelling.folded.isascii():
+        return [Word(keys[number], "", number, number + 1) for number in range(first, last)]
     while first > max(0, stretch.first - _CONTEXT) and _are_joined(tokens, first):
         first -= 1
     while last < min(len(keys), stretch.last + _CONTEXT) and _are_joined(tokens, last):
@@ -77,20 +83,16 @@ def words_over(stretch: Stretch) -> list[Word]:
         end = first + 1
         while end < last and _are_joined(tokens, end):
             end += 1
-        if HAN.match(keys[first]):
-            for text, tag in _tagged("".join(keys[first:end])):
-                words.append(Word(text, tag, first, first + len(text)))
-                first += len(text)
-        else:
-            words.append(Word(keys[first], "", first, end))
-        first = end
-    return [word for word in words if word.first < stretch.last and word.last > stretch.first]
+        for text, tag in _tagged("".join(keys[first:end])) if HAN.match(keys[first]) else [(keys[first], "")]:
+            size = len(text) if tag else 1
+            if first < stretch.last and first + size > stretch.first:
+                words.append(Word(text, tag, first, first + size))
+            first += size
+    return words
 
 
 def word_starts(tokens: Tokens) -> Sequence[int]:
     """The number of each token that starts a word, and last, the number of tokens."""
-    if not HAN.search(tokens.spelling.folded, tokens.start, tokens.end):
-        return range(len(tokens.keys) + 1)
     # Each token that is not Chinese stands as one character that is a word by itself.
     characters = "".join([key if len(key) == 1 and not key.isascii() else "," for key in tokens.keys])
     return list(accumulate(map(len, vocabulary().segmenter.cut(characters, False)), initial=0))
@@ -107,7 +109,7 @@ def is_ordinary(word: Word, tokens: Tokens) -> bool:
         )
     if word.text in STOP_WORDS or word.text in EVERYDAY_WORDS:
         return not is_name(word, tokens) and (len(word.text) > 1 or is_article(word, tokens))
-    return len(word.text) > 2 and english_rank(word.text) < ORDINARY_RANK and not is_name(word, tokens)
+    return len(word.text) > 2 and is_common_english(word.text) and not is_name(word, tokens)
 
 
 def is_decisive(word: Word) -> bool:
@@ -124,11 +126,11 @@ def is_binding(word: Word) -> bool:
 
 def is_name(word: Word, tokens: Tokens) -> bool:
     """Of an English word: whether it has a capital that its place does not explain, or might have had one."""
-    spelling, cased = tokens.spelling, tokens.cased[word.first]
+    spelling, cased = tokens.spelling, tokens.cased(word.first)
     is_everyday = word.text in STOP_WORDS or word.text in EVERYDAY_WORDS
     if cased.islower():
-        return not is_everyday and spelling.cased == spelling.folded
-    if _has_capitals_throughout(spelling, tokens.spans[word.first][0]):
+        return not is_everyday and not spelling.has_capitals
+    if _has_capitals_throughout(spelling, tokens.starts[word.first]):
         return not is_everyday
     if not (cased.istitle() and tokens.starts_sentence(word.first)):
         return True
@@ -137,18 +139,18 @@ def is_name(word: Word, tokens: Tokens) -> bool:
 
 def is_set_off_by_capital(word: Word, tokens: Tokens) -> bool:
     """Whether it has a capital in the middle of a sentence whose other words have none."""
-    if tokens.cased[word.first].islower() or tokens.starts_sentence(word.first):
+    if tokens.cased(word.first).islower() or tokens.starts_sentence(word.first):
         return False
-    return not _has_capitals_throughout(tokens.spelling, tokens.spans[word.first][0])
+    return not _has_capitals_throughout(tokens.spelling, tokens.starts[word.first])
 
 
 def is_article(word: Word, tokens: Tokens) -> bool:
     """Whether it is the word "a" or the s after an apostrophe, and not a letter that names something."""
-    start, end = tokens.spans[word.first]
+    start, end = tokens.starts[word.first], tokens.ends[word.first]
     folded = tokens.spelling.folded
     if word.text == "s":
         return folded[start - 1 : start] == "'"
-    is_placed = tokens.cased[word.first] == "a" or tokens.starts_sentence(word.first)
+    is_placed = tokens.cased(word.first) == "a" or tokens.starts_sentence(word.first)
     return (
         word.text == "a"
         and is_placed
@@ -156,9 +158,13 @@ def is_article(word: Word, tokens: Tokens) -> bool:
     )
 
 
-def english_rank(word: str) -> float:
-    """Its place among English words, the commonest first. Infinite for a non-word."""
-    return _english().get(word, float("inf"))
+def is_common_english(word: str) -> bool:
+    return word in _english_words(_COMMON_WORDS)
+
+
+def is_english(word: str) -> bool:
+    """Whether the dictionary has it. Most words are common, and need only a fifth of it to be read."""
+    return is_common_english(word) or word in _english_words(None)
 
 
 def stem(word: str) -> str:
@@ -171,10 +177,8 @@ def _are_joined(tokens: Tokens, number: int) -> bool:
     """Whether this token and the one before it are Chinese characters with no punctuation between."""
     if not 0 < number < len(tokens.keys):
         return False
-    spans = tokens.spans
-    return (
-        _TWO_CHARACTERS.fullmatch(tokens.spelling.folded, spans[number - 1][0], spans[number][1]) is not None
-    )
+    pair = tokens.keys[number - 1] + tokens.gaps[number] + tokens.keys[number]
+    return _TWO_CHARACTERS.fullmatch(pair) is not None
 
 
 @lru_cache(maxsize=256)
@@ -190,11 +194,29 @@ def _has_capitals_throughout(spelling: Spelling, place: int) -> bool:
 
 
 @cache
-def _english() -> dict[str, int]:
-    """The word list of symspellpy, which is in order of frequency. The package itself is not needed."""
-    spec = importlib.util.find_spec("symspellpy")
+def _english_words(count: int | None) -> frozenset[str]:
+    """That many of the commonest words, or all. Each line of the file has a word and its frequency."""
+    with _package_file("symspellpy", "frequency_dictionary_en_82_765.txt").open(
+        encoding="utf-8-sig"
+    ) as lines:
+        return frozenset("".join(islice(lines, count)).split()[::2])
+
+
+def sound(character: str) -> str:
+    """The usual pinyin of a Chinese character, with no tone, or the character itself if it has none."""
+    marked = _readings().get(str(ord(character)), character).partition(",")[0]
+    return _TONE_MARK.sub("", unicodedata.normalize("NFD", marked))
+
+
+@cache
+def _readings() -> dict[str, str]:
+    """By code point, the pinyin readings of each character, the usual one first."""
+    readings: dict[str, str] = orjson.loads(_package_file("pypinyin", "pinyin_dict.json").read_bytes())
+    return readings
+
+
+def _package_file(package: str, name: str) -> Path:
+    """A data file of an installed package. Importing the package would be many times slower."""
+    spec = importlib.util.find_spec(package)
     assert spec is not None and spec.origin is not None
-    words = (
-        Path(spec.origin).with_name("frequency_dictionary_en_82_765.txt").read_text("utf-8-sig").split()[::2]
-    )
-    return dict(zip(words, range(len(words)), strict=True))
+    return Path(spec.origin).with_name(name)

@@ -11,6 +11,9 @@ from esdup.results import Span
 _LABEL = re.compile(
     r"(?=[(\[A-Ha-h])(?<![A-Za-z])(?:[(\[] ?([A-Ha-h]) ?[)\]]|(?<![(∠△])([A-H]) ?[.,:)]|(?<=\n)([a-h])[.)])"
 )
+_THIRD_LABEL = re.compile(r"[Cc](?<![A-Za-z].) ?[.,:)\]]")
+"""Every list has one, and most texts that have no list are quickly seen to have none."""
+
 _FEWEST, _LONGEST = 3, 600
 """A list has at least this many options, each of at most this many characters."""
 
@@ -38,11 +41,16 @@ def paired_parts(ours: Spelling, our_span: Span, theirs: Spelling, their_span: S
     our_lists, their_lists = _option_lists(ours, our_span), _option_lists(theirs, their_span)
     if not our_lists or list(map(len, our_lists)) != list(map(len, their_lists)):
         return Parts([(our_span, their_span)], bool(our_lists or their_lists), [])
-    may_reorder = not (_names_an_option(ours, our_lists) or _names_an_option(theirs, their_lists))
+    in_our_order = [
+        _in_our_order(ours, one, theirs, other) for one, other in zip(our_lists, their_lists, strict=True)
+    ]
+    if in_our_order != their_lists and (
+        _names_an_option(ours, our_lists) or _names_an_option(theirs, their_lists)
+    ):
+        in_our_order = their_lists
     spans, reordered, our_place, their_place = [], [], our_span[0], their_span[0]
-    for our_options, their_options in zip(our_lists, their_lists, strict=True):
+    for our_options, their_options, paired in zip(our_lists, their_lists, in_our_order, strict=True):
         spans.append(((our_place, our_options[0].label), (their_place, their_options[0].label)))
-        paired = _in_our_order(ours, our_options, theirs, their_options) if may_reorder else their_options
         spans += [(one.span, other.span) for one, other in zip(our_options, paired, strict=True)]
         our_place, their_place = our_options[-1].span[1], their_options[-1].span[1]
         if paired != their_options:
@@ -60,6 +68,8 @@ class _Option(NamedTuple):
 
 def _option_lists(spelling: Spelling, span: Span) -> list[list[_Option]]:
     """Each run of labels from A on. Labels of one list look alike, which tells them from points A and B."""
+    if not _THIRD_LABEL.search(spelling.cased, *span):
+        return []
     runs: list[list[re.Match[str]]] = []
     open_runs: dict[str, list[re.Match[str]]] = {}
     for label in _LABEL.finditer(spelling.cased, *span):
@@ -102,6 +112,8 @@ def _in_our_order(
         ["".join(spelling.cased[slice(*option.span)].split()).rstrip(".;,") for option in options]
         for spelling, options in ((ours, our_options), (theirs, their_options))
     )
+    if our_words == their_words:
+        return their_options
     if ours.is_in_capitals or theirs.is_in_capitals:
         our_words, their_words = ([words.lower() for words in some] for some in (our_words, their_words))
     places = range(len(our_words))

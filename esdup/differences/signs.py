@@ -4,7 +4,7 @@ import re
 
 from esdup.differences import lists
 from esdup.differences.spelling import Spelling
-from esdup.differences.tokens import HAN, LINK, Stretch
+from esdup.differences.tokenising import HAN, LINK, Stretch
 
 OPERATORS = frozenset("-*/|<>~&")
 """In prose they are dashes, bullets and dividers, and between operands they are not."""
@@ -45,7 +45,7 @@ def is_punctuation(spelling: Spelling, start: int, end: int) -> bool:
 
 def capitals_matter(ours: Stretch, theirs: Stretch) -> bool:
     """Whether the same letters in another case are another symbol, as CO and Co are, or mW and MW."""
-    one, other = ("".join(side.tokens.cased[side.first : side.last]) for side in (ours, theirs))
+    one, other = ("".join(map(side.tokens.cased, side.numbers)) for side in (ours, theirs))
     if one == other or ours.spelling.is_in_capitals or theirs.spelling.is_in_capitals:
         return False
     if re.fullmatch(LINK, ours.joined):
@@ -53,7 +53,9 @@ def capitals_matter(ours: Stretch, theirs: Stretch) -> bool:
     if len(one) > 2 and not _DOUBLED_LETTERS.fullmatch(ours.joined):
         return all(not (word.islower() or word.isupper()) for word in (one, other)) and one[1:] != other[1:]
     if ours.joined in lists.words("caseless") and not ({one, other} & {"NO", "US", "WE", "IT"}):
-        return len(one) == 1 and not re.match(" [a-z]{2}", ours.spelling.folded[ours.span[1] :][:3])
+        return len(one) == 1 and not re.match(
+            " [a-z]{2}", ours.spelling.folded[ours.span[1] : ours.span[1] + 3]
+        )
     # Where the long words near it have changed case as well, the whole text has.
     nearby = (
         re.findall("[A-Za-z]{3,}", side.spelling.cased[max(0, side.span[0] - 20) : side.span[1] + 20])

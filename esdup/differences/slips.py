@@ -1,5 +1,6 @@
 """Prove that two stretches differ only by particles, inflections, or errors that make a non-word."""
 
+from collections.abc import Set
 from functools import cache
 
 from rapidfuzz.distance import OSA
@@ -8,7 +9,7 @@ from esdup.differences import lexicon, lists
 from esdup.differences.edits import Edit
 from esdup.differences.figures import is_numeral
 from esdup.differences.lexicon import Phrase, Word
-from esdup.differences.tokens import HAN, Stretch
+from esdup.differences.tokenising import HAN, Stretch
 
 _SHORTEST_TYPO, _SHORTEST_SUBSTITUTION = 5, 7
 """In letters. A shorter non-word, or one with a letter in another's place, is too often a name."""
@@ -23,6 +24,7 @@ _OCR_CONFUSIONS = (
     ("c", "e"),
     ("5", "s"),
 )
+_RARE = "rare"
 _SIGNS_READ_AS_LETTERS = ({"∪", "u"}, {"∨", "v"}, {"|", "i"}, {"|", "l"})
 
 
@@ -84,7 +86,7 @@ def _without_fillers(stretch: Stretch, words: list[Word]) -> list[Word]:
 
 
 def _is_acronym(word: Word, stretch: Stretch) -> bool:
-    return stretch.tokens.cased[word.first].isupper() and lexicon.is_name(word, stretch.tokens)
+    return stretch.tokens.cased(word.first).isupper() and lexicon.is_name(word, stretch.tokens)
 
 
 def _spelled(words: list[Word]) -> str:
@@ -121,16 +123,14 @@ def _is_one_word(one: Word, ours: Stretch, other: Word, theirs: Stretch) -> bool
         return False
     if lexicon.is_set_off_by_capital(one, ours.tokens) or lexicon.is_set_off_by_capital(other, theirs.tokens):
         return False
-    (rank, right), (other_rank, wrong) = sorted(
-        (lexicon.english_rank(word.text), word.text) for word in (one, other)
-    )
-    if other_rank < float("inf"):
+    right, wrong = (one.text, other.text) if lexicon.is_english(one.text) else (other.text, one.text)
+    if lexicon.is_english(wrong):
         return lexicon.stem(right) == lexicon.stem(wrong) and not _ends_in_e_only(right, wrong)
-    if rank == float("inf") or (right[0] != wrong[0] and not _looks_like(wrong, right)):
+    if not lexicon.is_english(right) or (right[0] != wrong[0] and not _looks_like(wrong, right)):
         return False
     is_substitution = len(right) == len(wrong) and sorted(right) != sorted(wrong)
     shortest = _SHORTEST_SUBSTITUTION if is_substitution else _SHORTEST_TYPO
-    is_plain = all(side.tokens.cased[word.first].islower() for word, side in ((one, ours), (other, theirs)))
+    is_plain = all(side.tokens.cased(word.first).islower() for word, side in ((one, ours), (other, theirs)))
     if is_plain and not lexicon.is_name(one, ours.tokens):
         shortest = 3
     return (len(right) >= shortest and OSA.distance(right, wrong) == 1) or _looks_like(wrong, right)
@@ -143,7 +143,7 @@ def _ends_in_e_only(one: str, other: str) -> bool:
 
 def _is_misread(right: Stretch, wrong: Stretch) -> bool:
     """Whether a word was read with a digit for a letter, as "he1lo"."""
-    is_word = len(right.keys) == 1 and lexicon.english_rank(right.joined) < lexicon.ORDINARY_RANK
+    is_word = len(right.keys) == 1 and lexicon.is_common_english(right.joined)
     return is_word and " " not in wrong.folded and _looks_like(wrong.joined, right.joined)
 
 
@@ -169,12 +169,12 @@ def _is_wrong_character(
         return len(meant.text) > 1 or meant.text in lists.words("particles")
     if len(meant.text) == 1 or lexicon.is_decisive(written) or (written.tag == "nr" and len(meant.text) < 3):
         return False
-    return not _likenesses(right.joined).isdisjoint(_likenesses(wrong.joined))
+    return not (likenesses(right.joined) - {_RARE}).isdisjoint(likenesses(wrong.joined))
 
 
-def may_be_mistaken(one: str, other: str) -> bool:
-    """Whether either Chinese character could be a slip for the other, in some word."""
-    return _is_rare(one) or _is_rare(other) or not _likenesses(one).isdisjoint(_likenesses(other))
+def may_be_mistaken(character: str, others: Set[str]) -> bool:
+    """Whether a Chinese character could be a slip for one with these `likenesses`, or the reverse."""
+    return _RARE in others or _is_rare(character) or not likenesses(character).isdisjoint(others)
 
 
 @cache
@@ -184,9 +184,9 @@ def _is_rare(character: str) -> bool:
 
 
 @cache
-def _likenesses(character: str) -> frozenset[str]:
-    """Its sound, and the groups of characters that look like it."""
-    from pypinyin import lazy_pinyin
-
+def likenesses(character: str) -> frozenset[str]:
+    """Of a Chinese character: its sound, the groups of those that look like it, and whether it is rare."""
+    if not HAN.match(character):
+        return frozenset()
     shapes = (group for group in lists.words("lookalike_characters") if character in group)
-    return frozenset([*lazy_pinyin(character), *shapes])
+    return frozenset([lexicon.sound(character), *shapes, *[_RARE] * _is_rare(character)])

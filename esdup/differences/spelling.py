@@ -5,18 +5,25 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Container
+from functools import lru_cache
 from itertools import accumulate, pairwise
+from operator import add
+
+import numpy as np
 
 from esdup.differences import latex
 from esdup.lazy import lazy
 from esdup.results import Span
 from esdup.text import markup
+from esdup.text.characters import to_codes, to_text
 from esdup.text.normalise import Text, normalise
 
 _RAISED, _LOWERED = "⁰¹²³⁴-⁾ⁿⁱˣ", "₀-₎ₐ-ₜᵢ"
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}+\}){0,200}+\}){0,400}+\}"
+# A pattern that starts with one character class lets the regex engine skip plain text quickly.
 _MAY_HAVE_NOTATION = re.compile(
-    rf"[$\\＄＼{_RAISED}{_LOWERED}¼-¾⅐-⅞①-⑳]|[√^/_][({{]|<(?i:su[bp]|/?m[a-z]{{1,6}})\b"
+    rf"[$\\＄＼{_RAISED}{_LOWERED}¼-¾⅐-⅞①-⑳√^/_<]"
+    r"(?:(?<![√^/_<])|(?<!<)[({]|(?<=<)(?i:su[bp]|/?m[a-z]{1,6})\b)"
 )
 _NOTATION = re.compile(
     rf"""
@@ -35,16 +42,21 @@ _NOTATION = re.compile(
     re.X | re.S,
 )
 _PROSE_BETWEEN_PRICES = re.compile(
-    r"\d(?:[^\\^_{=]*?(?:[a-z]{3}|[\u3400-\u9fff])[^\\^_{=]*$|[^\\]*?(?: [a-z]{2,}){3})", re.I
+    r"\d(?:[^\\^_{=]*?(?:[A-Za-z]{3}|[\u3400-\u9fff])[^\\^_{=]*$|[^\\]*?(?: [A-Za-z]{2,}){3})"
 )
-_SMALL_LETTER, _STARTS_IN_MID_SENTENCE = re.compile(r"[a-z](?![.)])"), re.compile(r"[^\s(（](?![.)．、:：])")
+_BREAK_BEFORE_SMALL_LETTER = re.compile(r"\n(?=[a-z](?![.)]))")
+_STARTS_IN_MID_SENTENCE = re.compile(r"[^\s(（](?![.)．、:：])")
 
 _NARROWEST_PAGE, _WIDEST_PAGE, _FULL_LINE = 30, 100, 0.7
 """Text is hard-wrapped if its longest line has this many characters. A line of this share of that is full."""
 
 _DOLLARS, _LONG = re.compile(r"\$\$[^$]++\$\$|\$[^$]++\$"), 1000
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
-_CAPITALS = re.compile("[A-ZＡ-ＺÀ-ÞΑ-ΩА-Я]+")
+_ASCII_CAPITAL_OR_BREAK, _OTHER_CAPITALS = (
+    re.compile("[A-Z\n]"),
+    re.compile("[Ａ-ＺÀ-ÞΑ-ΩА-Я][Ａ-ＺÀ-ÞΑ-ΩА-Я]*"),
+)
+_CONTROLS_AS_SPACES = dict.fromkeys([*range(10), *range(11, 32), 127], " ")
 
 EITHER_SCRIPT = (("著", "着"), ("覆", "复"), ("瞭", "了"), ("藉", "借"))
 """Traditional forms in some words and simplified ones in others, so keys cannot fold them one by one."""
@@ -55,7 +67,20 @@ def has_notation(raw: str) -> bool:
     return _MAY_HAVE_NOTATION.search(raw) is not None
 
 
-def formulae_in_common(ours: Text, theirs: Text) -> set[str]:
+def spellings(ours: Text, theirs: Text) -> tuple["Spelling", "Spelling"]:
+    """Of two texts that are to be compared."""
+    if left_alone := _formulae_in_common(ours, theirs):
+        return Spelling(ours, left_alone), Spelling(theirs, left_alone)
+    return _spelling_of_query(ours), Spelling(theirs)
+
+
+@lru_cache(maxsize=1)
+def _spelling_of_query(text: Text) -> "Spelling":
+    """A query is compared with each of its candidates in turn."""
+    return Spelling(text)
+
+
+def _formulae_in_common(ours: Text, theirs: Text) -> set[str]:
     """Those that two long texts have equally often. Respelling them would be slow, and show nothing."""
     if min(ours.weight, theirs.weight) < _LONG or "$" not in ours.article:
         return set()
@@ -64,20 +89,19 @@ def formulae_in_common(ours: Text, theirs: Text) -> set[str]:
 
 
 def with_capitals(text: Text) -> str:
-    """The folded text with its capitals put back, character for character."""
-    cased = text.folded
-    if not cased.isascii():
-        for traditional, simplified in EITHER_SCRIPT:
-            cased = cased.replace(traditional, simplified)
-    if not _CAPITALS.search(text.shown):
-        return cased
-    return _restored(cased, text.shown)
-
-
-def _restored(folded: str, shown: str) -> str:
+    """The folded text with its capitals and line breaks put back, character for character."""
+    if text.shown.isascii():
+        return text.shown if text.shown.isprintable() else text.shown.translate(_CONTROLS_AS_SPACES)
+    folded = text.folded
+    if _ASCII_CAPITAL_OR_BREAK.search(text.shown):
+        shown = to_codes(text.shown)
+        is_kept = (shown == ord("\n")) | (shown - ord("A") < 26)
+        folded = to_text(np.where(is_kept, shown, to_codes(folded)))
+    for traditional, simplified in EITHER_SCRIPT:
+        folded = folded.replace(traditional, simplified)
     parts: list[str] = []
     place = 0
-    for found in _CAPITALS.finditer(shown):
+    for found in _OTHER_CAPITALS.finditer(text.shown):
         start, end = found.span()
         capitals = folded[start:end].upper()
         if len(capitals) == end - start:
@@ -86,22 +110,17 @@ def _restored(folded: str, shown: str) -> str:
     return "".join([*parts, folded[place:]])
 
 
-def _with_line_breaks(cased: str, shown: str) -> str:
-    """Folding made spaces of them. One that only wraps a sentence stays a space."""
+def _unwrapped(cased: str, shown: str) -> str:
+    """With a space for each line break that only wraps a sentence."""
     lines = shown.split("\n")
     longest = max(map(len, lines))
-    is_wrapped = len(lines) > 2 and _NARROWEST_PAGE <= longest <= _WIDEST_PAGE
-    parts, place = [], 0
-    for line, following in pairwise([*lines, ""]):
-        goes_on = (
-            is_wrapped and len(line) >= _FULL_LINE * longest and _STARTS_IN_MID_SENTENCE.match(following)
-        )
-        parts += [
-            cased[place : place + len(line)],
-            " " if goes_on or _SMALL_LETTER.match(following) else "\n",
+    if len(lines) > 2 and _NARROWEST_PAGE <= longest <= _WIDEST_PAGE:
+        breaks = [
+            " " if len(line) >= _FULL_LINE * longest and _STARTS_IN_MID_SENTENCE.match(following) else "\n"
+            for line, following in pairwise(lines)
         ]
-        place += len(line) + 1
-    return "".join(parts[:-1])
+        cased = "".join(map(add, cased.split("\n"), [*breaks, ""]))
+    return _BREAK_BEFORE_SMALL_LETTER.sub(" ", cased)
 
 
 class Spelling:
@@ -114,9 +133,12 @@ class Spelling:
             text = self._respelled(text)
         self._text, self.shown, self.cased = text, text.shown, with_capitals(text)
         if "\n" in text.shown:
-            self.cased = _with_line_breaks(self.cased, text.shown)
+            self.cased = _unwrapped(self.cased, text.shown)
         lower = self.cased.lower()
         self.folded = lower if len(lower) == len(self.cased) else text.folded
+        self.has_capitals = self.cased != self.folded
+        self._is_plain = self.shown is self.original.raw
+        """Whether it has no markup and no notation, so that its positions are those of the user's string."""
 
     @lazy
     def is_in_capitals(self) -> bool:
@@ -137,6 +159,8 @@ class Spelling:
 
     def raw_span(self, start: int, end: int) -> Span:
         """The span of the user's string that holds this one. It takes in all of a formula that it touches."""
+        if self._is_plain:
+            return start, end
         if not self.shown:
             return 0, 0
         if start < end:
@@ -158,8 +182,10 @@ class Spelling:
 
     def quoted(self, raw_span: Span) -> str:
         """A span of the user's string as a reader sees it, on one line."""
-        words = self.original.article[slice(*raw_span)]
-        return words if words.isalnum() else " ".join(markup.visible(words).split())
+        words = self.original.article[raw_span[0] : raw_span[1]]
+        if words.isalnum():
+            return words
+        return " ".join((words if self._is_plain else markup.visible(words)).split())
 
     def _respelled(self, text: Text) -> Text:
         parts: list[str] = []

@@ -8,7 +8,7 @@ from functools import cache
 from esdup.differences import figures
 from esdup.differences.edits import Edit
 from esdup.differences.lexicon import word_starts, words_over
-from esdup.differences.tokens import Stretch
+from esdup.differences.tokenising import Stretch
 
 _IN_FORMULA = re.compile(r"[^\w\s]|[\d.]+$|[a-zα-ω]$")
 
@@ -28,6 +28,8 @@ def all_in_whole_words(edits: Sequence[Edit]) -> Iterator[Edit]:
     for edit in edits:
         left = right = 0
         for side in edit:
+            if side.spelling.folded.isascii():
+                continue
             edges = starts(side.tokens)
             left = max(left, side.first - edges[bisect_right(edges, side.first) - 1])
             right = max(right, edges[bisect_left(edges, side.last)] - side.last)
@@ -48,8 +50,8 @@ def in_whole_formulae(edit: Edit) -> Edit:
 def _widened_over(stretch: Stretch, belongs: Callable[[str], object], gaps: Container[str]) -> Stretch:
     """Take in the neighbouring tokens that belong, as far as only one of these gaps lies between them."""
     tokens, first, last = stretch.tokens, stretch.first, stretch.last
-    while first > 0 and belongs(tokens.keys[first - 1]) and tokens.gap_before(first) in gaps:
+    while first > 0 and belongs(tokens.keys[first - 1]) and tokens.gaps[first] in gaps:
         first -= 1
-    while last < len(tokens.keys) and belongs(tokens.keys[last]) and tokens.gap_before(last) in gaps:
+    while last < len(tokens.keys) and belongs(tokens.keys[last]) and tokens.gaps[last] in gaps:
         last += 1
     return Stretch(tokens, first, last)

@@ -8,7 +8,7 @@ from esdup.differences import figures, lexicon, lists
 from esdup.differences.edits import Edit
 from esdup.differences.genres import Genre
 from esdup.differences.lexicon import Phrase, Word, words_over
-from esdup.differences.tokens import Stretch
+from esdup.differences.tokenising import Stretch
 from esdup.text.stopwords import EVERYDAY_WORDS, STOP_WORDS
 
 _NEGATIVE_PREFIX = re.compile("un|in|im|il|ir|non|dis|de|anti|mis")
@@ -50,7 +50,7 @@ def _may_be_added(added: Phrase, other: Stretch, genre: Genre) -> bool:
             return True
         if not word.text.isalpha() or lexicon.is_decisive(word) or figures.is_numeral(word.text[0]):
             return False
-        if genre is Genre.NEWS and (word.tag or tokens.cased[word.first][0].isupper()):
+        if genre is Genre.NEWS and (word.tag or tokens.cased(word.first)[0].isupper()):
             return True
         is_name = len(word.text) > 1 and not word.tag.startswith(("m", "q", "t", "f"))
         return is_name and word.text in other.spelling.folded
@@ -68,7 +68,7 @@ def _is_part_of_fact(stretch: Stretch) -> bool:
         "mln",
         "bln",
     )
-    is_unit = is_figure and not tokens.gap_before(stretch.first).strip()
+    is_unit = is_figure and not tokens.gaps[stretch.first].strip()
     return is_unit or _comes_before_figure(stretch) or _is_in_a_name(stretch)
 
 
@@ -83,7 +83,7 @@ def _is_in_a_name(stretch: Stretch) -> bool:
     before = stretch.spelling.folded[max(0, stretch.span[0] - 30) : stretch.span[0]]
     if before.rfind("《") > before.rfind("》"):
         return True
-    if not stretch.first or stretch.tokens.gap_before(stretch.first):
+    if not stretch.first or stretch.gap_before:
         return False
     previous = words_over(Stretch(stretch.tokens, stretch.first - 1, stretch.first))
     return any(word.tag == "nr" and len(word.text) == 1 for word in previous)

@@ -11,7 +11,6 @@ from esdup.matching.findings import BEST_INEXACT, UNRELATED, Verdict
 from esdup.matching.query import Query
 from esdup.matching.reuse import WHOLE
 from esdup.results import Passage, Relation
-from esdup.text.distances import lcs_ratio
 from esdup.text.normalise import Text, normalise
 
 _ALIKE, _ALIKE_BY_REPLACEMENTS = 0.7, 0.55
@@ -32,27 +31,33 @@ _FIGURE = re.compile(r"\d[\d.,]*")
 
 def as_variant(query: Query, comparison: Comparison, reuse: Verdict, *, in_library: bool) -> Verdict | None:
     """`reuse` is what the passages that they share make of the two."""
-    text, source = comparison.texts
     if _are_short_variants(query, comparison, needs_passage=in_library and reuse is UNRELATED):
-        return as_wholes(text, source, Relation.VARIANT, comparison.differences)
+        return whole_text_verdict(
+            comparison, Relation.VARIANT, ListedWhenRead(lambda: comparison.differences)
+        )
     less, more = sorted((reuse.query_coverage, reuse.source_coverage))
     if less >= WHOLE and not (more >= _ALL and less < _WITH_ADDITION):
-        listed = ListedWhenRead(comparison.quick_differences) if in_library else comparison.differences
-        return replace(reuse, relation=Relation.VARIANT, differences=listed)
-    if reuse.relation is Relation.EXCERPT and (differences := _other_figures_inside(text, source, reuse)):
+        listed = ListedWhenRead(
+            comparison.quick_differences if in_library else lambda: comparison.differences
+        )
+        return replace(
+            reuse, relation=Relation.VARIANT, differences=listed, lcs=comparison.lcs_ratio_if_known
+        )
+    if reuse.relation is Relation.EXCERPT and (
+        differences := _other_figures_inside(*comparison.texts, reuse)
+    ):
         return replace(reuse, relation=Relation.VARIANT, differences=differences)
     return None
 
 
-def as_wholes(
-    text: Text, source: Text, relation: Relation, differences: Sequence[Difference] = ()
+def whole_text_verdict(
+    comparison: Comparison, relation: Relation, differences: Sequence[Difference] | None = None
 ) -> Verdict:
     """The verdict on two texts that are one passage each, scored by their LCS ratio."""
-    lcs = 1.0 if text.letters == source.letters else lcs_ratio(text.letters, source.letters)
+    (text, source), lcs = comparison.texts, comparison.lcs_ratio
     score = 1.0 if relation is Relation.EXACT else min(lcs, BEST_INEXACT)
-    return Verdict(
-        relation, score, 1.0, 1.0, [Passage(0, text.weight, 0, source.weight)], [*differences], lcs
-    )
+    passages = [Passage(0, text.weight, 0, source.weight)]
+    return Verdict(relation, score, 1.0, 1.0, passages, [] if differences is None else differences, lcs)
 
 
 def _are_short_variants(query: Query, comparison: Comparison, *, needs_passage: bool) -> bool:
@@ -62,8 +67,10 @@ def _are_short_variants(query: Query, comparison: Comparison, *, needs_passage: 
     longest = _TITLE if query.masked or needs_passage else SHORT
     if shorter > longest or longer - shorter > max(_LABEL, (1 - WHOLE) * longer):
         return False
-    if (lcs := lcs_ratio(text.letters, source.letters)) < _ALIKE_BY_REPLACEMENTS:
+    if (lcs := comparison.lcs_ratio) < _ALIKE_BY_REPLACEMENTS:
         return False
+    if lcs >= _ALIKE and not needs_passage:
+        return True
     telling = [each for each in comparison.differences if not each.kind.is_harmless]
     if lcs < _ALIKE and not (len(telling) <= 2 and all(ours and theirs for ours, theirs in telling)):
         return False

@@ -1,4 +1,7 @@
-"""Decide how a query stands to a source. Every command judges through `judge` or `judge_duplicate`."""
+"""Decide how a query stands to a source. Every command judges through `judge` or `judge_duplicate`.
+
+`judge` tries the relations in the order of the table in docs/matching.md.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,37 +9,35 @@ from dataclasses import replace
 from esdup.differences.comparison import Comparison, SpanPair
 from esdup.differences.difference import Kind
 from esdup.differences.identity import identity
-from esdup.differences.screening import may_be_duplicates, plainly_differ
+from esdup.differences.prefilter import may_be_duplicates
 from esdup.fingerprints.grams import SHORT
 from esdup.matching.findings import BEST_INEXACT, UNRELATED, Verdict
 from esdup.matching.query import Query
 from esdup.matching.reuse import find_reuse
-from esdup.matching.variants import as_variant, as_wholes
+from esdup.matching.variants import as_variant, whole_text_verdict
 from esdup.results import Relation, Span
 from esdup.text.normalise import Text
 
 _NEARLY_ALL = 0.95
 """Below this LCS ratio, a long duplicate has frames or additions that its passages should leave out."""
 
-_ENDING = 36
-"""Two texts whose streams end in this much of the same have no footers that differ."""
-
 
 def judge(
     query: Query, source: Text, *, in_library: bool = False, source_ignored: Sequence[Span] = ()
 ) -> Verdict:
     """Any relation but `topic`. A source that was picked out of a library needs a stronger passage."""
-    text = query.text
-    if not (text.weight and source.weight):
+    if not (query.text.weight and source.weight):
         return UNRELATED
-    if _are_identical(text, source):
-        return as_wholes(text, source, Relation.EXACT)
-    ignored = query.ignored, source_ignored
-    comparison = Comparison(text, source, common=(query.masked, ()), ignored=ignored)
-    if may_be_duplicates(text, source, ignored, has_common=bool(query.masked)) and comparison.is_duplicate:
-        return _with_own_passages(_as_duplicates(comparison), query, source)
+    comparison = Comparison(
+        query.text, source, common=(query.masked, ()), ignored=(query.ignored, source_ignored)
+    )
+    if duplicate := _as_exact_or_near(comparison):
+        return _with_shared_passages(duplicate, query, source)
     reuse = find_reuse(query, source, in_library=in_library)
-    return as_variant(query, comparison, reuse, in_library=in_library) or reuse
+    if variant := as_variant(query, comparison, reuse, in_library=in_library):
+        return variant
+    # `excerpt`, `includes`, `overlap` or `none`, by how much of each text the passages cover.
+    return reuse if reuse is UNRELATED else replace(reuse, lcs=comparison.lcs_ratio_if_known)
 
 
 def judge_duplicate(ours: Query, theirs: Query, ignored: SpanPair = ((), ())) -> Verdict | None:
@@ -44,46 +45,43 @@ def judge_duplicate(ours: Query, theirs: Query, ignored: SpanPair = ((), ())) ->
 
     Each query's `masked` is all that is set aside in it, and `ignored` is the part that the user named.
     """
-    text, source = ours.text, theirs.text
-    if not (text.weight and source.weight):
+    if not (ours.text.weight and theirs.text.weight):
         return None
+    return _as_exact_or_near(
+        Comparison(ours.text, theirs.text, common=(ours.masked, theirs.masked), ignored=ignored)
+    )
+
+
+def _as_exact_or_near(comparison: Comparison) -> Verdict | None:
+    text, source = comparison.texts
     if _are_identical(text, source):
-        return as_wholes(text, source, Relation.EXACT)
-    has_two_endings = text.stream[-_ENDING:] != source.stream[-_ENDING:]
-    has_common = has_two_endings and bool(ours.masked or theirs.masked)
-    if not (has_common or any(ignored)) and plainly_differ(text, source):
+        return whole_text_verdict(comparison, Relation.EXACT)
+    if not (may_be_duplicates(comparison) and comparison.is_duplicate):
         return None
-    if not may_be_duplicates(text, source, ignored, has_common=has_common):
-        return None
-    comparison = Comparison(text, source, common=(ours.masked, theirs.masked), ignored=ignored)
-    return _as_duplicates(comparison) if comparison.is_duplicate else None
+    if not comparison.differences:
+        return whole_text_verdict(comparison, Relation.EXACT)
+    near = whole_text_verdict(comparison, Relation.NEAR, comparison.differences)
+    return replace(near, score=min(BEST_INEXACT, _lcs_ratio_without_frames(comparison)))
 
 
 def _are_identical(text: Text, source: Text) -> bool:
     return text.weight == source.weight and (text.raw == source.raw or identity(text) == identity(source))
 
 
-def _as_duplicates(comparison: Comparison) -> Verdict:
-    """The score of `near` is the LCS ratio of what lies inside the frames."""
-    text, source = comparison.texts
-    if not (differences := comparison.differences):
-        return as_wholes(text, source, Relation.EXACT)
-    verdict = as_wholes(text, source, Relation.NEAR, differences)
-    frames = "".join(side for each in differences if each.kind is Kind.FRAME for side in each)
-    letters = len(text.letters) + len(source.letters)
-    inside = max(1, letters - sum(map(str.isalnum, frames)))
-    return replace(verdict, score=min(BEST_INEXACT, verdict.score * letters / inside))
+def _lcs_ratio_without_frames(comparison: Comparison) -> float:
+    frames = "".join(side for each in comparison.differences if each.kind is Kind.FRAME for side in each)
+    letters = sum(len(text.letters) for text in comparison.texts) - sum(map(str.isalnum, frames))
+    return 2 * comparison.lcs_length / max(1, letters)
 
 
-def _with_own_passages(verdict: Verdict, query: Query, source: Text) -> Verdict:
-    """Coverage counts only what is shared."""
-    is_whole = verdict.relation is Relation.EXACT or (verdict.lcs or 0) >= _NEARLY_ALL
-    if is_whole or query.text.weight <= SHORT or (reuse := find_reuse(query, source)) is UNRELATED:
-        return verdict
+def _with_shared_passages(duplicate: Verdict, query: Query, source: Text) -> Verdict:
+    """The passages and coverage of a long duplicate leave out its frames and additions."""
+    is_all_shared = duplicate.relation is Relation.EXACT or (duplicate.lcs or 0) >= _NEARLY_ALL
+    if is_all_shared or query.text.weight <= SHORT or (reuse := find_reuse(query, source)) is UNRELATED:
+        return duplicate
     return replace(
-        reuse,
-        relation=verdict.relation,
-        score=verdict.score,
-        differences=verdict.differences,
-        lcs=verdict.lcs,
+        duplicate,
+        query_coverage=reuse.query_coverage,
+        source_coverage=reuse.source_coverage,
+        passages=reuse.passages,
     )

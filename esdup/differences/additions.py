@@ -1,17 +1,18 @@
 """Classify the whole lines and sentences that one text has and the other lacks at that place."""
 
 import re
-from collections.abc import Callable, Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from esdup.differences import frames, lexicon, lists
+from esdup.differences import frames, lexicon, patterns
 from esdup.differences.difference import Kind
 from esdup.differences.figures import is_numeral
 from esdup.differences.genres import Genre
 from esdup.differences.spelling import Spelling
-from esdup.differences.tokens import ENDS_SENTENCE, HAN, TOKEN, Stretch, weight
+from esdup.differences.tokenising import ENDS_SENTENCE, HAN, TOKEN, Stretch, weight
 from esdup.lazy import lazy
 
 _SHORTEST_MOVED = 24
@@ -28,7 +29,7 @@ _ECHOED, _ECHOED_BY_BOTH = 0.5, 0.75
 """The share of a heading's words that the other text must have, and the share if that has its own heading."""
 
 
-class Added(NamedTuple):
+class AddedSentence(NamedTuple):
     """A line or a sentence that the other text lacks there."""
 
     stretch: Stretch
@@ -45,11 +46,12 @@ class Counterpart:
         self._spelling = spelling
 
     def has(self, keys: list[str]) -> bool:
-        return _joined(keys) in self._joined
+        """Whether it has these tokens in a row."""
+        return all(map(self._spelling.folded.__contains__, keys)) and f" {' '.join(keys)} " in self._keys
 
     @lazy
-    def _joined(self) -> str:
-        return _joined(TOKEN.findall(self._spelling.folded))
+    def _keys(self) -> str:
+        return f" {' '.join(TOKEN.findall(self._spelling.folded))} "
 
 
 @dataclass(frozen=True)
@@ -61,21 +63,25 @@ class Addition:
     genre: Genre
     is_replaced: bool = False
 
-    def classified(self) -> Iterator[Added]:
+    def has_frame(self) -> bool:
+        return any(each.kind is Kind.FRAME for each in self.sentences())
+
+    def sentences(self) -> Iterator[AddedSentence]:
         """Each line or sentence in turn."""
         tokens = self.stretch.tokens
         is_footer = len(tokens.spelling.folded) - self.stretch.span[1] <= _EDGE
-        for line in _split(self.stretch, lambda number: "\n" in tokens.gap_before(number)):
-            sentences = _split(line, tokens.starts_sentence)
+        breaks = self.stretch.sentence_breaks() if self.stretch else []
+        for line in _split(self.stretch, [number for number in breaks if "\n" in tokens.gaps[number]]):
+            sentences = _split(line, breaks)
             if len(sentences) > 1 and (
                 self._is_notice(line, sentences[0], sentences[-1]) or self._is_caption(line)
             ):
-                yield Added(line, Kind.FRAME)
+                yield AddedSentence(line, Kind.FRAME)
                 continue
             for sentence in sentences:
                 rest = Stretch(tokens, sentence.first, self.stretch.last)
                 if is_footer and self._starts_footer(sentence, rest):
-                    yield Added(rest, Kind.FRAME)
+                    yield AddedSentence(rest, Kind.FRAME)
                     return
                 yield self._classified(sentence)
 
@@ -86,7 +92,7 @@ class Addition:
             self.genre is Genre.NEWS and weight(added.joined) >= _SHORTEST_RUN_IN and HAN.search(added.joined)
         ):
             return False
-        if tokens.starts_sentence(added.first) and not tokens.gap_before(added.last).strip():
+        if tokens.starts_sentence(added.first) and not tokens.gaps[added.last].strip():
             return self._is_caption(added) or self._is_heading(added)
         return not self.is_replaced and self._is_caption(added)
 
@@ -104,24 +110,24 @@ class Addition:
         edge = min(max(_NEWS_EDGE, length // 10), 3 * _NEWS_EDGE, length // 4)
         return self.genre is Genre.NEWS and self._is_within(edge)
 
-    def _classified(self, sentence: Stretch) -> Added:
+    def _classified(self, sentence: Stretch) -> AddedSentence:
         if weight(sentence.joined) >= _SHORTEST_MOVED and self.other.has(sentence.keys):
-            return Added(sentence, Kind.WORDING, is_moved=True)
+            return AddedSentence(sentence, Kind.WORDING, is_moved=True)
         content = frames.without_spans(sentence, frames.frame_spans(sentence, self.genre))
         if not content or self._is_notice(sentence) or self._is_caption(content) or self._is_heading(content):
-            return Added(sentence, Kind.FRAME)
-        words = content.folded + content.tokens.gap_before(content.last)
-        if self.genre <= Genre.RULES or lists.pattern("corrections").search(words):
-            return Added(sentence, Kind.FACT, is_own=True)
+            return AddedSentence(sentence, Kind.FRAME)
+        words = content.folded + content.gap_after
+        if self.genre <= Genre.RULES or patterns.has("corrections", words):
+            return AddedSentence(sentence, Kind.FACT, is_own=True)
         if self.is_in_lead_or_ending():
-            is_sentence = re.search("[.?]", content.tokens.gap_before(content.last)) is not None
-            return Added(sentence, Kind.WORDING, is_own=self.is_replaced and is_sentence)
+            is_sentence = re.search("[.?]", content.gap_after) is not None
+            return AddedSentence(sentence, Kind.WORDING, is_own=self.is_replaced and is_sentence)
         if self._states_a_fact(content) or (self._is_within(_EDGE) and asks_something(words)):
-            return Added(sentence, Kind.FACT, is_own=True)
+            return AddedSentence(sentence, Kind.FACT, is_own=True)
         is_caption = (
             self.genre is Genre.NEWS and not self.is_replaced and weight(words) <= _LONGEST_HEADING // 2
         )
-        return Added(sentence, Kind.WORDING, is_own=not is_caption)
+        return AddedSentence(sentence, Kind.WORDING, is_own=not is_caption)
 
     def _is_within(self, characters: int) -> bool:
         """Whether the addition lies that near to either end of its text."""
@@ -131,33 +137,35 @@ class Addition:
     def _starts_footer(self, sentence: Stretch, rest: Stretch) -> bool:
         if weight(rest.joined) > _LONGEST_FOOTER:
             return False
-        return bool(lists.pattern("notice_openings").match(sentence.folded)) or self._is_notice(
-            rest, sentence
-        )
+        return bool(
+            patterns.pattern("notice_openings", sentence.folded).match(sentence.folded)
+        ) or self._is_notice(rest, sentence)
 
     def _is_notice(self, lines: Stretch, *ends: Stretch) -> bool:
         """A message may lie beside a notice, so the sentences at these ends must speak of the site too."""
         if not (self._is_within(_EDGE) and frames.is_notice(lines.folded)):
             return False
         # A clause may well speak of liability or privacy.
-        is_clause = self.genre is Genre.RULES and not lists.pattern("notice_openings").match(lines.folded)
-        return not is_clause and all(lists.pattern("notice_words").search(end.folded) for end in ends)
+        is_clause = self.genre is Genre.RULES and not patterns.pattern("notice_openings", lines.folded).match(
+            lines.folded
+        )
+        return not is_clause and all(patterns.has("notice_words", end.folded) for end in ends)
 
     def _is_caption(self, line: Stretch) -> bool:
         """A caption that ends as a sentence does must be short, since prose speaks of pictures too."""
-        is_sentence = "." in line.tokens.gap_before(line.last)
+        is_sentence = "." in line.gap_after
         longest = _LONGEST_HEADING // 2 if is_sentence else _LONGEST_CAPTION
         start, end = line.span
         if self.genre is Genre.NEWS and re.search(
             r"^.?\(.*\)$", line.spelling.folded[max(0, start - 1) : end + 1].strip()
         ):
-            return not lists.pattern("corrections").search(line.folded)
+            return not patterns.has("corrections", line.folded)
         is_short = self.genre >= Genre.ARTICLE and weight(line.joined) <= longest
-        return is_short and lists.pattern("captions").search(line.folded) is not None
+        return is_short and patterns.has("captions", line.folded)
 
     def _is_heading(self, line: Stretch) -> bool:
         """A heading is no sentence, and says again what the article says."""
-        ending = line.tokens.gap_before(line.last)
+        ending = line.gap_after
         if self.genre is Genre.SHORT or weight(line.joined) > _LONGEST_HEADING or re.search("[.;,]", ending):
             return False
         is_last = not TOKEN.search(line.spelling.folded, line.span[1])
@@ -169,7 +177,7 @@ class Addition:
         if any(word.text[-1].isdigit() for word in new):
             return False
         if self.genre is Genre.NEWS and not self.is_replaced:
-            return not lists.pattern("corrections").search(line.folded)
+            return not patterns.has("corrections", line.folded)
         if any(map(lexicon.is_binding, new)):
             return False
         return len(words) > 1 and len(new) <= (1 - (_ECHOED_BY_BOTH if self.is_replaced else _ECHOED)) * len(
@@ -197,8 +205,7 @@ class Addition:
 
 def whole_sentences(stretch: Stretch) -> Stretch:
     """The part of the stretch from its first to its last sentence break, which may be empty."""
-    tokens = stretch.tokens
-    breaks = [number for number in range(stretch.first, stretch.last + 1) if tokens.starts_sentence(number)]
+    tokens, breaks = stretch.tokens, stretch.sentence_breaks()
     return Stretch(tokens, breaks[0], breaks[-1]) if breaks else Stretch(tokens, stretch.last, stretch.last)
 
 
@@ -211,14 +218,11 @@ def around(folded: str, start: int, end: int) -> tuple[int, int]:
 
 
 def asks_something(folded: str) -> bool:
-    return lists.pattern("requests").search(folded) is not None
+    return patterns.has("requests", folded)
 
 
-def _split(stretch: Stretch, starts_part: Callable[[int], bool]) -> list[Stretch]:
-    edges = [stretch.first, *filter(starts_part, stretch.numbers[1:]), stretch.last]
+def _split(stretch: Stretch, breaks: Sequence[int]) -> list[Stretch]:
+    """Cut it at those of these ascending token numbers that lie inside it."""
+    inside = breaks[bisect_right(breaks, stretch.first) : bisect_left(breaks, stretch.last)]
+    edges = [stretch.first, *inside, stretch.last]
     return [Stretch(stretch.tokens, *each) for each in pairwise(edges)] if stretch else []
-
-
-def _joined(keys: list[str]) -> str:
-    """With spaces around each token that is not Chinese, so that only whole words are found."""
-    return "".join(key if HAN.match(key) else f" {key} " for key in keys)

@@ -1,0 +1,25 @@
+"""The lists that hold one regular expression a line."""
+
+import re
+from functools import cache
+
+from esdup.differences import lists
+
+
+def pattern(name: str, text: str) -> re.Pattern[str]:
+    """What matches any line of that list in this text.
+
+    A line with a character outside ASCII is taken to be for Chinese, and is not tried on ASCII text. Trying
+    every line at every place would be most of the cost of classifying an edit.
+    """
+    return _compiled(name, text.isascii())
+
+
+def has(name: str, text: str) -> bool:
+    """Whether any line of that list matches anywhere in the text."""
+    return _compiled(name, text.isascii()).search(text) is not None
+
+
+@cache
+def _compiled(name: str, only_ascii: bool) -> re.Pattern[str]:
+    return re.compile("|".join(line for line in lists.lines(name) if line.isascii() or not only_ascii))
