@@ -1,12 +1,13 @@
 """What esdup answers. Offsets count code points of the text as it was given, end exclusive."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from esdup.differences.difference import Difference
 from esdup.documents import Document
+from esdup.lazy import LazyFields
 
 Span = tuple[int, int]
 
@@ -111,16 +112,8 @@ class UnlistedSource(NamedTuple):
     spans: list[Span]
 
 
-class Likeness(NamedTuple):
-    """The measures that every match has."""
-
-    cosine: float
-    lcs: float
-    simhash_distance: int
-
-
-@dataclass(frozen=True)
-class Match:
+@dataclass(frozen=True, slots=True)
+class Match(LazyFields):
     """One source, with the evidence for its relation to the query. Scores run from 0 to 1."""
 
     source: Document = field(repr=False)
@@ -142,24 +135,6 @@ class Match:
     index: str | None = None
     """For a document of an attached index, the concrete index that it lives in."""
     routing: str | None = None
-
-    @classmethod
-    def measured_when_read(cls, measure: Callable[[], Likeness], **others: Any) -> "Match":
-        """A match that works out its `Likeness` on first use, since many callers never read it."""
-        match = cls.__new__(cls)
-        vars(match).update(others, _measure=measure)
-        return match
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any:
-            if name not in Likeness._fields:
-                raise AttributeError(f"a match has no attribute {name!r}")
-            vars(self).update(self._measure()._asdict())
-            return vars(self)[name]
-
-    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        return Match, tuple(getattr(self, each.name) for each in fields(self))
 
     @property
     def id(self) -> str:
@@ -194,7 +169,7 @@ class Match:
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class Result(LazyFields):
     """The answer to one query, best match first."""
 
     document: Document = field(repr=False)

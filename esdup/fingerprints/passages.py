@@ -37,6 +37,8 @@ class Keys(NamedTuple):
     places: Places
     """Where in its text's stream each key begins; for a stored text, give or take half a window."""
     bounds: Places
+    spares: Places
+    """How many of each text's keys are only asked for, and would not be stored for it."""
 
 
 def passage_keys(texts: Sequence[Text], *, for_query: bool = False) -> Keys:
@@ -45,11 +47,13 @@ def passage_keys(texts: Sequence[Text], *, for_query: bool = False) -> Keys:
     starts = starts_of([len(stream) for stream in streams])
     hashes = shingle_hashes(b"".join(streams))
     shingles, places = _winnow(hashes, starts)
+    spares = np.zeros(len(texts), np.intp)
     if for_query:
         windows = np.ndarray((len(hashes) - WINDOW + 1, WINDOW), hashes.dtype, hashes, strides=(8, 8))
         places += windows[places].argmin(axis=1)
-        places = _with_spares(places, hashes, starts, texts)
-        shingles = hashes[places]
+        stored, places = places, _with_spares(places, hashes, starts, texts)
+        added = places.searchsorted(starts) - stored.searchsorted(starts)
+        shingles, spares = hashes[places], added[1:] - added[:-1]
     else:
         places += WINDOW // 2
     sentences, sentence_places = _short_sentences(texts, starts)
@@ -58,7 +62,7 @@ def passage_keys(texts: Sequence[Text], *, for_query: bool = False) -> Keys:
     places = places[order]
     bounds = places.searchsorted(starts)
     places -= starts[:-1].repeat(bounds[1:] - bounds[:-1])
-    return Keys(np.concatenate([mix(shingles), sentences])[order], places, bounds)
+    return Keys(np.concatenate([mix(shingles), sentences])[order], places, bounds, spares)
 
 
 def shingle_hashes(stream: bytes) -> Hashes:

@@ -7,7 +7,7 @@ from esdup.documents import Document
 from esdup.fingerprints.simhash import simhashes
 from esdup.lazy import lazy
 from esdup.matching.findings import Verdict
-from esdup.results import Likeness, Match, Passage, Relation, Span
+from esdup.results import Match, Passage, Relation, Span
 from esdup.text.distances import lcs_ratio
 from esdup.text.normalise import Text
 from esdup.text.words import Bag, Vocabulary, Words
@@ -70,22 +70,28 @@ def to_match(
     measures: Mapping[str, float] | None = None,
     origin: Mapping[str, str] | None = None,
 ) -> Match:
-    def measure() -> Likeness:
-        lcs = lcs_ratio(query.text.letters, source.text.letters) if verdict.lcs is None else verdict.lcs
-        if verdict.relation is Relation.EXACT:
-            return Likeness(1.0, rounded(lcs), 0)
-        distance = (query.simhash ^ source.simhash).bit_count()
-        return Likeness(rounded(query.bag.cosine(source.bag)), rounded(lcs), distance)
+    def lcs() -> float:
+        return rounded(
+            lcs_ratio(query.text.letters, source.text.letters) if verdict.lcs is None else verdict.lcs
+        )
 
-    return Match.measured_when_read(
-        measure,
+    def passages() -> list[Passage]:
+        return [type(each)(*_in_raw_offsets(query.text, source.text, each)) for each in verdict.passages]
+
+    is_exact = verdict.relation is Relation.EXACT
+    return Match.lazily(
+        {
+            "cosine": lambda: 1.0 if is_exact else rounded(query.bag.cosine(source.bag)),
+            "simhash_distance": lambda: 0 if is_exact else (query.simhash ^ source.simhash).bit_count(),
+            "lcs": lcs,
+            "passages": passages,
+        },
         source=document,
         relation=verdict.relation,
         score=rounded(verdict.score),
         query_coverage=rounded(verdict.query_coverage),
         source_coverage=rounded(verdict.source_coverage),
         differences=verdict.differences,
-        passages=[type(each)(*_in_raw_offsets(query.text, source.text, each)) for each in verdict.passages],
         terms=list(terms),
         measures={name: rounded(value) for name, value in (measures or {}).items()},
         index=(origin or {}).get("index"),

@@ -3,13 +3,15 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from esdup.lazy import lazy
+from esdup.matching.align import CHANCE
 from esdup.matching.chains import Chain, chains
 from esdup.matching.findings import BEST_INEXACT, Verdict
 from esdup.matching.query import Query, covered, total, union
@@ -28,6 +30,11 @@ _SHORTEST = 40
 _LEAST_EVIDENCE, _TO_CARRY_ON = 15.0, 20.0
 """What a chain needs to be a rival, and to carry on a reworded passage. Alone, it must pass
 `_has_support`."""
+
+_BAND, _LEAST_IN_STEP = 64, 30.0
+"""Even a loose rewrite keeps short exact runs, at about the same distance from each other in both texts. So
+the runs whose shifts lie in two neighbouring bands must have this much evidence. Rewrites that were found
+without this test had about twice as much, or more."""
 
 _MARGIN = 500
 """How far beyond its spans a source is looked for."""
@@ -75,6 +82,10 @@ class Source(NamedTuple):
     spans: Sequence[Span]
     verdict: Verdict
 
+    @property
+    def near(self) -> list[Span]:
+        return union([(start - _MARGIN, end + _MARGIN) for start, end in self.spans])
+
 
 class _Proposal(NamedTuple):
     chain: Chain
@@ -107,11 +118,21 @@ class Unexplained:
         """The verdict on each source, with the reworded passages that it explains added."""
         if not (self.weight and sources):
             return [source.verdict for source in sources]
-        proposals = [list(self._proposals(source)) for source in sources]
-        by_sentence = defaultdict(list)
-        for proposal in itertools.chain.from_iterable(proposals):
-            for link in proposal.chain.links:
-                by_sentence[link.first].append(proposal)
+        proposals = cache(lambda number: list(self._proposals(sources[number])))
+
+        @cache
+        def by_sentence() -> dict[int, list[_Proposal]]:
+            """Those of every source, even one that is no likely source itself."""
+            found = defaultdict(list)
+            for proposal in itertools.chain.from_iterable(map(proposals, range(len(sources)))):
+                for link in proposal.chain.links:
+                    found[link.first].append(proposal)
+            return found
+
+        def rivals(proposal: _Proposal) -> Iterator[_Proposal]:
+            sentences = range(proposal.chain.links[0].first, proposal.chain.links[-1].last)
+            distinct = {id(other): other for at in sentences for other in by_sentence()[at]}
+            yield from (other for other in distinct.values() if other.source is not proposal.source)
 
         def is_rewrite(proposal: _Proposal) -> bool:
             known = (passage for passage in proposal.source.verdict.passages if passage.reworded)
@@ -119,22 +140,31 @@ class Unexplained:
                 _are_neighbours(proposal.passage, each) for each in known
             ):
                 return True
-            sentences = range(proposal.chain.links[0].first, proposal.chain.links[-1].last)
-            rivals = {id(other): other for at in sentences for other in by_sentence[at]}
-            others = [other for other in rivals.values() if other.source is not proposal.source]
-            return _has_support(
-                proposal, others, self.query.text, _SUPPORT_IN_LIBRARY if self._in_library else _SUPPORT
-            )
+            needed = _SUPPORT_IN_LIBRARY if self._in_library else _SUPPORT
+            return _has_support(proposal, rivals(proposal), self.query.text, needed)
 
         return [
-            self._extended(source.verdict, source.text, list(filter(is_rewrite, found)))
-            for source, found in zip(sources, proposals, strict=True)
+            self._extended(source.verdict, source.text, list(filter(is_rewrite, proposals(number))))
+            if self._is_likely(source)
+            else source.verdict
+            for number, source in enumerate(sources)
         ]
+
+    def _is_likely(self, source: Source) -> bool:
+        """A quick test, which spares most of a library's candidates the pairing of their sentences."""
+        if not self._in_library or any(passage.reworded for passage in source.verdict.passages):
+            return True
+        runs = self.query.seeds.runs(source.text.stream).within(self.starts, self.ends)
+        runs = runs.within(*np.array(source.near).T)
+        if not len(runs.length):
+            return False
+        shifts = runs.source - runs.query
+        in_bands = np.bincount((shifts - shifts.min()) // _BAND, runs.length - CHANCE)
+        return bool(np.convolve(in_bands, (1, 1)).max() >= _LEAST_IN_STEP)
 
     def _proposals(self, source: Source) -> Iterator[_Proposal]:
         ours, (numbers, starts) = self._sentences, self._unexplained_sentences
-        near = union([(start - _MARGIN, end + _MARGIN) for start, end in source.spans])
-        wanted = np.concatenate([numbers[slice(*starts.searchsorted(span))] for span in near])
+        wanted = np.concatenate([numbers[slice(*starts.searchsorted(span))] for span in source.near])
         if not (len(wanted) and source.text.weight):
             return
         theirs = Sentences(source.text)
@@ -172,7 +202,7 @@ class Unexplained:
         )
 
 
-def _has_support(proposal: _Proposal, others: Sequence[_Proposal], text: Text, needed: float) -> bool:
+def _has_support(proposal: _Proposal, others: Iterable[_Proposal], text: Text, needed: float) -> bool:
     """Whether a chain shows a rewrite. The dearer terms are worked out only if they could decide."""
     chain, (source, _, _), (start, end, source_start, source_end) = proposal
     linked = 2 * sum(link.weight for link in chain.links) / (end - start + source_end - source_start)

@@ -1,7 +1,7 @@
 """What a result says of the query itself: what was set aside, and how much of the rest is reused."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from esdup.documents import Document
 from esdup.matching.evidence import on_word_edges, raw_span, rounded
 from esdup.matching.outline import headings, quotations
 from esdup.matching.query import Query, covered
-from esdup.results import Match, Reason, Result, Section, SetAside, Span
+from esdup.results import Match, Reason, Result, Section, SetAside, Span, UnlistedSource
 from esdup.text.disguises import disguises
 from esdup.text.hashing import Places
 from esdup.text.normalise import Text
@@ -47,23 +47,41 @@ def to_result(
     set_aside: Sequence[SetAside],
     reused: Sequence[Span],
     matches: list[Match],
+    *,
+    unlisted: Sequence[UnlistedSource] = (),
+    already_indexed: bool = False,
+    not_searched: tuple[str, ...] = (),
 ) -> Result:
     """`set_aside`, which the query masks, and `reused` are spans of its stream."""
-    text = query.text
+    text, share = query.text, rounded(query.share(reused))
+    quoted = cache(lambda: quotations(text) if reused else [])
+
+    def quoted_share() -> float:
+        return rounded(share - rounded(query.share([*reused, *quoted()]) - query.share(quoted())))
+
+    return Result.lazily(
+        {
+            "set_aside": lambda: _in_raw_offsets(text, set_aside),
+            "quotations": lambda: [raw_span(text, *span) for span in quoted()],
+            "quoted": quoted_share,
+            "sections": lambda: _sections(query, reused, quoted()) if reused else [],
+            "disguises": lambda: disguises(text),
+        },
+        document=document,
+        reused=share,
+        matches=matches,
+        unlisted=list(unlisted),
+        already_indexed=already_indexed,
+        not_searched=not_searched,
+        behind=0,
+    )
+
+
+def _in_raw_offsets(text: Text, set_aside: Sequence[SetAside]) -> list[SetAside]:
     listed = [SetAside(*raw_span(text, start, end), reason) for start, end, reason in set_aside]
     for number in range(1, len(listed)):  # two neighbours may both have taken the mark between them
         listed[number] = listed[number]._replace(start=max(listed[number].start, listed[number - 1].end))
-    result = Result(document, rounded(query.share(reused)), matches, listed, disguises=disguises(text))
-    if not reused:
-        return result
-    quoted = quotations(text)
-    unquoted = query.share([*reused, *quoted]) - query.share(quoted)
-    return replace(
-        result,
-        quotations=[raw_span(text, *span) for span in quoted],
-        quoted=rounded(result.reused - rounded(unquoted)),
-        sections=_sections(query, reused, quoted),
-    )
+    return listed
 
 
 def _sections(query: Query, reused: Sequence[Span], quoted: Sequence[Span]) -> list[Section]:

@@ -29,7 +29,7 @@ from esdup.searching import judging, retrieval
 from esdup.searching.candidates import Candidate, Candidates, PlainText
 from esdup.searching.judging import Finding
 from esdup.searching.options import Options, QueryOptions
-from esdup.searching.retrieval import Retrieved, Search
+from esdup.searching.retrieval import Copies, QueryKeys, Retrieved, Search
 from esdup.searching.screening import screen
 from esdup.settings import Settings
 from esdup.text.normalise import Text, normalise
@@ -50,8 +50,8 @@ class _Asked(NamedTuple):
     document: Document
     profile: Profile
     set_aside: list[SetAside]
-    places: dict[str, int]
-    """The passage keys outside that, in reading order, with where each begins."""
+    keys: QueryKeys
+    """The passage keys outside that."""
     candidates: Candidates
 
 
@@ -76,22 +76,20 @@ class Finder:
         by_title = self._options.by_title
         parts = [replace(each, text=each.title or each.text) if by_title else each for each in documents]
         texts = normalise([part.text for part in parts])
-        places = [{} for _ in texts] if by_title else retrieval.key_places(texts)
+        all_keys = [QueryKeys({}, 0) for _ in texts] if by_title else retrieval.query_keys(texts)
         batch = []
-        for document, part, text, keys, scope in zip(documents, parts, texts, places, scopes, strict=True):
+        for document, part, text, keys, scope in zip(documents, parts, texts, all_keys, scopes, strict=True):
             set_aside = self._set_aside(text)
             keys = _outside(keys, set_aside)
             # Each query has a profile of its own, since few of them ever need their words.
             [profile] = profiles([text], self._vocabulary)
-            batch.append(_Asked(part, profile, set_aside, keys, Candidates(document, keys, scope, by_title)))
-        exact = [""] * len(texts) if by_title else exact_keys(texts)
+            batch.append(
+                _Asked(part, profile, set_aside, keys, Candidates(document, keys.places, scope, by_title))
+            )
         longest = _LONGEST_TITLE if by_title else _LONGEST_BY_GRAMS
         short = [text for text in texts if text.weight <= longest]
         grams = dict(zip(short, gram_tokens(short), strict=True))
-        searches = [
-            self._retrieve(each, key, grams.get(each.profile.text, ""))
-            for each, key in zip(batch, exact, strict=True)
-        ]
+        searches = [self._retrieve(each, grams.get(each.profile.text, "")) for each in batch]
         return list(zip(batch, retrieval.run(self._engine, searches), strict=True))
 
     def results(self, fetched: Fetched) -> list[Result]:
@@ -105,28 +103,28 @@ class Finder:
         ignored = [SetAside(*span, Reason.IGNORED) for span in self._options.ignored.spans(text)]
         return ignored if self._options.count_all else [*ignored, *apparatus(text)]
 
-    def _retrieve(self, asked: _Asked, exact_key: str, grams: str) -> Search[Retrieved]:
+    def _retrieve(self, asked: _Asked, grams: str) -> Search[Retrieved]:
         options, text, scope = self._options, asked.profile.text, asked.candidates.scope
         size = min(MAX_HITS, options.top + (_SPARE_MEASURED if options.measure else _SPARE_SHORT))
         copy_keys, others = partial(self._copy_keys, asked.profile), []
         if grams:
             least = max(1, grams.count(" ") // _GRAMS_PER_SHARED)
             others.append(Lookup("title_grams" if options.by_title else "grams", grams, size, scope, least))
-        if options.measure == "simhash" and exact_key:
-            others.append(Lookup(COPY_KEYS, copy_keys(), size, scope))
+        if options.measure == "simhash" and (tokens := copy_keys(Copies.EDITED)):
+            others.append(Lookup(COPY_KEYS, tokens, size, scope))
         return retrieval.by_keys(
-            asked.candidates,
-            list(asked.places),
-            text,
-            top=options.top,
-            exact_key=exact_key,
-            others=others,
-            copy_keys=copy_keys,
+            asked.candidates, asked.keys, text, top=options.top, others=others, copy_keys=copy_keys
         )
 
-    def _copy_keys(self, query: Profile) -> str:
-        [keys] = opening_keys([query.text]) if self._lean else band_keys(np.array([query.simhash], np.uint64))
-        return keys
+    def _copy_keys(self, query: Profile, copies: Copies) -> str:
+        """An identical text holds them all, so it ranks first."""
+        [exact] = [""] if self._options.by_title else exact_keys([query.text])
+        if not exact or copies is Copies.IDENTICAL:
+            return exact
+        [alike] = (
+            opening_keys([query.text]) if self._lean else band_keys(np.array([query.simhash], np.uint64))
+        )
+        return exact + alike
 
     def _by_reuse(self, asked: _Asked, retrieved: Retrieved) -> Search[_Judged]:
         options, text = self._options, asked.profile.text
@@ -135,14 +133,14 @@ class Finder:
             Boilerplate()
             if options.count_all
             else find_boilerplate(
-                text, seeds, asked.places, retrieved.holders, sign_offs=not options.count_common
+                text, seeds, asked.keys.places, retrieved.holders, sign_offs=not options.count_common
             )
         )
         set_aside = disjoint(text, [*asked.set_aside, *common.set_aside])
         ignored = [part[:2] for part in set_aside if part.reason is Reason.IGNORED]
         query = Query(text, [part[:2] for part in set_aside], seeds, stock=common.stock, ignored=ignored)
 
-        found = judging.by_wording(query, screen(query, asked.places, retrieved, common.keys))
+        found = judging.by_wording(query, screen(query, asked.keys.places, retrieved, common.keys))
         if not (self._lean or options.by_title):
             unexplained = Unexplained(query, _spans(found), in_library=True)
             by_window = yield from retrieval.by_words(
@@ -219,20 +217,26 @@ class Finder:
             for each in found[top:]
             if (spans := _spans([each]))
         ]
-        return replace(
-            to_result(asked.document, query, set_aside, _spans(found), matches),
+        return to_result(
+            asked.document,
+            query,
+            set_aside,
+            _spans(found),
+            matches,
             unlisted=unlisted,
             already_indexed=asked.candidates.has_met_itself,
             not_searched=("rewrites",) if self._lean else (),
         )
 
 
-def _outside(places: dict[str, int], set_aside: Sequence[SetAside]) -> dict[str, int]:
+def _outside(keys: QueryKeys, set_aside: Sequence[SetAside]) -> QueryKeys:
     """The keys that do not begin in what is set aside, whose holders would only crowd out the sources."""
     if not set_aside:
-        return places
+        return keys
     edges = [edge for span in union([part[:2] for part in set_aside]) for edge in span]
-    return {key: place for key, place in places.items() if bisect(edges, place) % 2 == 0}
+    places = {key: place for key, place in keys.places.items() if bisect(edges, place) % 2 == 0}
+    # What is left cannot be relied on to find a copy of the whole, so all of it counts as spare.
+    return QueryKeys(places, len(places))
 
 
 def _spans(found: Sequence[Finding]) -> list[Span]:

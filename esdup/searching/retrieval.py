@@ -6,12 +6,13 @@ found. So `run` can put one round of many searches into one request.
 
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
+from enum import IntEnum
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from esdup.engines.base import MAX_HITS, Engine, Entry, Lookup
+from esdup.engines.base import COUNTED_UP_TO, MAX_HITS, Engine, Entry, Lookup
 from esdup.fingerprints.fields import COPY_KEYS, word_tokens
 from esdup.fingerprints.passages import KEY_WEIGHT, passage_keys
 from esdup.fingerprints.tokens import spell, spell_keys
@@ -51,12 +52,9 @@ cases."""
 _SHORTEST_REWRITE = 120
 """Less unexplained text than this, about 25 words or 40 Chinese characters, could not show a rewrite."""
 
-_REWRITE_WINDOW, _REWRITE_WORDS, _REWRITE_HITS = 600, 48, 3
+_REWRITE_WINDOW, _REWRITE_WORDS, _REWRITE_HITS = 600, 32, 3
 """Each so much unexplained weight asks by its weightiest words for a few documents. Wider windows are
 quicker, and lose a short rewrite among the words around it."""
-
-_WORDS_PER_SHARED = 7
-"""A source of a rewrite must have one in this many of a window's words. The engine screens out the others."""
 
 
 def run(engine: Engine, searches: Sequence[Search[Found]]) -> list[Found]:
@@ -76,23 +74,27 @@ def run(engine: Engine, searches: Sequence[Search[Found]]) -> list[Found]:
     return [found[number] for number in range(len(searches))]
 
 
-def key_places(texts: Sequence[Text]) -> list[dict[str, int]]:
-    """For each query, its passage keys in reading order, with where each first begins in the stream."""
+class QueryKeys(NamedTuple):
+    places: dict[str, int]
+    """A query's passage keys in reading order, with where each first begins in its stream."""
+    spares: int
+    """A stored copy of the query would lack at most this many of them."""
+
+
+def query_keys(texts: Sequence[Text]) -> list[QueryKeys]:
     keys = passage_keys(texts, for_query=True)
     places, bounds = keys.places.tolist(), keys.bounds.tolist()
-    found: list[dict[str, int]] = [{} for _ in texts]
+    found = [QueryKeys({}, spares) for spares in keys.spares.tolist()]
     for number, tokens in enumerate(spell_keys(keys.hashes, keys.bounds)):
         if texts[number].weight:
             for token, place in zip(tokens.split(), places[bounds[number] : bounds[number + 1]], strict=True):
-                found[number].setdefault(token, place)
+                found[number].places.setdefault(token, place)
     return found
 
 
 class Retrieved(NamedTuple):
     holders: list[Candidate]
     """Those that hold some of the query's passage keys, the ones with the most first."""
-    identical: list[Candidate]
-    """Those that have its exact key."""
     suggested: list[Candidate]
     """Those that came by other tokens."""
 
@@ -103,56 +105,61 @@ class _Window(NamedTuple):
     round: int = 1
 
 
+class Copies(IntEnum):
+    """Which whole copies of a query must be looked up by their own keys. Each includes the one before."""
+
+    NONE = 0
+    IDENTICAL = 1
+    EDITED = 2
+
+
 def by_keys(
     candidates: Candidates,
-    keys: list[str],
+    keys: QueryKeys,
     text: Text,
     *,
     top: int,
-    exact_key: str,
     others: Sequence[Lookup],
-    copy_keys: Callable[[], str],
+    copy_keys: Callable[[Copies], str],
 ) -> Search[Retrieved]:
-    """The holders of the query's passage keys and of its exact key, and the hits of the `others`.
+    """The holders of the query's passage keys, and the hits of the `others`.
 
     Hits rank by how many keys they hold, so the holders of a footer, or the sources of a patchwork, can fill
-    a list. It is then asked for again until nothing that could be a source is cut off. If the keys that
-    filled it were much of the query, its `copy_keys` are asked too, which find its copies among documents
-    that contain it.
+    a list. It is then asked for again until nothing that could be a source is cut off. Where even a copy of
+    the query could have been missed, the query's `copy_keys` are asked for too.
     """
-    least = 1 if text.weight <= ONE_KEY_UP_TO or len(keys) * _REPETITIVE < text.weight else 2
+    tokens = list(keys.places)
+    least = 1 if text.weight <= ONE_KEY_UP_TO or len(tokens) * _REPETITIVE < text.weight else 2
     wanted = min(MAX_HITS, max(_FEWEST_HITS, top) + candidates.may_be_stored)
-    starts = range(0, max(1, len(keys) - _WINDOW + _WINDOW_STEP), _WINDOW_STEP) if keys else ()
-    waiting = [_Window(keys[start : start + _WINDOW], wanted) for start in starts]
+    starts = range(0, max(1, len(tokens) - _WINDOW + _WINDOW_STEP), _WINDOW_STEP) if tokens else ()
+    waiting = [_Window(tokens[start : start + _WINDOW], wanted) for start in starts]
     holders: list[Candidate] = []
     suggested: list[Candidate] = []
-    identical: list[Candidate] = []
-    has_asked_for_copies = False
-    exact = [Lookup(COPY_KEYS, exact_key, wanted, candidates.scope)] if exact_key else []
-    while waiting or exact or others:
+    asked, needed = Copies.NONE, Copies.IDENTICAL if len(tokens) - keys.spares < least else Copies.NONE
+    while waiting or others or needed > asked:
         windows, waiting, scope = waiting[:_WINDOWS_AT_ONCE], waiting[_WINDOWS_AT_ONCE:], candidates.scope
+        if needed > asked and (wanted_keys := copy_keys(needed)):
+            others = [*others, Lookup(COPY_KEYS, wanted_keys, wanted, scope)]
         lookups = [Lookup("keys", " ".join(window.keys), window.size, scope, least) for window in windows]
-        lists = yield [*lookups, *exact, *others]
-        identical += candidates.add(lists.pop(len(windows))) if exact else []
+        lists = yield [*lookups, *others]
         suggested += candidates.add(chain.from_iterable(lists[len(windows) :]))
-        exact, others = [], []
+        asked, others = needed, []
         for window, entries in zip(windows, lists, strict=False):
             hits = candidates.add(entries)
             holders += hits
-            if len(entries) < window.size or window.round == _ROUNDS:
+            if len(entries) < window.size:
                 continue
-            held = [each.held.intersection(window.keys) for each in hits]
-            if (following := _following(window, held, wanted, least)) is None:
-                continue
-            if len(following.keys) >= least:
-                waiting.append(following)
-            is_most = 2 * len(held[-1]) >= min(len(window.keys), text.weight // KEY_WEIGHT)
-            if is_most and not has_asked_for_copies:
-                others, has_asked_for_copies = [Lookup(COPY_KEYS, copy_keys(), wanted, scope)], True
-    holders = [each for each in dict.fromkeys([*holders, *identical, *suggested]) if each.held]
-    return Retrieved(
-        sorted(holders, key=lambda each: -len(each.held)), identical, list(dict.fromkeys(suggested))
-    )
+            asked_keys = set(window.keys)
+            held = [each.held & asked_keys for each in hits]
+            if window.round == 1 and 2 * len(held[-1]) >= min(len(window.keys) - keys.spares, COUNTED_UP_TO):
+                needed = max(needed, Copies.IDENTICAL)  # an identical text might rank no higher than the last
+            if window.round < _ROUNDS and (following := _following(window, held, wanted, least)):
+                if len(following.keys) >= least:
+                    waiting.append(following)
+                if 2 * len(held[-1]) >= min(len(window.keys), text.weight // KEY_WEIGHT):
+                    needed = Copies.EDITED  # the list is full of documents that contain most of the query
+    holders = [each for each in dict.fromkeys([*holders, *suggested]) if each.held]
+    return Retrieved(sorted(holders, key=lambda each: -len(each.held)), list(dict.fromkeys(suggested)))
 
 
 def _following(window: _Window, held: list[set[str]], wanted: int, least: int) -> _Window | None:
@@ -179,14 +186,7 @@ def by_words(
     for start in range(0, len(windows), 2 * _WINDOWS_AT_ONCE):
         some, scope = windows[start : start + 2 * _WINDOWS_AT_ONCE], candidates.scope
         lists = yield [
-            Lookup(
-                "words",
-                spell(word_tokens(words, vocabulary)),
-                size,
-                scope,
-                max(1, len(words) // _WORDS_PER_SHARED),
-            )
-            for _, words in some
+            Lookup("words", spell(word_tokens(words, vocabulary)), size, scope) for _, words in some
         ]
         for (span, _), entries in zip(some, lists, strict=True):
             for each in candidates.add(entries):

@@ -28,20 +28,26 @@ def screen(
 ) -> list[Candidate]:
     """`places` gives where each of the query's keys begins, and `common` has those that prove nothing."""
     text, holders = query.text, retrieved.holders
+    worthy = dict.fromkeys(each for each in holders if _has_no_other_keys(each, text))
     if query.weight > SHORT:  # beside so much text of its own, boilerplate alone makes no match
         holders = [each for each in holders if not each.held <= common]
-    worthy = dict.fromkeys(each for each in holders if _may_be_whole(each, text.weight // KEY_WEIGHT))
-    worthy |= dict.fromkeys([*retrieved.identical, *_with_a_passage(holders, places, common, text.weight)])
+    worthy |= dict.fromkeys(each for each in holders if _may_be_whole(each, text.weight // KEY_WEIGHT))
+    worthy |= dict.fromkeys(_with_a_passage(holders, places, common, text.weight))
     others = [each for each in retrieved.suggested if each not in worthy]
     Candidate.texts([*worthy, *others])
     return [*worthy, *(each for each in others if _may_be_related(text, each.text))]
 
 
+def _has_no_other_keys(candidate: Candidate, text: Text) -> bool:
+    """It is long, or it is the query's very text. A repetitive text has few keys, however long it is."""
+    if not all(map(candidate.held.__contains__, candidate.keys)):
+        return False
+    return len(candidate.document.text) > SHORT or candidate.text.stream == text.stream
+
+
 def _may_be_whole(candidate: Candidate, query_keys: int) -> bool:
     """It holds a good part of both texts' keys, or most of one's, the other being a page around it."""
     fewer, more = sorted((len(candidate.keys), query_keys))
-    if len(candidate.held) == len(candidate.key_set) and len(candidate.document.text) > SHORT:
-        return True  # a repetitive text has few keys, however long it is
     return 3 * len(candidate.held) >= more or (
         2 * len(candidate.held) >= fewer > SURE_KEYS and more - fewer < _FRAME_KEYS
     )
