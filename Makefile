@@ -1,6 +1,10 @@
 # Each target installs what it needs into .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check
+
+# Without bytecode, each process that a test starts would compile esdup and its libraries again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo serve test lint
 
@@ -12,8 +16,9 @@ serve: .venv/installed-serve
 	$(BIN)/esdup index examples/library --data .demo
 	$(BIN)/esdup serve --data .demo --open $(ARGS)
 
+# The extended tests are left to .ci/run. To run them here too: make test ARGS='-m ""'
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal -m 'not extended' $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -24,13 +29,15 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	$(PIP) --editable .
 	touch $@
 
 .venv/installed-serve: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[serve]'
+	$(PIP) --editable '.[serve]'
 	touch $@ .venv/installed
 
+# uv installs these many libraries five times as fast as pip, but it does not read pip's settings.
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(PIP) uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[dev]' || $(PIP) --editable '.[dev]'
 	touch $@ .venv/installed

@@ -26,6 +26,9 @@ _SERVER_URL = pytest.StashKey[str]()
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "server: needs Elasticsearch or OpenSearch (added automatically)")
+    config.addinivalue_line(
+        "markers", "extended: left to .ci/run, as it needs a further server, browser or installation"
+    )
     # Here and not in a fixture, so that fixtures of any scope are safe from the developer's own settings.
     for variable in list(os.environ):
         if variable.startswith("ESDUP_") and not variable.startswith("ESDUP_TEST_"):
@@ -34,19 +37,25 @@ def pytest_configure(config: pytest.Config) -> None:
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_setupnodes(config: pytest.Config) -> None:
-    """Parallel workers share one server, which they learn of through their environment."""
+    """Parallel workers share one server, which they learn of through their environment.
+
+    It starts while they collect their tests, and each waits for it only when a test first needs it.
+    """
     if "not server" not in config.option.markexpr:
         stack = ExitStack()
         config.add_cleanup(stack.close)
         with suppress(pytest.skip.Exception):
-            os.environ["ESDUP_TEST_URL"] = stack.enter_context(servers.any_server())
+            os.environ["ESDUP_TEST_URL"] = stack.enter_context(servers.any_server(wait=False))
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     for item in items:
-        if {"server_url", "installation"} & set(getattr(item, "fixturenames", ())):
+        fixtures = set(getattr(item, "fixturenames", ()))
+        if {"server_url", "installation"} & fixtures:
             item.add_marker("server")
+        if "installation" in fixtures:
+            item.add_marker("extended")
 
 
 @pytest.hookimpl(wrapper=True, specname="pytest_runtest_makereport")

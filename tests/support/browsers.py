@@ -88,7 +88,13 @@ _NOTE_PROBLEMS = """() => {
 }"""
 
 
-@pytest.fixture(scope="module", params=[chromium, firefox], ids=["chromium", "firefox"])
+@pytest.fixture(
+    scope="module",
+    params=[
+        pytest.param(chromium, id="chromium"),
+        pytest.param(firefox, id="firefox", marks=pytest.mark.extended),
+    ],
+)
 def browser(request):
     with request.param() as driver:
         driver.script.add_preload_script(_NOTE_PROBLEMS)

@@ -13,8 +13,7 @@ from functools import cache, reduce
 from pathlib import Path
 from typing import Any
 
-from jsonschema import Draft7Validator
-from jsonschema.exceptions import best_match
+from jsonschema_rs import Draft7Validator
 
 from support.faults import Request
 
@@ -24,8 +23,6 @@ FOLDER = Path(os.environ.get("ESDUP_TEST_OPENAPI") or Path(__file__).parents[3] 
 _COMMON_PARAMETERS = {"filter_path", "error_trace", "human", "pretty"}
 # esdup goes on without these where a server lacks them.
 _OPTIONAL = "GET .*/_stats/|GET /_template$|POST .*/_forcemerge"
-
-_checked: set[str] = set()
 
 
 def problems(requests: Iterable[Request]) -> list[str]:
@@ -51,6 +48,7 @@ class Api:
             # The files cannot say that this query's one key is the name of a field.
             if name.endswith("TermsQuery") and "query_dsl" in name:
                 schema["additionalProperties"] = {"type": "array"}
+        self._validators: dict[str, Draft7Validator] = {}
         self._routes = [
             (re.compile(re.sub(r"\{\w+\}", "[^/_][^/]*", route)), route, methods)
             for route, methods in self._document["paths"].items()
@@ -84,13 +82,14 @@ class Api:
         else:
             parts = [(schema, _with_nested_settings(json.loads(request.body)))]
         for part_schema, value in parts:
-            kind = f"{self.name} {request.method} {route} {_shape(value)}"
-            if kind not in _checked:
-                root = {"allOf": [self._strict(part_schema)], "components": {"schemas": self._schemas}}
-                if error := best_match(Draft7Validator(root).iter_errors(value)):
-                    yield f"{error.json_path}: {error.message[:300]}"
-                else:
-                    _checked.add(kind)
+            for error in self._validator(part_schema).iter_errors(value):
+                yield f"{error.instance_path}: {error.message[:300]}"
+
+    def _validator(self, schema: Any) -> Draft7Validator:
+        if (key := json.dumps(schema)) not in self._validators:
+            root = {"allOf": [self._strict(schema)], "components": {"schemas": self._schemas}}
+            self._validators[key] = Draft7Validator(root, validate_formats=False)
+        return self._validators[key]
 
     def _resolve(self, node: Any) -> Any:
         while "$ref" in node:
@@ -136,12 +135,3 @@ def _with_nested_settings(body: Any) -> Any:
         *parents, last = name.split(".")
         reduce(lambda parent, key: parent.setdefault(key, {}), parents, nested)[last] = value
     return body | {"settings": nested} if nested else body
-
-
-def _shape(value: Any) -> str:
-    """Equal for values that differ only in their data, so that each kind of request is checked once."""
-    if isinstance(value, dict):
-        return str({key: _shape(item) for key, item in value.items()})
-    if isinstance(value, list):
-        return str(sorted(set(map(_shape, value))))
-    return type(value).__name__

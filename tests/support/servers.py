@@ -32,6 +32,8 @@ CHOSEN = os.environ.get("ESDUP_TEST_SERVER")
 _JAVA = "21"
 # Servers refuse to run as root.
 _NOBODY = 65534 if hasattr(os, "geteuid") and os.geteuid() == 0 else None
+# Tells parallel workers that the server may still be starting, and where it logs.
+_LOG_VARIABLE = "ESDUP_TEST_SERVER_LOG"
 _SETTINGS = {"cluster.routing.allocation.disk.threshold_enabled": "false"}
 
 
@@ -43,10 +45,15 @@ class Installation:
 
 
 @contextmanager
-def any_server() -> Iterator[str]:
-    """The URL of the server that ESDUP_TEST_URL or ESDUP_TEST_SERVER names, or else of the best to be had."""
+def any_server(*, wait: bool = True) -> Iterator[str]:
+    """The URL of the server that ESDUP_TEST_URL or ESDUP_TEST_SERVER names, or else of the best to be had.
+
+    Without `wait`, a node may still be starting when its URL is given.
+    """
     product, _, version = (CHOSEN or ELASTICSEARCH).partition("-")
     if url := os.environ.get("ESDUP_TEST_URL"):
+        if wait and (log := os.environ.get(_LOG_VARIABLE)) and not Http(url).wait_until_up(lambda: True):
+            pytest.fail(f"the server did not start:\n{Path(log).read_text()[-3000:]}")
         yield url.rstrip("/")
     elif product == "elasticsearch" and (engine := _docker_engine()):
         with closing(engine), _container(engine, version) as url:
@@ -54,7 +61,10 @@ def any_server() -> Iterator[str]:
     else:
         with closing(Node(install(), heap="1536m")) as node:
             node.start()
-            node.wait()
+            if wait:
+                node.wait()
+            else:
+                os.environ[_LOG_VARIABLE] = str(node.log)
             yield node.url
 
 
@@ -130,7 +140,7 @@ class Node:
         http_port, transport_port = port or free_port(), free_port()
         self.url = f"http://127.0.0.1:{http_port}"
         self.address = f"127.0.0.1:{transport_port}"
-        self.config = folder / "config"
+        self.config, self.log = folder / "config", folder / "output.log"
         self.settings = _SETTINGS | {
             "node.name": folder.name,
             "network.host": "127.0.0.1",
@@ -178,7 +188,7 @@ class Node:
         if _NOBODY:
             for path in (self._folder, *self._folder.rglob("*")):
                 os.chown(path, _NOBODY, _NOBODY)
-        with (self._folder / "output.log").open("ab") as log:
+        with self.log.open("ab") as log:
             return subprocess.Popen(
                 [self._installation.home / "bin" / program, *arguments],
                 env=self._environment,
@@ -194,7 +204,7 @@ class Node:
 
     def wait(self, nodes: int = 1, http: Http | None = None) -> None:
         if not (http or Http(self.url)).wait_until_up(lambda: self._process.poll() is None, nodes):
-            pytest.fail(f"the server did not start:\n{(self._folder / 'output.log').read_text()[-3000:]}")
+            pytest.fail(f"the server did not start:\n{self.log.read_text()[-3000:]}")
 
     def kill(self) -> None:
         if self._process and self._process.poll() is None:
