@@ -9,10 +9,12 @@ COPY esdup esdup
 RUN python -m venv /opt/esdup && /opt/esdup/bin/pip install --no-cache-dir '.[serve]'
 
 FROM python:3.12-slim
-# Word 97 files (.doc) need LibreOffice, which makes the image much larger: --build-arg LIBREOFFICE=yes
+# OpenDocument text (.odt), Word 97 (.doc) and some Excel 97 (.xls) files need LibreOffice.
+# It makes the image much larger, so it is left out unless you give --build-arg LIBREOFFICE=yes
 ARG LIBREOFFICE
 RUN if [ -n "$LIBREOFFICE" ]; then \
-        apt-get update && apt-get install --yes --no-install-recommends libreoffice-writer-nogui libreoffice-math-nogui \
+        apt-get update && apt-get install --yes --no-install-recommends \
+            libreoffice-writer-nogui libreoffice-calc-nogui libreoffice-math-nogui \
         && rm -rf /var/lib/apt/lists; \
     fi
 COPY --from=build /opt/esdup /opt/esdup

@@ -15,5 +15,6 @@ def require(module: str) -> Any:
         return import_module(module)
     except ImportError as error:
         raise UsageError(
-            f"{_PURPOSES[package]} needs {package}, from the extra `corpus`: pip install '.[corpus]'"
+            f"{_PURPOSES[package]} needs {package}, from the extra `corpus`: "
+            "pip install 'esdup[corpus]', or in a clone pip install '.[corpus]'"
         ) from error

@@ -18,7 +18,7 @@ jobs:
       matrix:
         # The client objects are tested through a proxy that translates their media types.
         include:
-          - {server: elasticsearch-9.5.2, client: 9, tests: ""}
+          - {server: elasticsearch-9.5.2, client: 9, tests: '-m ""'}
           - {server: elasticsearch-8.19.20, client: 8, tests: -m server}
           - {server: elasticsearch-7.17.29, client: 8, tests: -m server}
           - {server: opensearch-3.5.0, client: 9, tests: -m server}
@@ -36,10 +36,10 @@ jobs:
           java-version: "21"
       - uses: mamba-org/setup-micromamba@v2
       # The runner has both browsers and their drivers.
-      - run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends fonts-noto-cjk libreoffice-{writer,math}-nogui
+      - run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends fonts-noto-cjk libreoffice-{writer,calc,math}-nogui
       - run: make lint
       - run: .venv/bin/pip install 'elasticsearch==${{ matrix.client }}.*'
-      - run: make test ARGS='${{ matrix.tests }}'
+      - run: PATH=$PATH:$PWD/.venv/bin make test ARGS='${{ matrix.tests }}'
 
   embedded:
     name: Embedded engine on ${{ matrix.system }}

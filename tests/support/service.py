@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-import sys
 import tempfile
 import time
 from json import dumps, loads
@@ -10,6 +9,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 import urllib3
+
+from support.command import COMMAND
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -59,19 +60,9 @@ class Client:
 class Service(Client):
     """A context manager. On the way out, the service must stop cleanly unless the test has killed it."""
 
-    def __init__(self, *arguments, token=None, env=None, **pool):
+    def __init__(self, *arguments, token=None, env=None, program=COMMAND, **pool):
         self._log = tempfile.TemporaryFile("a+", encoding="utf-8")  # noqa: SIM115
-        command = [
-            sys.executable,
-            "-m",
-            "esdup",
-            "serve",
-            "--port",
-            "0",
-            "--workers",
-            "1",
-            *map(str, arguments),
-        ]
+        command = [*program, "serve", "--port", "0", "--workers", "1", *map(str, arguments)]
         self.process = subprocess.Popen(command, stdout=self._log, stderr=self._log, env=env)
         wait_until(lambda: " at http" in self.log or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
