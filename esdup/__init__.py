@@ -1,7 +1,6 @@
-"""Find where a Chinese or English text was seen before."""
+"""Find where a Chinese or English text was seen before. docs/python.md lists the public names."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from esdup.differences.difference import Difference, Kind
 from esdup.documents import Document
@@ -13,6 +12,7 @@ from esdup.errors import (
     InputError,
     UsageError,
 )
+from esdup.exports import on_first_use
 from esdup.outcomes import Added, Member, Outcome
 from esdup.results import (
     Disguise,
@@ -28,6 +28,19 @@ from esdup.results import (
     UnlistedSource,
 )
 
+__version__ = "0.3.0"
+
+__all__ = [
+    "Added", "AsyncIndex", "Attached", "ClassResult", "Cleaned", "Difference", "Disguise", "Document",
+    "DocumentsLostError", "DuplicateOptions", "EngineError", "EsdupError", "Hit", "Index",
+    "IndexMismatchError", "IndexMissingError", "InputError", "Intake", "Kind", "Match", "Member", "Members",
+    "MemoryFile", "Outcome", "Passage", "PlainText", "PreparedTemplate", "QueryOptions", "ReadOptions",
+    "Reason", "Relation", "Result", "Section", "SetAside", "Trick", "UnlistedSource", "UsageError",
+    "check_class", "class_report", "clean_corpus", "compare", "compare_documents", "dedupe", "dedupe_report",
+    "drop_duplicates", "fields", "fold_hits", "index_corpus", "learn", "mapping", "measures", "phrases",
+    "query_report", "read", "tenant_of", "validate", "with_fields",
+]  # fmt: skip
+
 if TYPE_CHECKING:
     from esdup import measures
     from esdup.aio import AsyncIndex
@@ -37,63 +50,44 @@ if TYPE_CHECKING:
     from esdup.corpus.cleaning import Cleaned, clean_corpus
     from esdup.corpus.in_memory import drop_duplicates
     from esdup.corpus.loading import index_corpus
-    from esdup.duplicates.collection import dedupe
+    from esdup.duplicates.collection import Members, dedupe
     from esdup.duplicates.hits import fold_hits
     from esdup.duplicates.policy import DuplicateOptions
+    from esdup.engines.damage import DocumentsLostError
     from esdup.index import Index
+    from esdup.intake import Intake
     from esdup.learning import learn
     from esdup.matching.pairs import compare, compare_documents
     from esdup.matching.topics import phrases
     from esdup.output.html import class_report, dedupe_report, query_report
     from esdup.reading import MemoryFile, ReadOptions, read
-
-__version__ = "0.3.0"
-
-__all__ = [
-    "Added", "AsyncIndex", "Attached", "ClassResult", "Cleaned", "Difference", "Disguise", "Document",
-    "DuplicateOptions", "EngineError", "EsdupError", "Hit", "Index", "IndexMismatchError",
-    "IndexMissingError", "InputError", "Kind", "Match", "Member", "MemoryFile", "Outcome", "Passage",
-    "PreparedTemplate", "ReadOptions", "Reason", "Relation", "Result", "Section", "SetAside", "Trick",
-    "UnlistedSource", "UsageError", "check_class", "class_report", "clean_corpus", "compare",
-    "compare_documents", "dedupe", "dedupe_report", "drop_duplicates", "fields", "fold_hits", "index_corpus",
-    "learn", "mapping", "measures", "phrases", "query_report", "read", "with_fields",
-]  # fmt: skip
-
-# Imported on first use, so that a command loads only what it needs.
-_HOMES = {
-    "AsyncIndex": "aio",
-    "Attached": "cluster",
-    "ClassResult": "classes",
-    "Cleaned": "corpus.cleaning",
-    "DuplicateOptions": "duplicates.policy",
-    "Index": "index",
-    "MemoryFile": "reading",
-    "PreparedTemplate": "cluster",
-    "ReadOptions": "reading",
-    "check_class": "classes",
-    "class_report": "output.html",
-    "clean_corpus": "corpus.cleaning",
-    "compare": "matching.pairs",
-    "compare_documents": "matching.pairs",
-    "dedupe": "duplicates.collection",
-    "dedupe_report": "output.html",
-    "drop_duplicates": "corpus.in_memory",
-    "fields": "cluster.own_documents",
-    "fold_hits": "duplicates.hits",
-    "index_corpus": "corpus.loading",
-    "learn": "learning",
-    "mapping": "cluster.own_documents",
-    "phrases": "matching.topics",
-    "query_report": "output.html",
-    "read": "reading",
-    "with_fields": "cluster.own_documents",
-}
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any:
-        if name not in __all__:
-            raise AttributeError(f"module 'esdup' has no attribute {name!r}")
-        if name not in _HOMES:
-            return import_module(f"esdup.{name}")
-        return globals().setdefault(name, getattr(import_module(f"esdup.{_HOMES[name]}"), name))
+    from esdup.searching.candidates import PlainText
+    from esdup.searching.options import QueryOptions
+    from esdup.validation import tenant_of, validate
+else:
+    __getattr__ = on_first_use(
+        {
+            "esdup.aio": "AsyncIndex",
+            "esdup.classes": "ClassResult check_class",
+            "esdup.cluster": "Attached PreparedTemplate",
+            "esdup.cluster.own_documents": "fields mapping with_fields",
+            "esdup.corpus.cleaning": "Cleaned clean_corpus",
+            "esdup.corpus.in_memory": "drop_duplicates",
+            "esdup.corpus.loading": "index_corpus",
+            "esdup.duplicates.collection": "Members dedupe",
+            "esdup.duplicates.hits": "fold_hits",
+            "esdup.duplicates.policy": "DuplicateOptions",
+            "esdup.engines.damage": "DocumentsLostError",
+            "esdup.index": "Index",
+            "esdup.intake": "Intake",
+            "esdup.learning": "learn",
+            "esdup.matching.pairs": "compare compare_documents",
+            "esdup.matching.topics": "phrases",
+            "esdup.output.html": "class_report dedupe_report query_report",
+            "esdup.reading": "MemoryFile ReadOptions read",
+            "esdup.searching.candidates": "PlainText",
+            "esdup.searching.options": "QueryOptions",
+            "esdup.validation": "tenant_of validate",
+        },
+        globals(),
+    )

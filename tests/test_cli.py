@@ -57,7 +57,9 @@ def test_an_export_moves_an_index_whole(name, place):
     run("index", write_records(Path("in.jsonl"), records))
     run("index", "-", *flags(name, place), input=run("export").stdout)
     run("export", "--output", "out.jsonl", *flags(name, place))
-    assert sorted(rows(Path("out.jsonl").read_text("utf-8")), key=str) == records
+    exported = rows(Path("out.jsonl").read_text("utf-8"))
+    assert all(row.pop("_esdup")["added"] for row in exported)
+    assert sorted(exported, key=str) == records
 
 
 def test_good_records_are_kept_and_each_kind_is_counted():

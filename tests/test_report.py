@@ -11,8 +11,8 @@ from support.reports import CHINESE, DRAFT, FIRST, FOOTER, OWN, SECOND, match, r
 from esdup.differences.difference import Difference, Kind
 from esdup.documents import Document
 from esdup.errors import UsageError
-from esdup.output import html
-from esdup.output.html import dedupe_report, labels, query_report
+from esdup.output import html, labels
+from esdup.output.html import dedupe_report, query_report
 from esdup.output.names import short_names
 from esdup.results import Disguise, Reason, Relation, Result, RewordedPassage, SetAside, Trick
 

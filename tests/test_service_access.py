@@ -16,7 +16,7 @@ from support.service import Client, Service, document_path
 
 import esdup
 from esdup.service import limits
-from esdup.service.access import Caller, Sites, Tokens
+from esdup.service.access import AccessTokens, Caller, Sites
 from esdup.service.failures import RequestError
 from esdup.service.guard import Guard
 from esdup.service.metrics import Metrics
@@ -193,7 +193,7 @@ def test_bodies_in_hand_are_limited_and_a_stalled_one_is_dropped(monkeypatch):
     async def route(scope, receive, send):
         await Response(str(len(await Request(scope, receive).body())))(scope, receive, send)
 
-    guard = Guard(route, Tokens(), Sites("127.0.0.1"), limits.Limits(upload_bytes=1), Metrics([]))
+    guard = Guard(route, AccessTokens(), Sites("127.0.0.1"), limits.Limits(upload_bytes=1), Metrics([]))
 
     async def status(body, *, stalls=False):
         received, sent = asyncio.Queue(), asyncio.Queue()
@@ -272,7 +272,7 @@ def test_tenants_tokens_need_an_index_with_tenants(tmp_path):
 def test_a_doubtful_token_file_is_refused_and_never_quoted(tmp_path, content):
     (tmp_path / "tokens.toml").write_text(content)
     with pytest.raises(esdup.UsageError) as caught:
-        Tokens(file=tmp_path / "tokens.toml")
+        AccessTokens(file=tmp_path / "tokens.toml")
     assert "SECRET" not in str(caught.value).replace(str(tmp_path), "")
 
 

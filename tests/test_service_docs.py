@@ -9,7 +9,7 @@ import tomllib
 import pytest
 from support.service import EXAMPLES, Service
 
-from esdup.service.access import Tokens
+from esdup.service.access import AccessTokens
 from esdup.service.failures import STATUSES
 
 ROOT = EXAMPLES.parent
@@ -64,7 +64,7 @@ def test_the_request_of_the_logstash_recipe(service):
 def test_the_token_file_the_routes_and_the_codes_are_as_documented(service, tmp_path):
     [example] = blocks(MANUAL, "toml")
     (tmp_path / "tokens.toml").write_text(example)
-    caller = Tokens(file=tmp_path / "tokens.toml").caller(
+    caller = AccessTokens(file=tmp_path / "tokens.toml").caller(
         f"Bearer {tomllib.loads(example)['token'][1]['secret']}"
     )
     assert (caller.read_only, caller.tenant) == (True, "courier")

@@ -11,7 +11,7 @@ from support import browsers
 from support.service import EXAMPLES, Service, wait_until
 
 import esdup
-from esdup.output.html import labels
+from esdup.output import labels
 
 DRAFT = (EXAMPLES / "draft.txt").read_text("utf-8")
 LIBRARY = sorted((EXAMPLES / "library").iterdir())

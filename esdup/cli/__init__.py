@@ -6,11 +6,10 @@ import sys
 
 import click
 
-from esdup import __version__
+from esdup import EsdupError, UsageError, __version__
 from esdup.cli import adding, attaching, checking, collections, serving, upkeep
 from esdup.cli.console import FAILED, WRONG_USAGE, say
 from esdup.cli.streams import prepare_streams
-from esdup.errors import EsdupError, UsageError
 
 _INTERRUPTED = 130
 _OBJECTS_PER_COLLECTION = 50_000
@@ -36,7 +35,7 @@ for module in (adding, attaching, checking, collections, serving, upkeep):
 
 
 def main() -> None:
-    """Status 1 means a match and nothing else, so every failure is turned into another."""
+    """Run the command line. Status 1 always means a match, so every failure is given another status."""
     prepare_streams()
     # Threads are esdup's own; a BLAS pool would only cost time to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

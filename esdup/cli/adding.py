@@ -1,19 +1,15 @@
 """Commands that put documents into an index."""
 
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from esdup import Added, Outcome, ReadOptions, UsageError
 from esdup.cli import options
-from esdup.cli.console import Intake, counted, say, show, show_json
+from esdup.cli.console import CommandInput, counted, say, show, show_json
 from esdup.cli.corpus_options import ClusterOptions, cluster_options
-from esdup.errors import UsageError
-from esdup.outcomes import Added, Outcome
 from esdup.output.terminal import harmless
-
-if TYPE_CHECKING:
-    from esdup.reading import ReadOptions
 
 
 @click.command()
@@ -35,7 +31,7 @@ def index(
     duplicates: dict[str, Any],
     as_json: bool,
     settings: dict[str, Any],
-    reading: "ReadOptions",
+    reading: ReadOptions,
     cluster: ClusterOptions,
     open_index: options.Opener,
 ) -> int:
@@ -55,23 +51,22 @@ def index(
         if prune:
             raise UsageError("--prune looks for files on this machine, so run it without --cluster")
         return cluster.index(paths, open_index(**settings), reading, **adding)
-    intake, skipped = Intake(paths, reading), 0
+    intake, skipped = CommandInput(paths, reading), 0
 
     def on_skip(outcome: Outcome) -> None:
         nonlocal skipped
         skipped += 1
         _show(outcome, f"skipped {outcome.id}: duplicate of {outcome.duplicate_of}", as_json)
 
-    documents = intake.documents("Indexing", prints=skip_duplicates)
+    documents = intake.documents_with_bar("Indexing", prints=skip_duplicates)
     documents, settings["tenant_field"] = intake.keep_tenants(documents, settings["tenant_field"])
     target, first = open_index(**settings), list(islice(documents, 1))
     if not first and intake.refused:  # an empty index would answer every later query with "no match"
         return intake.finish("indexed 0 documents")
     if prune:
         if paths:
-            target.add(
-                [], **adding
-            )  # creates the index, and refuses wrong options before anything is removed
+            # Adding nothing creates the index, and refuses wrong options before anything is removed.
+            target.add([], **adding)
         say(f"removed {counted(target.prune(), 'document')} whose files are gone")
     if not paths:
         return 0

@@ -10,13 +10,13 @@ import orjson
 
 import esdup
 from esdup.cli import options
-from esdup.cli.console import Intake, counted, progress, say, show
+from esdup.cli.console import CommandInput, counted, progress, say, show
 
 if TYPE_CHECKING:
-    from esdup.cluster import Attached
+    from esdup import Attached
 
 _REPORT_SECONDS = 60
-"""While following, what was done is told at most this often."""
+"""While following, a summary is printed at most this often."""
 
 
 def _paths(_context: click.Context, _option: click.Parameter, values: Sequence[str]) -> list[str] | None:
@@ -70,7 +70,7 @@ def attach(
     esdup attach articles --text-field body --in-place --follow
     """
     target = open_index(source, **settings) if choices["in_place"] else open_index(**settings)
-    intake = Intake()
+    intake = CommandInput()
     with progress("Attaching", shown=not choices["follow"]) as update:
         done = target.attach(
             source,
@@ -88,7 +88,7 @@ def attach(
 
 
 class _PassReport:
-    """Says when the first pass is over, and from then on what was done, now and then."""
+    """Prints a line when the first pass is over, and after that a summary whenever there is news."""
 
     def __init__(self, source: str) -> None:
         self._source = source

@@ -4,22 +4,17 @@ import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import esdup
+from esdup import Document, InputError, ReadOptions, Relation, Result, UsageError
 from esdup.cli import options
-from esdup.cli.console import Intake, check_output, counted, progress, say, show, show_json
+from esdup.cli.console import CommandInput, counted, progress, say, show, show_json
 from esdup.cli.streams import stop_when_unread
-from esdup.documents import Document, checked_text
-from esdup.errors import InputError, UsageError
-from esdup.output import terminal
-from esdup.results import Relation, Result
-from esdup.writing import labelled, write_text
-
-if TYPE_CHECKING:
-    from esdup.reading import ReadOptions
+from esdup.output import check_output, labelled, terminal, write_text
+from esdup.reading import read_pairs, read_text
 
 _count_all_option = click.option(
     "--count-all", is_flag=True, help="Also count boilerplate, references and all else that is set aside."
@@ -54,7 +49,7 @@ def query(
     html: Path | None,
     language: str | None,
     fail_on_match: bool,
-    reading: "ReadOptions",
+    reading: ReadOptions,
     open_index: options.Opener,
     **choices: Any,
 ) -> int:
@@ -64,20 +59,17 @@ def query(
     esdup query draft.docx --html report.html
     esdup query --text "图书馆周末延长开放时间" --json
     """
-    from esdup.reading import read_text
-    from esdup.searching.candidates import PlainText
-
     if bool(paths) == bool(texts):
         raise UsageError("give either files to check or --text")
     check_output(html, paths)
-    intake = Intake(paths, reading)
+    intake = CommandInput(paths, reading)
     names = ["text"] if len(texts) == 1 else [f"text-{number}" for number in range(1, len(texts) + 1)]
-    given = [PlainText(name, checked_text(text)) for name, text in zip(names, texts, strict=True)]
+    given = [esdup.PlainText(name, text) for name, text in zip(names, texts, strict=True)]
     index = open_index()
     if choices["filter"] and not index.count(filter=choices["filter"]):
         say("no document passes the filter, so nothing can match")
     results = index.query_many(
-        given or intake.documents("Checking", prints=True),
+        given or intake.documents_with_bar("Checking", prints=True),
         exclude=[name for each in exclude for name in options.id_forms(each)],
         stop_words=read_text(stop_words).split() if stop_words else None,
         **choices,
@@ -124,7 +116,7 @@ def compare(
     html: Path | None,
     language: str | None,
     fail_on_match: bool,
-    reading: "ReadOptions",
+    reading: ReadOptions,
 ) -> int:
     """Judge two texts by every measure, with no index. A is the query and B the source.
 
@@ -132,20 +124,16 @@ def compare(
     esdup compare draft.docx original.pdf
     esdup compare --text 你好啊 --text 你好啊啊
     """
-    from esdup.reading import read_pairs
-
     if len(paths) + len(texts) != (0 if pairs else 2):
         raise UsageError("give two files, two --text options, or --pairs")
     check_output(html, [pairs] if pairs else paths)
-    intake = Intake()
+    intake = CommandInput()
     couples: Iterable[tuple[Document, Document]]
     if pairs:
         lines = read_pairs(pairs, encoding=reading.encoding, on_error=intake.refuse)
         couples = ((Document(name, a), Document(name, b)) for name, a, b in lines)
     else:
-        given = [
-            Document(name, checked_text(text)) for name, text in zip("ab"[len(paths) :], texts, strict=True)
-        ]
+        given = esdup.validate(map(Document, "ab"[len(paths) :], texts))
         a, b = *(_only_document(path, reading) for path in paths), *given
         couples = [(a, b)]
     if not (html or fail_on_match):
@@ -194,7 +182,7 @@ def check_class(
     html: Path | None,
     language: str | None,
     fail_on_match: bool,
-    reading: "ReadOptions",
+    reading: ReadOptions,
 ) -> int:
     """Check a class's essays against each other, with no index.
 
@@ -202,16 +190,16 @@ def check_class(
     esdup class essays/ --html class.html
     esdup class essays.zip --assignment task.docx --output overview.xlsx
     """
-    from esdup.output import overview, tables
+    from esdup.output import check_table_path, write_essay_table, write_pair_table
 
     for path in (html, output, output and labelled(output, "pairs")):
         check_output(path, [*paths, *assignment])
     if output:
-        tables.check_table_path(output)
+        check_table_path(output)
     given = {document.id: document.text for document in esdup.read(assignment)}
-    intake = Intake(paths, reading)
+    intake = CommandInput(paths, reading)
     # The assignment's file may lie in the same folder, and is no essay.
-    essays = (document for document in intake.documents("Reading") if document.id not in given)
+    essays = (document for document in intake.documents_with_bar("Reading") if document.id not in given)
     with progress("Checking") as update:
         checked = esdup.check_class(
             essays,
@@ -228,8 +216,8 @@ def check_class(
         write_text(html, esdup.class_report(checked, language=language, unread=intake.unread))
     if output:
         output = intake.destination(output)
-        tables.write_table(output, overview.essay_rows(checked, unread=intake.unread), overview.ESSAY_COLUMNS)
-        tables.write_table(labelled(output, "pairs"), overview.pair_rows(checked), overview.PAIR_COLUMNS)
+        write_essay_table(output, checked, unread=intake.unread)
+        write_pair_table(labelled(output, "pairs"), checked)
     summary = (
         f"{counted(len(checked.results), 'essay')}, {counted(len(checked.pairs), 'pair')} with shared text"
     )
@@ -254,12 +242,13 @@ def search(
         raise UsageError(f"there is no option {unknown[0]}")
     hits = open_index().search(" ".join(expression), top=top, filter=filter)
     if as_json:
-        show_json({"query": checked_text(" ".join(expression)), "matches": [hit.to_json() for hit in hits]})
+        typed = " ".join(expression).encode(errors="replace").decode()  # a shell may pass any bytes
+        show_json({"query": typed, "matches": [hit.to_json() for hit in hits]})
     else:
         show(terminal.hit_lines(hits))
 
 
-def _only_document(path: str, reading: "ReadOptions") -> Document:
+def _only_document(path: str, reading: ReadOptions) -> Document:
     if path != "-" and not os.path.exists(path):  # noqa: PTH110 - a long text is no valid Path to ask about
         raise InputError(f"{path[:200]}: no such file; to compare texts themselves, give each with --text")
     documents = esdup.read([path], reading)
@@ -281,7 +270,7 @@ def _say_what_is_not_searched(result: Result) -> None:
         )
 
 
-def _report(results: list[Result], path: Path | None, language: str | None, intake: Intake) -> None:
-    """A run that could read nothing leaves an earlier report as it is."""
+def _report(results: list[Result], path: Path | None, language: str | None, intake: CommandInput) -> None:
+    """Write the report, unless nothing could be read. An earlier report then stays as it is."""
     if path and (results or not intake.refused):
         write_text(path, esdup.query_report(results, language=language, unread=intake.unread))

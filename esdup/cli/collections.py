@@ -1,6 +1,6 @@
 """Commands that work on a whole collection."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,18 +8,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import esdup
+from esdup import Document, ReadOptions, UsageError
 from esdup.cli import options
-from esdup.cli.console import Intake, check_output, counted, progress, show, show_json
+from esdup.cli.console import CommandInput, counted, progress, show, show_json
 from esdup.cli.corpus_options import CorpusOptions, corpus_options
-from esdup.documents import Document
-from esdup.errors import UsageError
-from esdup.outcomes import Member
-from esdup.output import terminal
-from esdup.writing import replacing, write_text
+from esdup.output import check_output, field_named, replacing, terminal, write_text
 
 if TYPE_CHECKING:
-    from esdup.duplicates.collection import Members
-    from esdup.reading import ReadOptions
+    from esdup import Members
 
 
 @click.command()
@@ -61,7 +57,7 @@ def dedupe(
     html: Path | None,
     language: str | None,
     fail_on_match: bool,
-    reading: "ReadOptions",
+    reading: ReadOptions,
     corpus: CorpusOptions,
     open_index: options.Opener,
     **choices: Any,
@@ -72,7 +68,7 @@ def dedupe(
     esdup dedupe articles.csv --output unique.csv
     esdup dedupe posts.csv --text-field title --min-size 3 --by author
     """
-    from esdup.output.kept import KeptFiles
+    from esdup.output import KeptFiles
 
     if paths and filter:
         raise UsageError("--filter applies to an index, not to files")
@@ -85,13 +81,13 @@ def dedupe(
             raise UsageError("--output - takes standard output, so --json, --by and --min-size cannot")
         wanted = report.show if is_asked or html or output is None else None
         return corpus.dedupe(
-            paths, output, reading, choices, wanted, least=report.least, fail_on_match=fail_on_match
+            paths, output, reading, choices, wanted, min_size=report.min_size, fail_on_match=fail_on_match
         )
 
     files = KeptFiles(Path(output)) if output else None
     for path in files.paths if files else ():
         check_output(path, paths)
-    intake = Intake(paths, reading)
+    intake = CommandInput(paths, reading)
 
     def documents(rows: Iterator[tuple[Document, dict[str, Any]]]) -> Iterator[Document]:
         for document, row in rows:
@@ -103,7 +99,7 @@ def dedupe(
     with progress("Grouping") as choices["on_progress"]:
         if paths:
             rows, choices["tenant_field"] = intake.keep_tenants(
-                intake.rows("Reading"), choices["tenant_field"]
+                intake.rows_with_bar("Reading"), choices["tenant_field"]
             )
             members = esdup.dedupe(documents(rows), **choices)
         else:
@@ -111,11 +107,11 @@ def dedupe(
     report.show(members, intake)
     if files and (members or not intake.refused):
         files.write(members, intake.destination(files.paths[0]))
-    groups = len(members.groups(report.least))
+    groups = len(members.groups(report.min_size))
     counts = [
         counted(len(members), "record"),
         counted(members.dropped, "duplicate"),
-        f"{counted(groups, 'group')} of {report.least} or more",
+        f"{counted(groups, 'group')} of {report.min_size} or more",
     ]
     if members.conflicts:
         counts.append(f"{counted(len(members.conflicts), 'question')} kept for another answer key")
@@ -126,7 +122,7 @@ def dedupe(
 class _Report:
     """How the user asked to see the groups."""
 
-    least: int
+    min_size: int
     by: str | None
     as_json: bool
     html: Path | None
@@ -134,14 +130,16 @@ class _Report:
     measure: str | None
     prints: bool
 
-    def show(self, members: "Members", intake: Intake) -> None:
-        by = self.by and _field_named(self.by, members)
-        if self.as_json:
+    def show(self, members: "Members", intake: CommandInput) -> None:
+        by = self.by and field_named(self.by, members)
+        if self.as_json and by:
             for member in members:
-                counts = {by: member.document.meta.get(by), "size": member.size} if by else {}
-                show_json(member.to_json() | counts)
+                show_json(member.to_json() | {by: member.document.meta.get(by), "size": member.size})
+        elif self.as_json:
+            for row in members.json_rows():
+                show_json(row)
         elif self.prints:
-            for group in members.groups(self.least):
+            for group in members.groups(self.min_size):
                 show(terminal.group_lines([members[number] for number in group], by))
             for number in members.conflicts:
                 show(terminal.conflict_lines(members[number]))
@@ -149,7 +147,7 @@ class _Report:
             page = esdup.dedupe_report(
                 members,
                 language=self.language,
-                min_size=self.least,
+                min_size=self.min_size,
                 by=by,
                 measure=self.measure,
                 unread=intake.unread,
@@ -157,33 +155,23 @@ class _Report:
             write_text(self.html, page)
 
 
-def _field_named(name: str, members: Sequence[Member]) -> str:
-    """The metadata field of this name, in whatever case the records spell it."""
-    for member in members:
-        if spellings := [field for field in member.document.meta if field.casefold() == name.casefold()]:
-            return name if name in spellings else spellings[0]
-    if members:
-        raise UsageError(f"no record has a field {name!r}; they have: {', '.join(members[0].document.meta)}")
-    return name
-
-
 @click.command()
 @click.argument("paths", nargs=-1, required=True)
 @click.option("--output", type=options.OUTPUT_FILE, required=True, help="The dictionary to write.")
 @options.reading_options
-def learn(paths: tuple[str, ...], output: Path, reading: "ReadOptions") -> int:
-    """Learn IDF weights and new Chinese words from your own documents.
+def learn(paths: tuple[str, ...], output: Path, reading: ReadOptions) -> int:
+    """Learn new Chinese words, and each word's IDF, from your own documents.
 
     \b
     esdup learn articles/ --output words.txt
     esdup index articles/ --dictionary words.txt
     """
     check_output(output, paths)
-    intake = Intake(paths, reading)
-    with progress("Learning") as update, replacing(output, intake.destination) as draft:
-        learned = esdup.learn(intake.documents("Reading"), draft, on_progress=update)
+    intake = CommandInput(paths, reading)
+    with progress("Learning") as update, replacing(output, intake.destination) as temporary:
+        learned = esdup.learn(intake.documents_with_bar("Reading"), temporary, on_progress=update)
     examples = f" ({' '.join(learned.new_words[:10])})" if learned.new_words else ""
     return intake.finish(
-        f"weighed {counted(learned.words, 'word')} in {counted(learned.documents, 'document')}, "
+        f"counted {counted(learned.words, 'word')} in {counted(learned.documents, 'document')}, "
         f"{len(learned.new_words):,} of them new{examples}"
     )

@@ -10,16 +10,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import esdup
+from esdup import ReadOptions, UsageError
 from esdup.cli import options
-from esdup.cli.console import Intake, counted, progress, say
+from esdup.cli.console import CommandInput, counted, progress, say
 from esdup.cli.streams import stop_when_unread
-from esdup.errors import UsageError
-from esdup.reading.urls import is_url, shown_url
+from esdup.reading import is_url, shown_url
 
 if TYPE_CHECKING:
-    from esdup.corpus.cleaning import Cleaned
-    from esdup.duplicates.collection import Members
-    from esdup.reading import ReadOptions
+    from esdup import Cleaned, Members
 
 _PLAIN_OUTPUTS = (".jsonl", ".jsonl.gz", ".json", ".csv", ".tsv", ".xlsx")
 _EXCERPT, _TEMPLATES_SHOWN = 100, 20
@@ -44,7 +42,7 @@ class CorpusOptions:
     partitions: int | None
 
     def apply_to(self, output: str | None) -> bool:
-        """Whether it takes `clean_corpus`, which alone has these options and some kinds of output."""
+        """Whether the job needs `clean_corpus`, which alone has these options and these kinds of output."""
         is_plain = output is None or (output.lower().endswith(_PLAIN_OUTPUTS) and not is_url(output))
         is_folder = output is not None and Path(output).is_dir()
         return any(asdict(self).values()) or self.cluster is not None or not is_plain or is_folder
@@ -53,11 +51,11 @@ class CorpusOptions:
         self,
         paths: Sequence[str],
         output: str | None,
-        reading: "ReadOptions",
+        reading: ReadOptions,
         choices: Mapping[str, Any],
-        report: "Callable[[Members, Intake], object] | None",
+        report: "Callable[[Members, CommandInput], object] | None",
         *,
-        least: int,
+        min_size: int,
         fail_on_match: bool,
     ) -> int:
         """Run the job, and give the exit status. `report` prints or draws the groups."""
@@ -67,7 +65,7 @@ class CorpusOptions:
             )
         if output == "-" and not (report or fail_on_match):
             stop_when_unread()
-        intake = Intake(paths, reading)
+        intake = CommandInput(paths, reading)
         with _stage_bars() as on_progress:
 
             def on_members(members: "Members") -> None:
@@ -89,13 +87,11 @@ class CorpusOptions:
         intake.refused = cleaned.refused
         intake.unsupported += cleaned.skipped
         _say_findings(cleaned)
-        groups = sum(count for size, count in cleaned.group_sizes.items() if size >= least)
-        if least == 1:
-            groups = cleaned.records - cleaned.duplicates - cleaned.leaked
+        groups = cleaned.groups(min_size)
         counts = [
             counted(cleaned.records, "record"),
             counted(cleaned.duplicates, "duplicate"),
-            f"{counted(groups, 'group')} of {least} or more",
+            f"{counted(groups, 'group')} of {min_size} or more",
             *[f"{counted(cleaned.conflicts, 'question')} kept for another answer key"]
             * bool(cleaned.conflicts),
             *[f"{cleaned.leaked:,} dropped for the test set"] * bool(self.against),
@@ -116,11 +112,9 @@ class ClusterOptions:
             raise UsageError("--work applies only with --cluster")
         return self.cluster is not None
 
-    def index(
-        self, paths: Sequence[str], target: "esdup.Index", reading: "ReadOptions", **adding: Any
-    ) -> int:
+    def index(self, paths: Sequence[str], target: "esdup.Index", reading: ReadOptions, **adding: Any) -> int:
         """Run the job, and give the exit status. `adding` is for `Index.add`."""
-        intake = Intake(paths, reading)
+        intake = CommandInput(paths, reading)
         with _stage_bars() as on_progress:
             indexed = esdup.index_corpus(
                 paths,
@@ -158,7 +152,7 @@ corpus_options = options.bundle(
         },
         "--paragraphs": {
             "is_flag": True,
-            "help": "Remove repeated paragraphs, but for each one's first place.",
+            "help": "Remove repeated paragraphs, keeping each where it first occurs.",
         },
         **_CLUSTER,
         "--partitions": {
@@ -172,7 +166,7 @@ cluster_options = options.bundle("cluster", ClusterOptions, _CLUSTER)
 
 
 def _processes(*places: str | None) -> int:
-    """What a forked process wrote to fsspec's memory would be lost with it."""
+    """No workers are forked for a `memory://` URL, since what they wrote there would end with them."""
     return 0 if any(place and place.startswith("memory://") for place in places) else options.PROCESSES
 
 

@@ -11,13 +11,12 @@ from typing import Any
 import click
 
 import esdup
-from esdup.cli.reading_options import reading_options as reading_options
 
 Command = Callable[..., Any]
 
 _BOUNDS = {">=": "gte", ">": "gt", "<=": "lte", "<": "lt"}
 PROCESSES = min(4, len(os.sched_getaffinity(0))) if sys.platform == "linux" else 0
-"""More than this would wait for the process that reads and groups."""
+"""How many workers a command forks. More than four would only wait for the one process that reads."""
 
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -53,38 +52,49 @@ def _opener(**place: Any) -> Callable[..., "esdup.Index"]:
     return open_index
 
 
-def _from_environment(name: str, help: str, **settings: Any) -> tuple[str, dict[str, Any]]:
+def from_environment(name: str, help: str, **settings: Any) -> tuple[str, dict[str, Any]]:
+    """The flag and the settings of an option that can also be given as the variable ESDUP_NAME."""
     variable = f"ESDUP_{name.upper().replace('-', '_')}"
-    return f"--{name}", {
-        "envvar": variable,
-        "show_envvar": True,
-        "show_default": True,
-        "help": help,
-        **settings,
-    }
+    return f"--{name}", dict(envvar=variable, show_envvar=True, show_default=True, help=help, **settings)
 
 
 Opener = Callable[..., "esdup.Index"]
 
 _INDEX_OPTIONS = dict(
     [
-        _from_environment("index", "The index's name, or an alias.", default="esdup", metavar="NAME"),
-        _from_environment("data", "The embedded store's folder.", default=".esdup", metavar="DIR"),
-        _from_environment("url", "Use this server; commas separate several hosts.", metavar="URL"),
-        _from_environment("cloud-id", "Use this Elastic Cloud deployment.", metavar="ID"),
-        _from_environment("api-key", "The server's API key.", metavar="KEY"),
-        _from_environment("user", "The user name on the server."),
-        _from_environment("password", "That user's password."),
-        _from_environment("ca-certs", "Trust this private CA.", metavar="FILE"),
-        _from_environment("fingerprint", "Trust the certificate with this SHA-256.", metavar="HEX"),
-        _from_environment("insecure", "Do not verify the certificate.", is_flag=True),
-        _from_environment(
+        from_environment("index", "The index's name, or an alias.", default="esdup", metavar="NAME"),
+        from_environment("data", "The embedded store's folder.", default=".esdup", metavar="DIR"),
+        from_environment("url", "Use this server; commas separate several hosts.", metavar="URL"),
+        from_environment("cloud-id", "Use this Elastic Cloud deployment.", metavar="ID"),
+        from_environment("api-key", "The server's API key.", metavar="KEY"),
+        from_environment("user", "The user name on the server."),
+        from_environment("password", "That user's password."),
+        from_environment("ca-certs", "Trust this private CA.", metavar="FILE"),
+        from_environment("fingerprint", "Trust the certificate with this SHA-256.", metavar="HEX"),
+        from_environment("insecure", "Do not verify the certificate.", is_flag=True),
+        from_environment(
             "timeout", "How long to wait for a server or a writer.", default=60.0, metavar="SECONDS"
         ),
     ]
 )
 index_options = bundle("open_index", _opener, _INDEX_OPTIONS)
 index_arguments = bundle("index_arguments", _index_arguments, _INDEX_OPTIONS)
+
+reading_options = bundle(
+    "reading",
+    esdup.ReadOptions,
+    {
+        "--id-field": {"metavar": "NAME", "help": "The column with each record's id."},
+        "--text-field": {
+            "metavar": "NAME",
+            "multiple": True,
+            "help": "The column with the text. Repeat it to read several together.",
+        },
+        "--title-field": {"metavar": "NAME", "help": "The column with the title."},
+        "--lines": {"is_flag": True, "help": "Take each line of a text file as one record."},
+        "--encoding": {"metavar": "NAME", "help": "The files' encoding, where detection fails."},
+    },
+)
 
 settings_options = bundle(
     "settings",
@@ -111,13 +121,13 @@ def _parse_filters(
                 f"{condition!r} is neither KEY=VALUE nor a date bound such as date>=2026-01-31"
             )
         name, operator, value = found.groups()
-        entry = wanted.setdefault(name.strip(), [] if operator == "=" else {})
-        if isinstance(entry, list) != (operator == "="):
+        allowed = wanted.setdefault(name.strip(), [] if operator == "=" else {})
+        if isinstance(allowed, list) != (operator == "="):
             raise click.BadParameter(f"{name!r} has both a value and a date bound")
         if operator == "=":
-            entry.append(value)
+            allowed.append(value)
         else:
-            entry[_BOUNDS[operator]] = value
+            allowed[_BOUNDS[operator]] = value
     return wanted
 
 
@@ -139,14 +149,6 @@ _IGNORE: dict[str, Any] = {
     "help": "Disregard the text in this file. Repeatable.",
 }
 ignore_option = click.option("--ignore", **_IGNORE)
-text_fields_option = click.option(
-    "--text-field",
-    multiple=True,
-    default=["text"],
-    show_default=True,
-    metavar="PATH",
-    help="A dotted path to the text. Repeatable.",
-)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
 top_option = click.option("--top", default=10, show_default=True, metavar="N", help="List at most this many.")
 fail_option = click.option("--fail-on-match", is_flag=True, help="Exit with status 1 if anything matches.")
@@ -175,7 +177,7 @@ duplicate_options = bundle(
         "--ignore": _IGNORE,
     },
 )
-"""They give `DuplicateOptions`."""
+"""These are passed on as the library's `DuplicateOptions`."""
 html_option = click.option("--html", type=OUTPUT_FILE, help="Write a report that works offline.")
 language_option = click.option(
     "--language",
@@ -185,6 +187,6 @@ language_option = click.option(
 
 
 def id_forms(name: str) -> list[str]:
-    """An id as typed and, as a file's id is its absolute path, also as that if the file exists."""
+    """The ids that a user may mean: the name as typed, and if it is a file, also its absolute path."""
     path = os.path.abspath(name)  # noqa: PTH100 - a link must keep its own name
     return [name, path] if path != name and os.path.isfile(path) else [name]  # noqa: PTH113

@@ -8,23 +8,21 @@ from typing import Any
 
 import click
 
+from esdup import UsageError
 from esdup.cli import options
 from esdup.cli.console import say
-from esdup.errors import UsageError
 from esdup.service.limits import MEGABYTE, Limits
 
 _EXTRA = ("fastapi", "uvicorn", "prometheus_client", "python_multipart")
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _COUNT = click.IntRange(1)
 _MOST_WORKERS = 8
-"""By default. Each takes memory, and the one process that speaks HTTP can feed only so many."""
+"""The cap on the default. Each worker takes memory, and one HTTP process can feed only so many."""
 
 
 def _setting(name: str, help: str, **settings: Any) -> Callable[[options.Command], options.Command]:
-    variable = f"ESDUP_{name.upper().replace('-', '_')}"
-    return click.option(
-        f"--{name}", envvar=variable, show_envvar=True, show_default=True, help=help, **settings
-    )
+    flag, settings = options.from_environment(name, help, **settings)
+    return click.option(flag, **settings)
 
 
 @click.command()
@@ -71,13 +69,14 @@ def serve(
     """
     if not all(map(find_spec, _EXTRA)):
         raise UsageError(
-            "`esdup serve` needs the extra \"serve\"; in esdup's folder, run pip install '.[serve]'"
+            "`esdup serve` needs the extra `serve`: "
+            "pip install 'esdup[serve]', or in a clone pip install '.[serve]'"
         )
     import threading
     import webbrowser
 
     from esdup.service import server
-    from esdup.service.access import Tokens
+    from esdup.service.access import AccessTokens
 
     def on_ready(address: str) -> None:
         say(f"serving index {index_arguments['name']!r} at {address} (Ctrl-C stops it)")
@@ -87,7 +86,7 @@ def serve(
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     server.serve(
         index_arguments | settings,
-        tokens=Tokens(token, tokens),
+        tokens=AccessTokens(token, tokens),
         allowed_hosts=allow_host,
         limits=Limits(upload_bytes=max_upload * MEGABYTE, rate=max_rate, waiting=max_waiting),
         workers=workers or min(cores, _MOST_WORKERS),

@@ -8,7 +8,7 @@ import sys
 from typing import Any
 
 _STAND_INS = {"«": "<<", "»": ">>", "…": "...", "×": "x", "→": "->", "·": "-", "\ufffd": "?"}
-"""For the marks that esdup prints. Any other character that an encoding lacks becomes an escape."""
+"""ASCII for the marks that esdup prints. Any other character that an encoding lacks becomes an escape."""
 
 _READER_GONE = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
 
@@ -52,7 +52,7 @@ def prepare_streams() -> None:
 
 
 def stop_when_unread() -> None:
-    """End the command if the reader of stdout leaves. Only for one whose sole result is what it prints."""
+    """End the command if the reader of stdout leaves. Call it only if printing is all that is left to do."""
     pipe = getattr(getattr(sys.stdout, "buffer", None), "raw", None)
     if isinstance(pipe, _Pipe):
         pipe.ends_command = True

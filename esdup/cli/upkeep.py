@@ -2,20 +2,17 @@
 
 import sys
 from collections.abc import Iterator
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import click
 
+from esdup import DocumentsLostError, InputError, UsageError
 from esdup.cli import options
-from esdup.cli.console import FAILED, Intake, counted, progress, say, show, show_json
+from esdup.cli.console import FAILED, CommandInput, counted, progress, say, show, show_json
 from esdup.cli.streams import stop_when_unread
-from esdup.dates import duration
-from esdup.engines.damage import DocumentsLostError
-from esdup.errors import InputError, UsageError
+from esdup.output import replacing
 from esdup.output.terminal import harmless
-from esdup.writing import replacing
 
 
 @click.command("show")
@@ -39,16 +36,10 @@ def show_document(id: str, as_json: bool, open_index: options.Opener) -> None:
         sys.stdout.buffer.write(text.encode() + b"\n" * (not text.endswith("\n")))
 
 
-def _parse_age(_context: click.Context, _option: click.Parameter, age: str | None) -> timedelta | None:
-    return None if age is None else duration(age)
-
-
 @click.command()
 @click.argument("ids", nargs=-1)
 @options.filter_option
-@click.option(
-    "--older-than", callback=_parse_age, metavar="AGE", help="Those indexed longer ago than this: 12h, 30d."
-)
+@click.option("--older-than", metavar="AGE", help="Those indexed longer ago than this: 12h, 30d.")
 @click.option("--date-field", metavar="NAME", help="Take the age from this date in the metadata instead.")
 @options.index_options
 def delete(ids: tuple[str, ...], open_index: options.Opener, **conditions: Any) -> None:
@@ -74,11 +65,11 @@ def export(output: Path | None, filter: dict[str, Any], open_index: options.Open
     \b
     esdup export | esdup index - --url http://localhost:9200
     """
-    from esdup.output.tables import check_table_path, write_table
+    from esdup.output import check_table_path, write_table
 
     if output and not output.name.lower().endswith((".jsonl", ".jsonl.gz")):
         raise UsageError("an export is JSON Lines, so name it .jsonl or .jsonl.gz")
-    index, intake = open_index(), Intake()
+    index, intake = open_index(), CommandInput()
 
     def records() -> Iterator[dict[str, Any]]:
         try:
@@ -88,8 +79,8 @@ def export(output: Path | None, filter: dict[str, Any], open_index: options.Open
 
     if output:
         check_table_path(output)
-        with replacing(output, intake.destination) as draft:
-            write_table(draft, records(), ())
+        with replacing(output, intake.destination) as temporary:
+            write_table(temporary, records(), ())
     else:
         stop_when_unread()
         for record in records():

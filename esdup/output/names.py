@@ -1,8 +1,11 @@
-"""Short names that tell documents apart, where ids are long paths and titles repeat."""
+"""The names that results show: short ones for documents whose ids are long paths, and those of fields."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
+
+from esdup.errors import UsageError
+from esdup.outcomes import Member
 
 
 def short_names(ids: Iterable[str], *, least_parts: int = 1) -> dict[str, str]:
@@ -17,3 +20,13 @@ def short_names(ids: Iterable[str], *, least_parts: int = 1) -> dict[str, str]:
         names.update((name, ends[name]) for name in unique)
         waiting -= unique
     return names
+
+
+def field_named(name: str, members: Sequence[Member]) -> str:
+    """The metadata field of this name, in whatever case the records spell it."""
+    for member in members:
+        if spellings := [field for field in member.document.meta if field.casefold() == name.casefold()]:
+            return name if name in spellings else spellings[0]
+    if members:
+        raise UsageError(f"no record has a field {name!r}; they have: {', '.join(members[0].document.meta)}")
+    return name

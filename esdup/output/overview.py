@@ -1,24 +1,26 @@
-"""A class's result as rows for a spreadsheet. Shares are percentages, so that they read as they stand."""
+"""A class's result as two tables. Shares are written as percentages, so that a sheet needs no format."""
 
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from esdup.classes import ClassResult
 from esdup.output.names import short_names
+from esdup.output.tables import write_table
 
-ESSAY_COLUMNS = [
+_ESSAY_COLUMNS = [
     "essay", "title", "shared_percent", "without_quotations_percent", "cluster", "partners", "closest",
     "closest_percent", "shares_with", "note", "id",
 ]  # fmt: skip
-PAIR_COLUMNS = ["a", "b", "relation", "percent_of_a", "percent_of_b", "passages", "reworded_passages"]
+_PAIR_COLUMNS = ["a", "b", "relation", "percent_of_a", "percent_of_b", "passages", "reworded_passages"]
 
 _NAMED_PARTNERS = 50
 """More could overflow a cell. The pairs list them all."""
 
 
-def essay_rows(checked: ClassResult, *, unread: Iterable[str] = ()) -> list[dict[str, Any]]:
-    """A row for each essay, the most shared first, and then one for each file that was not read."""
+def write_essay_table(path: Path, checked: ClassResult, *, unread: Iterable[str] = ()) -> None:
+    """Write a row for each essay, the most shared first, and then one for each file that was not read."""
     names = short_names(result.query for result in checked.results)
     clusters = {essay: number for number, cluster in enumerate(checked.clusters, 1) for essay in cluster}
     partners = defaultdict(list)
@@ -44,13 +46,14 @@ def essay_rows(checked: ClassResult, *, unread: Iterable[str] = ()) -> list[dict
                 "id": result.query,
             }
         )
-    return rows + [{"note": f"not checked: {message}"} for message in unread]
+    rows += [{"note": f"not checked: {message}"} for message in unread]
+    write_table(path, rows, _ESSAY_COLUMNS)
 
 
-def pair_rows(checked: ClassResult) -> list[dict[str, Any]]:
-    """A row for each two essays that share text."""
+def write_pair_table(path: Path, checked: ClassResult) -> None:
+    """Write a row for each two essays that share text."""
     names = short_names(result.query for result in checked.results)
-    return [
+    rows = [
         {
             "a": names[pair.a],
             "b": names[pair.b],
@@ -62,6 +65,7 @@ def pair_rows(checked: ClassResult) -> list[dict[str, Any]]:
         }
         for pair in checked.pairs
     ]
+    write_table(path, rows, _PAIR_COLUMNS)
 
 
 def _percent(share: float) -> float:

@@ -18,6 +18,11 @@ from esdup.text.markup import visible
 if TYPE_CHECKING:
     from esdup.classes import ClassResult
 
+__all__ = [
+    "class_lines", "comparison_lines", "conflict_lines", "group_lines", "harmless", "hit_lines",
+    "result_lines",
+]  # fmt: skip
+
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PASSAGES, _PASSAGE_END, _CONTEXT, _EXAMPLES = 3, 90, 24, 5
 _DIFFERENCES, _SET_ASIDE, _PAIRS, _SHARED_PASSAGES, _NAMES = 12, 20, 50, 10, 12
@@ -80,8 +85,8 @@ def class_lines(checked: "ClassResult") -> Iterator[str]:
         yield f"in {listed(passage.essays)}:"
         yield f"     {_marked(_shortened(_line(passage.text)))}"
     yield from _rest(checked.passages, _SHARED_PASSAGES, "and {} more passages")
-    for piece in checked.assignment:
-        yield f"set aside as the assignment: {_shortened(_line(visible(piece)))}"
+    for text in checked.assignment:
+        yield f"set aside as the assignment: {_shortened(_line(visible(text)))}"
     reasons = defaultdict(list)
     for result in checked.results:
         for reason in {each.reason for each in result.set_aside} - {Reason.IGNORED}:

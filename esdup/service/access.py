@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from esdup.errors import UsageError
+from esdup import UsageError
 from esdup.service.failures import RequestError
 from esdup.service.limits import BURST_SECONDS
 
@@ -37,7 +37,7 @@ class Caller:
         self._paid_until = paid_until
 
 
-class Tokens:
+class AccessTokens:
     """With no token at all, everyone is one caller who may do everything."""
 
     def __init__(self, secret: str | None = None, file: Path | None = None) -> None:
@@ -69,17 +69,17 @@ class Tokens:
             content = tomllib.loads(file.read_text("utf-8-sig"))
         except ValueError:
             raise UsageError(f"{file} is not valid TOML") from None
-        entries = content.pop("token", None)
-        if content or not entries or not isinstance(entries, list):
+        tables = content.pop("token", None)
+        if content or not tables or not isinstance(tables, list):
             raise UsageError(f"{file} must hold one [[token]] table for each token, and nothing else")
-        for number, entry in enumerate(entries, 1):
+        for number, table in enumerate(tables, 1):
             name = f"token {number} in {file}"
-            is_valid = isinstance(entry, dict) and "secret" in entry
-            if not is_valid or any(type(entry[field]) is not _TOKEN_FIELDS.get(field) for field in entry):
+            is_valid = isinstance(table, dict) and "secret" in table
+            if not is_valid or any(type(table[field]) is not _TOKEN_FIELDS.get(field) for field in table):
                 raise UsageError(
                     f'{name} takes secret = "…", and optionally read_only = true and tenant = "…"'
                 )
-            self._add(name, **entry)
+            self._add(name, **table)
 
     def _add(self, name: str, secret: str, read_only: bool = False, tenant: str | None = None) -> None:
         if not _SECRET.fullmatch(secret):

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from esdup.results import Relation
+from esdup import Relation
 
 
 class Problem(BaseModel):
@@ -12,11 +12,11 @@ class Problem(BaseModel):
     message: str
 
 
-class Error(BaseModel):
+class ErrorAnswer(BaseModel):
     error: Problem
 
 
-class Passage(BaseModel):
+class PassageAnswer(BaseModel):
     """Offsets count code points, end exclusive."""
 
     query_start: int
@@ -25,7 +25,7 @@ class Passage(BaseModel):
     source_end: int
 
 
-class Match(BaseModel):
+class MatchAnswer(BaseModel):
     id: str
     title: str
     relation: Relation
@@ -36,16 +36,16 @@ class Match(BaseModel):
     query_coverage: float
     source_coverage: float
     differences: list[tuple[str, str]]
-    passages: list[Passage]
+    passages: list[PassageAnswer]
 
 
-class Result(BaseModel):
+class QueryAnswer(BaseModel):
     query: str
     reused: float
-    matches: list[Match]
+    matches: list[MatchAnswer]
 
 
-class Outcome(BaseModel):
+class OutcomeAnswer(BaseModel):
     id: str
     added: bool
     duplicate_of: str | None
@@ -58,7 +58,7 @@ class Counts(BaseModel):
     unchanged: int
 
 
-class Added(Counts):
+class AddedAnswer(Counts):
     ids: list[str]
 
 
@@ -66,7 +66,7 @@ class Deleted(BaseModel):
     deleted: int
 
 
-class Record(BaseModel):
+class DocumentAnswer(BaseModel):
     """Every other field is metadata."""
 
     id: str
@@ -93,7 +93,7 @@ class KeywordHit(BaseModel):
     highlights: list[tuple[int, int]]
 
 
-class Found(BaseModel):
+class SearchAnswer(BaseModel):
     query: str
     matches: list[KeywordHit]
 
@@ -111,16 +111,16 @@ class FromFiles(BaseModel):
 
 
 class CheckedFiles(FromFiles):
-    results: list[Result]
+    results: list[QueryAnswer]
 
 
 class AddedFiles(FromFiles, Counts):
-    skipped: list[Outcome]
-    conflicts: list[Outcome]
+    skipped: list[OutcomeAnswer]
+    conflicts: list[OutcomeAnswer]
 
 
-class Row(BaseModel):
-    """`text` is in pieces, each ["same" | "changed" | "gap", words]."""
+class RowAnswer(BaseModel):
+    """`text` is in fragments, each ["same" | "changed" | "gap", words]."""
 
     record: int
     id: str
@@ -129,19 +129,19 @@ class Row(BaseModel):
     fields: dict[str, str]
 
 
-class DroppedRow(Row):
+class DroppedRow(RowAnswer):
     relation: Relation
     score: float
     original: list[tuple[str, str]] = []
 
 
-class Group(BaseModel):
-    kept: Row
+class GroupAnswer(BaseModel):
+    kept: RowAnswer
     dropped: list[DroppedRow]
 
 
 class Grouped(FromFiles):
     records: int
-    groups: list[Group]
-    conflicts: list[Row]
+    groups: list[GroupAnswer]
+    conflicts: list[RowAnswer]
     passed_over: list[str]

@@ -9,10 +9,9 @@ from fastapi.exceptions import RequestValidationError
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.exceptions import HTTPException
 
-from esdup import __version__
-from esdup.errors import EsdupError
+from esdup import EsdupError, __version__
 from esdup.service import answers, bodies, file_routes, jobs, limits, page, routes
-from esdup.service.access import Sites, Tokens
+from esdup.service.access import AccessTokens, Sites
 from esdup.service.dispatch import response_of
 from esdup.service.failures import RequestError
 from esdup.service.guard import Guard, error_response
@@ -22,7 +21,7 @@ from esdup.service.metrics import Metrics
 from esdup.service.workers import Job
 
 _HEALTH_SECONDS = 5
-_ERROR: dict[str, Any] = {"model": answers.Error, "description": "`error.code` says why it failed."}
+_ERROR: dict[str, Any] = {"model": answers.ErrorAnswer, "description": "`error.code` says why it failed."}
 _ROUTER_CODES = {404: "not_found", 405: "method_not_allowed"}
 
 _log = logging.getLogger(__name__)
@@ -30,7 +29,7 @@ _operations = APIRouter()
 
 
 def create_app(
-    lanes: Lanes, tokens: Tokens, sites: Sites, allowed: Limits, settings: dict[str, Any]
+    lanes: Lanes, tokens: AccessTokens, sites: Sites, allowed: Limits, settings: dict[str, Any]
 ) -> FastAPI:
     """`settings` are the index's `lean` and `tenant_field`."""
     app = FastAPI(

@@ -10,9 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_
 from fastapi import UploadFile
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Json, StrictInt, Tag, create_model
 
-from esdup.duplicates.policy import DuplicateOptions
-from esdup.reading import ReadOptions
-from esdup.searching.finder import QueryOptions
+from esdup import DuplicateOptions, QueryOptions, ReadOptions
 from esdup.service import limits
 
 ONE, MANY = "<one>", "<many>"
@@ -55,15 +53,15 @@ def _one_or_many(item: Any) -> Any:
 
 if TYPE_CHECKING:
     Querying = Body
-    Grouping = Body
+    DuplicateRules = Body
     Reading = Body
 else:
     Querying = _options_of(QueryOptions)
     Reading = _options_of(ReadOptions)
-    Grouping = _options_of(DuplicateOptions)
+    DuplicateRules = _options_of(DuplicateOptions)
 
 
-class Query(Querying):
+class QueryBody(Querying):
     model_config = ConfigDict(json_schema_extra={"examples": [{"text": "Night ferry returns", "top": 3}]})
 
     text: str
@@ -73,7 +71,7 @@ class Query(Querying):
     exclude: list[str | StrictInt] | None = Field(None, description="Ids to leave out.")
 
 
-class Pair(Body):
+class PairBody(Body):
     a: str = Field(description="The query.")
     b: str = Field(description="The source.")
     ignore: list[str] | None = Field(None, description="Texts that are to cause no match.")
@@ -86,14 +84,14 @@ class OwnDocument(Body):
     lean: bool | None = Field(None, description="By default, as the served index.")
 
 
-class Hit(BaseModel):
+class HitBody(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     source: dict[str, Any] = Field(alias="_source")
 
 
-class Page(Grouping):
-    hits: list[Hit] = Field(max_length=limits.BATCH_ITEMS, description="A search response's `hits.hits`.")
+class FoldBody(DuplicateRules):
+    hits: list[HitBody] = Field(max_length=limits.BATCH_ITEMS, description="A search response's `hits.hits`.")
     text_field: str | list[str] | None = Field(None, description="Dotted paths into `_source`.")
 
 
@@ -103,16 +101,16 @@ _RECORD = Field(
 )
 
 if TYPE_CHECKING:
-    Queries = Query | list[Query]
-    Pairs = Pair | list[Pair]
+    Queries = QueryBody | list[QueryBody]
+    Pairs = PairBody | list[PairBody]
     OwnDocuments = OwnDocument | list[OwnDocument]
     Records = dict[str, Any] | list[dict[str, Any]]
 else:
-    Queries, Pairs, OwnDocuments = map(_one_or_many, (Query, Pair, OwnDocument))
+    Queries, Pairs, OwnDocuments = map(_one_or_many, (QueryBody, PairBody, OwnDocument))
     Records = _one_or_many(Annotated[dict[str, Any], _RECORD])
 
 
-class Adding(Grouping):
+class Adding(DuplicateRules):
     if_new: bool = Field(False, description="Leave out duplicates, and say what each one duplicates.")
     text_field: list[str] | None = Field(None, description="The fields that hold the text.")
 
@@ -143,7 +141,7 @@ class FilesToCheck(Upload, Reported, Querying):
     exclude: list[str] | None = Field(None, description="Ids to leave out.")
 
 
-class FilesToAdd(Upload, Grouping):
+class FilesToAdd(Upload, DuplicateRules):
     skip_duplicates: bool = False
     replace: bool = Field(False, description="Also replace a document of the same id that is unrelated.")
 
@@ -159,7 +157,7 @@ class Essays(Upload, Reported):
     count_all: bool = False
 
 
-class TableToGroup(Upload, Grouping):
+class TableToGroup(Upload, DuplicateRules):
     keep: Literal["first", "longest", "newest"] = "first"
     tenant_field: str | None = Field(None, description="No group crosses this column's values.")
 

@@ -2,7 +2,7 @@
 
 import json
 
-from esdup.errors import EsdupError, IndexMismatchError, IndexMissingError, InputError, UsageError
+from esdup import EsdupError, IndexMismatchError, IndexMissingError, InputError, UsageError
 
 STATUSES = {
     "bad_request": 400,

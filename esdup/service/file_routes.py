@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, File, Request, Response, UploadFile
 
-from esdup.reading import MemoryFile, ReadOptions
+from esdup import Intake, MemoryFile, ReadOptions
 from esdup.service import answers, bodies, file_jobs
 from esdup.service.dispatch import run
 
@@ -32,7 +32,7 @@ async def add_files(request: Request, form: Annotated[bodies.FilesToAdd, File()]
     return await _run(request, file_jobs.add, form, writes=True)
 
 
-@router.post("/compare", response_model=answers.Match, responses=_REPORT)
+@router.post("/compare", response_model=answers.MatchAnswer, responses=_REPORT)
 async def compare_files(request: Request, form: Annotated[bodies.FilesToCompare, File()]) -> Response:
     """Judge two files. The first is the query, and the second the source."""
     return await _run(request, file_jobs.compare, form)
@@ -63,7 +63,7 @@ async def _run(
     options = {name: value for name, value in form.given().items() if name not in (*reading, "files")}
     if isinstance(form, bodies.Reported):
         options |= {"format": form.format, "language": form.language}
-    intake = file_jobs.Intake(await _in_memory(form.files), ReadOptions(**reading))
+    intake = Intake(await _in_memory(form.files), ReadOptions(**reading))
     return await run(request, function, options | more | {"intake": intake}, writes=writes, is_upload=True)
 
 

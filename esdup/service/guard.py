@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from esdup.service import limits
-from esdup.service.access import Sites, Tokens
+from esdup.service.access import AccessTokens, Sites
 from esdup.service.failures import RequestError
 from esdup.service.limits import MEGABYTE, Limits
 from esdup.service.metrics import Metrics
@@ -27,7 +27,9 @@ _log = logging.getLogger(__name__)
 class Guard:
     """ASGI middleware. It leaves the `Caller` in the scope under "caller", and counts "body_size"."""
 
-    def __init__(self, app: ASGIApp, tokens: Tokens, sites: Sites, allowed: Limits, metrics: Metrics) -> None:
+    def __init__(
+        self, app: ASGIApp, tokens: AccessTokens, sites: Sites, allowed: Limits, metrics: Metrics
+    ) -> None:
         self._app, self._tokens, self._sites = app, tokens, sites
         self._allowed, self._metrics = allowed, metrics
         self._room = limits.UPLOADS_HELD * max(allowed.upload_bytes, limits.JSON_BYTES)

@@ -8,21 +8,19 @@ from itertools import islice
 from typing import Any
 
 import esdup
-from esdup.documents import Document, TextField, as_documents, checked_id, checked_text
-from esdup.duplicates.policy import Policy
-from esdup.errors import IndexMissingError, InputError
-from esdup.searching.finder import PlainText
+from esdup import Document, IndexMissingError, InputError, PlainText
+from esdup.output import opening
 from esdup.service.failures import RequestError
-from esdup.service.library import Library
-from esdup.text.markup import visible
+from esdup.service.tenants import TenantView
 
 Json = dict[str, Any]
+TextField = Sequence[str] | None
 
 _OPENING = 200
 """How many characters of each document a listing shows."""
 
 
-def query(library: Library, items: Sequence[Json]) -> list[Json]:
+def query(view: TenantView, items: Sequence[Json]) -> list[Json]:
     """Each item is a text with its options. Those with the same options are one batch."""
     batches: defaultdict[str, list[int]] = defaultdict(list)
     options = [{name: item[name] for name in item.keys() - {"text", "id", "title"}} for item in items]
@@ -30,130 +28,130 @@ def query(library: Library, items: Sequence[Json]) -> list[Json]:
         batches[repr(sorted(chosen.items()))].append(number)
     answers: dict[int, Json] = {}
     for numbers in batches.values():
-        asked = [_asked(library, items[number]) for number in numbers]
-        results = query_results(library, asked, **options[numbers[0]])
+        asked = [_asked(view, items[number]) for number in numbers]
+        results = query_results(view, asked, **options[numbers[0]])
         for number, result in zip(numbers, results, strict=True):
-            label = checked_id(items[number].get("id", "text"))
-            answers[number] = library.shown(result.to_json()) | {"query": label}
+            label = str(items[number].get("id", "text"))
+            answers[number] = view.shown(result.to_json()) | {"query": label}
     return [answers[number] for number in range(len(items))]
 
 
 def query_results(
-    library: Library,
+    view: TenantView,
     texts: Iterable[Document],
     filter: Mapping[str, Any] | None = None,
     exclude: Iterable[str | int] = (),
     **options: Any,
 ) -> Iterable["esdup.Result"]:
-    excluded = library.stored_ids(map(checked_id, exclude))
-    return library.index.query_many(texts, filter=library.filter(filter), exclude=excluded, **options)
+    excluded = view.stored_ids(map(str, exclude))
+    return view.index.query_many(texts, filter=view.filter(filter), exclude=excluded, **options)
 
 
-def _asked(library: Library, item: Json) -> Document:
-    """An id says that the text may be in the index already, and is then not its own match."""
+def _asked(view: TenantView, item: Json) -> Document:
+    """The text to check. If the request gives an id, the document stored under it is not a match."""
     if "id" in item:
-        return library.to_store({name: item[name] for name in ("text", "id", "title") if name in item})
-    return PlainText("text", checked_text(item["text"]), checked_text(item.get("title", "")))
+        [document] = esdup.validate([{name: item[name] for name in ("text", "id", "title") if name in item}])
+        return view.to_store(document)
+    return PlainText("text", item["text"], item.get("title", ""))
 
 
-def add(library: Library, records: Sequence[Json], text_field: TextField = None, **options: Any) -> Json:
-    documents = _checked(library, records, text_field, options)
-    added = library.index.add(documents, **options)
-    return {"ids": library.shown([each.id for each in documents], is_id=True), **added.to_json()}
+def add(view: TenantView, records: Sequence[Json], text_field: TextField = None, **options: Any) -> Json:
+    documents = _checked(view, records, text_field, options)
+    added = view.index.add(documents, **options)
+    return {"ids": view.shown([each.id for each in documents], is_id=True), **added.to_json()}
 
 
 def add_if_new(
-    library: Library, records: Sequence[Json], text_field: TextField = None, **options: Any
+    view: TenantView, records: Sequence[Json], text_field: TextField = None, **options: Any
 ) -> list[Json]:
-    outcomes = library.index.add_each_if_new(_checked(library, records, text_field, options), **options)
+    outcomes = view.index.add_each_if_new(_checked(view, records, text_field, options), **options)
     if any(each.added for each in outcomes):
-        library.index.count()  # any read makes the batch searchable, for the workers that answer queries too
-    return [library.shown(each.to_json()) for each in outcomes]
+        view.index.count()  # any read makes the batch searchable, for the workers that answer queries too
+    return [view.shown(each.to_json()) for each in outcomes]
 
 
 def _checked(
-    library: Library, records: Sequence[Json], text_field: TextField, options: Json
+    view: TenantView, records: Sequence[Json], text_field: TextField, options: Json
 ) -> list[Document]:
     """All of a request's records are checked before any is stored."""
     documents: list[Document] = []
-    policy = Policy.of(options, library.tenant_field)
+    own = map(view.to_store, esdup.validate(records, text_field=text_field))
     try:
-        for document in map(library.to_store, as_documents(records, text_field)):
-            policy.check(document)
+        for document in esdup.validate(own, tenant_field=view.tenant_field, **options):
             documents.append(document)
     except InputError as error:
         raise InputError(f"record {len(documents) + 1}: {error}; nothing was stored") from None
     return documents
 
 
-def get(library: Library, id: str) -> Json:
-    document = _existing(library, id)
-    return replace(document, id=library.shown(document.id, is_id=True)).to_record()
+def get(view: TenantView, id: str) -> Json:
+    document = _existing(view, id)
+    return replace(document, id=view.shown(document.id, is_id=True)).to_record()
 
 
-def delete(library: Library, id: str) -> Json:
-    return {"deleted": library.index.delete([_existing(library, id).id])}
+def delete(view: TenantView, id: str) -> Json:
+    return {"deleted": view.index.delete([_existing(view, id).id])}
 
 
-def _existing(library: Library, id: str) -> Document:
-    if (document := library.get(id)) is None:
+def _existing(view: TenantView, id: str) -> Document:
+    if (document := view.get(id)) is None:
         raise RequestError("not_found", "there is no document with this id")
     return document
 
 
-def list_documents(library: Library, top: int, filter: Mapping[str, Any] | None) -> Json:
+def list_documents(view: TenantView, top: int, filter: Mapping[str, Any] | None) -> Json:
     documents = [
         {
             "id": each["id"],
             "title": each.get("title", ""),
-            "opening": visible(each["text"]).strip()[:_OPENING],
+            "opening": opening(each["text"], _OPENING),
         }
-        for each in islice(library.index.export(filter=library.filter(filter)), top)
+        for each in islice(view.index.export(filter=view.filter(filter)), top)
     ]
     return {
-        "count": library.index.count(filter=library.filter(filter)),
-        "documents": library.shown(documents),
+        "count": view.index.count(filter=view.filter(filter)),
+        "documents": view.shown(documents),
     }
 
 
-def search(library: Library, q: str, top: int, filter: Mapping[str, Any] | None) -> Json:
-    hits = library.index.search(q, top=top, filter=library.filter(filter))
-    return {"query": q, "matches": library.shown([hit.to_json() for hit in hits])}
+def search(view: TenantView, q: str, top: int, filter: Mapping[str, Any] | None) -> Json:
+    hits = view.index.search(q, top=top, filter=view.filter(filter))
+    return {"query": q, "matches": view.shown([hit.to_json() for hit in hits])}
 
 
-def compare(library: Library, pairs: Sequence[Json]) -> list[Json]:
+def compare(view: TenantView, pairs: Sequence[Json]) -> list[Json]:
     return [esdup.compare(**pair).to_json() for pair in pairs]
 
 
-def fields(library: Library, records: Sequence[Json], **settings: Any) -> list[Json]:
+def fields(view: TenantView, records: Sequence[Json], **settings: Any) -> list[Json]:
     """`settings` are the served index's, which a record may overrule."""
-    own: list[Json] = [each | {"meta": {**each.get("meta", {}), **library.filter()}} for each in records]
+    own: list[Json] = [each | {"meta": {**each.get("meta", {}), **view.filter()}} for each in records]
     return [esdup.fields(**settings | record) for record in own]
 
 
-def fold(library: Library, hits: Sequence[Json], **options: Any) -> Json:
+def fold(view: TenantView, hits: Sequence[Json], **options: Any) -> Json:
     return {"hits": esdup.fold_hits(hits, **options)}
 
 
-def status(library: Library, **known: object) -> Json:
+def status(view: TenantView, **known: object) -> Json:
     facts: Json = {"documents": 0, "lean": False}
     with suppress(IndexMissingError):
         facts = {
-            "documents": library.index.count(filter=library.filter()),
-            "lean": library.index.status()["lean"],
+            "documents": view.index.count(filter=view.filter()),
+            "lean": view.index.status()["lean"],
         }
     return {
-        "index": library.index.name,
+        "index": view.index.name,
         **facts,
-        "tenant_field": library.tenant_field,
-        "tenant": library.tenant,
+        "tenant_field": view.tenant_field,
+        "tenant": view.tenant,
         **known,
     }
 
 
-def health(library: Library) -> Json:
-    """A query proves more than a count would: the format, the keys and the worker's tables."""
+def health(view: TenantView) -> Json:
+    """Run a query, which unlike a count also tests the index's format and loads the worker's tables."""
     with suppress(IndexMissingError):
-        tenant = {library.tenant_field: "any"} if library.tenant_field else None
-        library.index.query("Is the index answering? 索引是否正常？", filter=tenant)
+        tenant = {view.tenant_field: "any"} if view.tenant_field else None
+        view.index.query("Is the index answering? 索引是否正常？", filter=tenant)
     return {"status": "ok"}

@@ -23,7 +23,7 @@ class _Waiting(NamedTuple):
 
 
 class Lane:
-    """First come, first served. A job never waits for company: it joins only those that were waiting too."""
+    """First come, first served. Jobs that wait together run as a batch, but none is held back for one."""
 
     def __init__(
         self, name: str, index_options: Mapping[str, Any], *, workers: int, most_waiting: int, seconds: float
@@ -73,7 +73,7 @@ class Lane:
             running.add_done_callback(partial(self._finish, worker, batch))
 
     def _next_batch(self) -> list[_Waiting]:
-        """One worker's share of what waits. If it took all, the others would soon stand idle."""
+        """Take one worker's share of the waiting jobs. If it took them all, the others would stand idle."""
         most = min(_MOST_JOINED, math.ceil(len(self._waiting) / len(self._workers)))
         batch, others = [self._waiting.popleft()], deque[_Waiting]()
         size = batch[0].size

@@ -8,7 +8,7 @@ from pathlib import PurePath
 import orjson
 from fastapi import APIRouter, Response
 
-from esdup.output.html import labels
+from esdup.output import labels
 from esdup.service.failures import RequestError
 
 _MEDIA_TYPES = {

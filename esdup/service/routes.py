@@ -24,13 +24,15 @@ def _given(body: bodies.Body | list[Any]) -> Any:
     return [each.given() for each in body] if isinstance(body, list) else body.given()
 
 
-@router.post("/query", response_model=answers.Result | list[answers.Result])
+@router.post("/query", response_model=answers.QueryAnswer | list[answers.QueryAnswer])
 async def query(request: Request, body: Annotated[bodies.Queries, Body()]) -> Response:
     """Find what a text copies, as `esdup query --json` does. An array of queries gets an array of answers."""
     return await run(request, jobs.query, items=_given(body))
 
 
-@router.post("/documents", response_model=answers.Added | answers.Outcome | list[answers.Outcome])
+@router.post(
+    "/documents", response_model=answers.AddedAnswer | answers.OutcomeAnswer | list[answers.OutcomeAnswer]
+)
 async def add(
     request: Request, body: Annotated[bodies.Records, Body()], options: Annotated[bodies.Adding, Query()]
 ) -> Response:
@@ -51,7 +53,7 @@ async def list_documents(request: Request, asked: Annotated[bodies.Listing, Quer
     return await run(request, jobs.list_documents, dict(asked))
 
 
-@router.get("/documents/{id:any_text}", response_model=answers.Record)
+@router.get("/documents/{id:any_text}", response_model=answers.DocumentAnswer)
 async def get_document(request: Request, id: str) -> Response:
     """One document, as it was added. Percent-encode the id."""
     return await run(request, jobs.get, {"id": id})
@@ -63,13 +65,13 @@ async def delete_document(request: Request, id: str) -> Response:
     return await run(request, jobs.delete, {"id": id}, writes=True)
 
 
-@router.get("/search", response_model=answers.Found)
+@router.get("/search", response_model=answers.SearchAnswer)
 async def search(request: Request, asked: Annotated[bodies.Search, Query()]) -> Response:
     """Search by keywords, as `esdup search --json` does."""
     return await run(request, jobs.search, dict(asked))
 
 
-@router.post("/compare", response_model=answers.Match | list[answers.Match])
+@router.post("/compare", response_model=answers.MatchAnswer | list[answers.MatchAnswer])
 async def compare(request: Request, body: Annotated[bodies.Pairs, Body()]) -> Response:
     """Judge two texts by every measure, as `esdup compare --json` does. It takes an array of pairs too."""
     return await run(request, jobs.compare, items=_given(body))
@@ -82,7 +84,7 @@ async def fields(request: Request, body: Annotated[bodies.OwnDocuments, Body()])
 
 
 @router.post("/fold", response_model=answers.Folded)
-async def fold(request: Request, body: bodies.Page) -> Response:
+async def fold(request: Request, body: bodies.FoldBody) -> Response:
     """Fold the copies in a page of search hits. The best hit of each group stays."""
     hits = [hit.model_dump(by_alias=True) for hit in body.hits]
     return await run(request, jobs.fold, body.given() | {"hits": hits}, count=len(hits))

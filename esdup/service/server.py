@@ -12,9 +12,9 @@ from typing import Any
 import uvicorn
 
 import esdup
-from esdup.errors import IndexMissingError, UsageError
+from esdup import IndexMissingError, UsageError
 from esdup.service import jobs
-from esdup.service.access import Sites, Tokens, is_loopback
+from esdup.service.access import AccessTokens, Sites, is_loopback
 from esdup.service.app import create_app
 from esdup.service.lanes import Lanes
 from esdup.service.limits import Limits
@@ -26,7 +26,7 @@ def serve(
     *,
     host: str,
     port: int,
-    tokens: Tokens,
+    tokens: AccessTokens,
     allowed_hosts: Sequence[str],
     limits: Limits,
     workers: int,

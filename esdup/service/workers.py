@@ -12,10 +12,10 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 import esdup
-from esdup.errors import EsdupError
-from esdup.output.tables import json_bytes
+from esdup import EsdupError
+from esdup.output import json_bytes
 from esdup.service.failures import RequestError
-from esdup.service.library import Library
+from esdup.service.tenants import TenantView
 
 LOG_FORMAT = "%(asctime)s %(levelname)s %(message)s"
 
@@ -27,9 +27,9 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Job:
-    """A call of `function(library, **arguments)`, whose answer is JSON or a `Download`.
+    """A call of `function(view, **arguments)`, whose answer is JSON or a `Download`.
 
-    With `items`, it is `function(library, items, **arguments)`, which answers each item. Jobs that differ
+    With `items`, it is `function(view, items, **arguments)`, which answers each item. Jobs that differ
     only in their items are run as one, since the library is faster on batches.
     """
 
@@ -116,12 +116,12 @@ def _work(pipe: Connection, index_options: Mapping[str, Any]) -> None:
 
 def _answers(index: "esdup.Index", tenant_field: str | None, jobs: Sequence[Job]) -> list[Answer]:
     first = jobs[0]
-    library = Library(index, tenant_field, first.tenant)
+    view = TenantView(index, tenant_field, first.tenant)
     try:
         if first.items is None:
-            return [_encoded(first.function(library, **first.arguments))]
+            return [_encoded(first.function(view, **first.arguments))]
         items = [item for job in jobs for item in job.items or ()]
-        results = iter(first.function(library, items, **first.arguments))
+        results = iter(first.function(view, items, **first.arguments))
         shares = (list(islice(results, len(job.items or ()))) for job in jobs)
         return [
             _encoded(share[0] if job.is_single else share) for job, share in zip(jobs, shares, strict=True)

@@ -34,7 +34,7 @@ class Dot(NamedTuple):
     is_on_left: bool
 
 
-class Line(NamedTuple):
+class Edge(NamedTuple):
     pair: "Pair"
     one: Dot
     other: Dot
@@ -46,7 +46,7 @@ class Picture(NamedTuple):
     width: int
     height: int
     dots: list[Dot]
-    lines: list[Line]
+    lines: list[Edge]
     pair_count: int
 
 
@@ -76,7 +76,7 @@ def _picture(
         dots[essay] = Dot(essay, reused[essay], x, y, labels[essay], turn, x < 0)
     reach = radius + _GAP + _LETTER_WIDTH * max(_width(labels[essay]) for essay in essays)
     height = reach if has_spokes else max(abs(dot.y) for dot in dots.values()) + _GAP
-    lines = [Line(pair, dots[pair.a], dots[pair.b]) for pair in pairs[: _LINES_PER_ESSAY * len(essays)]]
+    lines = [Edge(pair, dots[pair.a], dots[pair.b]) for pair in pairs[: _LINES_PER_ESSAY * len(essays)]]
     return Picture(round(2 * reach), round(2 * height), list(dots.values()), lines[::-1], len(pairs))
 
 

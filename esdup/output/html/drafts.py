@@ -1,4 +1,4 @@
-"""Lay out one checked text: which stretches come from which source, and what they weigh."""
+"""Lay out one checked text: which stretches come from which source, and how long they are."""
 
 import re
 from bisect import bisect_right
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import xxhash
 
 from esdup.matching.query import union
-from esdup.output.html.comparisons import Comparison, comparison_of, context, parts, tidy
+from esdup.output.marking import MarkedPair, context, mark_changes, parts, tidy
 from esdup.results import Match, Passage, Relation, Result, Span, UnlistedSource
 from esdup.text.markup import Offsets, visible
 from esdup.text.normalise import Text, normalise
@@ -33,13 +33,13 @@ class Borrowing:
     source: int
     """The unlisted sources stand together as one, after the listed ones."""
     span: Span
-    comparison: Comparison | None
+    comparison: MarkedPair | None
     """None for unlisted sources, whose text is not at hand."""
     is_reworded: bool = False
     holders: Sequence[UnlistedSource] = ()
 
 
-class Remark(NamedTuple):
+class Annotation(NamedTuple):
     """A stretch that was set aside or that looks disguised. `kind` is the reason or the trick."""
 
     kind: str
@@ -47,7 +47,7 @@ class Remark(NamedTuple):
     excerpt: str
 
 
-class Segment(NamedTuple):
+class Stripe(NamedTuple):
     """A stretch of the draft that is marked in the same way throughout."""
 
     text: str
@@ -55,7 +55,7 @@ class Segment(NamedTuple):
     """Empty where the text is set aside."""
     set_aside: int | None
     disguise: int | None
-    """This and `set_aside` are the numbers of remarks."""
+    """This and `set_aside` are the numbers of annotations."""
     is_quoted: bool
 
 
@@ -68,29 +68,29 @@ class Portion(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class ListedSource:
     match: Match
     opening: str
     bands: list[Span]
-    """Where its passages lie in the draft, by weight, so that a band is as wide as its share."""
+    """Where its passages lie in the draft. They are measured in weight, as the reused share is."""
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class DraftLayout:
     """Everything that the page shows of a result. Of the sources, only passages and context are taken."""
 
     result: Result
     opening: str
     weight: int
-    sources: list[Source]
+    sources: list[ListedSource]
     unlisted: list[UnlistedSource]
     unlisted_bands: list[Span]
     borrowings: list[Borrowing]
     """In the draft's order."""
-    set_aside: list[Remark]
+    set_aside: list[Annotation]
     set_aside_bands: list[Span]
-    disguises: list[Remark]
-    blocks: list[list[Segment]]
+    disguises: list[Annotation]
+    blocks: list[list[Stripe]]
     portions: list[tuple[Portion, int]]
     """With their weights, from which the page works out the shares when a source is excluded."""
 
@@ -122,7 +122,7 @@ class Draft:
         return xxhash.xxh3_64_hexdigest("\0".join(parts).encode(errors="replace"))
 
 
-def draft_of(result: Result, *, most_sources: int | None = None) -> Draft:
+def layout_of(result: Result, *, most_sources: int | None = None) -> DraftLayout:
     """Matches past `most_sources` join the unlisted ones."""
     text = normalise([result.document.text])[0]
     listed = result.matches[:most_sources]
@@ -130,7 +130,7 @@ def draft_of(result: Result, *, most_sources: int | None = None) -> Draft:
     for number, match in enumerate(listed):
         shown = visible(match.source.text)
         own = list(_borrowings(text, shown, match, number))
-        sources.append(Source(match, _opening(shown), _by_weight(text, [each.span for each in own])))
+        sources.append(ListedSource(match, _opening(shown), _by_weight(text, [each.span for each in own])))
         borrowings += own
     unlisted = [
         *(UnlistedSource(m.id, m.title, [p[:2] for p in m.passages]) for m in result.matches[len(listed) :]),
@@ -138,17 +138,17 @@ def draft_of(result: Result, *, most_sources: int | None = None) -> Draft:
     ]
     others = list(_unlisted_borrowings(text, unlisted, len(listed)))
     borrowings = sorted(borrowings + others, key=lambda borrowing: borrowing.span)
-    set_aside = [_remark(text, each.reason, each[:2]) for each in result.set_aside]
-    disguises = [_remark(text, each.trick, each[:2]) for each in result.disguises]
+    set_aside = [_annotation(text, each.reason, each[:2]) for each in result.set_aside]
+    disguises = [_annotation(text, each.trick, each[:2]) for each in result.disguises]
 
     sections = [text.offsets.visible_position(section.start) for section in result.sections]
     layers = [
         [borrowing.span for borrowing in borrowings],
-        [remark.span for remark in set_aside],
-        [remark.span for remark in disguises],
+        [annotation.span for annotation in set_aside],
+        [annotation.span for annotation in disguises],
         [_visible_span(text.offsets, *span) for span in result.quotations],
     ]
-    segments = []
+    stripes = []
     portions: Counter[Portion] = Counter()
     for start, end, (covering, aside, disguised, quoted) in _stretches(
         layers, [0, *sections, len(text.shown)]
@@ -159,12 +159,12 @@ def draft_of(result: Result, *, most_sources: int | None = None) -> Draft:
             min(disguised, default=None),
             bool(quoted),
         )
-        segments.append(Segment(tidy(text.shown[start:end]), *marks))
+        stripes.append(Stripe(tidy(text.shown[start:end]), *marks))
         if not aside:
             holders = tuple(sorted({borrowings[number].source for number in covering}))
             portion = Portion(holders, bisect_right(sections, start) - 1, bool(quoted))
             portions[portion] += int(text.weights[end] - text.weights[start])
-    return Draft(
+    return DraftLayout(
         result=result,
         opening=_opening(text.shown),
         weight=text.weight,
@@ -175,7 +175,7 @@ def draft_of(result: Result, *, most_sources: int | None = None) -> Draft:
         set_aside=set_aside,
         set_aside_bands=_by_weight(text, layers[1]),
         disguises=disguises,
-        blocks=list(_blocks(segments)),
+        blocks=list(_blocks(stripes)),
         portions=list(portions.items()),
     )
 
@@ -192,15 +192,15 @@ def _by_weight(text: Text, spans: list[Span]) -> list[Span]:
     return [(int(text.weights[start]), int(text.weights[end])) for start, end in sorted(spans)]
 
 
-def _remark(text: Text, kind: str, span: Span) -> Remark:
+def _annotation(text: Text, kind: str, span: Span) -> Annotation:
     """It is shown in whole words, wherever its offsets fall."""
     start, end = _visible_span(text.offsets, *span)
     before = text.shown[max(0, start - 30) : start + 1][::-1]
-    if piece := _INSIDE_A_WORD.match(before, 1):
-        start -= len(piece[0])
-    if piece := _INSIDE_A_WORD.match(text.shown, end):
-        end = piece.end()
-    return Remark(kind, (start, end), _opening(text.shown[start:end]))
+    if rest := _INSIDE_A_WORD.match(before, 1):
+        start -= len(rest[0])
+    if rest := _INSIDE_A_WORD.match(text.shown, end):
+        end = rest.end()
+    return Annotation(kind, (start, end), _opening(text.shown[start:end]))
 
 
 def _borrowings(draft: Text, shown: str, match: Match, number: int) -> Iterator[Borrowing]:
@@ -209,9 +209,9 @@ def _borrowings(draft: Text, shown: str, match: Match, number: int) -> Iterator[
     for passage in match.passages:
         whole = Passage(*_visible_span(draft.offsets, *passage[:2]), *_visible_span(offsets, *passage[2:]))
         for start, end, source_start, source_end in parts(whole, draft.shown, shown):
-            marked = comparison_of(draft.shown[start:end], shown[source_start:source_end])
+            marked = mark_changes(draft.shown[start:end], shown[source_start:source_end])
             before, after = context(shown, source_start, source_end)
-            comparison = Comparison(marked.copy, before + marked.original + after)
+            comparison = MarkedPair(marked.copy, before + marked.original + after)
             yield Borrowing(number, (start, end), comparison, passage.reworded)
 
 
@@ -240,13 +240,13 @@ def _stretches(layers: list[list[Span]], cuts: list[int]) -> Iterator[tuple[int,
         yield start, end, [tuple(sorted(numbers)) for numbers in covering]
 
 
-def _blocks(segments: Iterable[Segment]) -> Iterator[list[Segment]]:
-    """Group the segments into blocks, which end at line breaks unless a line is very long."""
-    block: list[Segment] = []
+def _blocks(stripes: Iterable[Stripe]) -> Iterator[list[Stripe]]:
+    """Group the stripes into blocks, which end at line breaks unless a line is very long."""
+    block: list[Stripe] = []
     size = 0
-    for segment in segments:
-        for line in _LINE.findall(segment.text):
-            block.append(segment._replace(text=line))
+    for stripe in stripes:
+        for line in _LINE.findall(stripe.text):
+            block.append(stripe._replace(text=line))
             size += len(line)
             if size >= (_BLOCK if line.endswith("\n") else 2 * _BLOCK):
                 yield _joined(block)
@@ -254,6 +254,6 @@ def _blocks(segments: Iterable[Segment]) -> Iterator[list[Segment]]:
     yield _joined(block)
 
 
-def _joined(lines: list[Segment]) -> list[Segment]:
+def _joined(lines: list[Stripe]) -> list[Stripe]:
     alike = groupby(lines, key=lambda line: line[1:])
-    return [Segment("".join(line.text for line in group), *marks) for marks, group in alike]
+    return [Stripe("".join(line.text for line in group), *marks) for marks, group in alike]

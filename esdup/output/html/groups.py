@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from esdup.documents import Document
 from esdup.outcomes import Member
-from esdup.output.html.comparisons import Comparison, comparison_of, shortened
+from esdup.output.marking import MarkedPair, mark_changes, opening, shortened
 from esdup.results import Relation
 from esdup.text.markup import visible
 
@@ -28,7 +28,7 @@ _OPENINGS, _OPENING, _KEPT_TEXT, _LONGEST_UNCHANGED = 200, 300, 600, 240
 _BARS = 16
 
 
-class Shown(NamedTuple):
+class ShownRecord(NamedTuple):
     """A member as the page shows it. The document has only the opening of its visible text."""
 
     document: Document
@@ -36,14 +36,14 @@ class Shown(NamedTuple):
     relation: Relation
     score: float
     differences: Sequence[tuple[str, str]]
-    comparison: Comparison | None = None
+    comparison: MarkedPair | None = None
     """With the kept record. None for that record itself, and for one that reads just the same."""
 
 
-class Group(NamedTuple):
+class ShownGroup(NamedTuple):
     size: int
-    kept: Shown
-    dropped: list[Shown]
+    kept: ShownRecord
+    dropped: list[ShownRecord]
     """Least alike first."""
     posters: Counter[str]
 
@@ -51,7 +51,7 @@ class Group(NamedTuple):
 class Conflict(NamedTuple):
     """A record that was kept because another has the same question with another answer."""
 
-    record: Shown
+    record: ShownRecord
     other: str
 
 
@@ -65,7 +65,7 @@ class Bar(NamedTuple):
 
 @dataclass(slots=True)
 class _Tally:
-    """A group by the numbers of its members, so that no text is held for a group that is not shown."""
+    """A group as it is counted. It holds its members' numbers only, since most groups are never shown."""
 
     size: int
     kept: int | None = None
@@ -75,11 +75,11 @@ class _Tally:
 
 
 def hundredths(score: float) -> int:
-    """The whole ones. It is rounded first, because 0.58 * 100 falls just short of 58."""
+    """The score in hundredths, rounded down, but not for a float's error: 0.58 * 100 is just short of 58."""
     return int(round(score * 100, 6))
 
 
-class Survey:
+class Summary:
     """The totals of a collection, the scores of its dropped records, and its groups."""
 
     def __init__(self, members: Sequence[Member], *, min_size: int, by: str | None) -> None:
@@ -112,7 +112,7 @@ class Survey:
 
     def _count(self, number: int, member: Member) -> None:
         if number < _OPENINGS:
-            self.openings.append(visible(member.document.text).lstrip()[:_OPENING])
+            self.openings.append(opening(member.document.text, _OPENING))
         if not member.keep:
             self.dropped += 1
             self._hundredths[hundredths(member.score)] += 1
@@ -133,7 +133,7 @@ class Survey:
             if poster in tally.posters or len(tally.posters) < POSTERS:
                 tally.posters[poster] += 1
 
-    def _least_alike(self, members: Sequence[Member]) -> Iterator[Group]:
+    def _least_alike(self, members: Sequence[Member]) -> Iterator[ShownGroup]:
         """Among equals, the largest group comes first."""
         room = RECORDS
         for tally in sorted(
@@ -145,17 +145,17 @@ class Survey:
             kept = members[tally.dropped[0][1] if tally.kept is None else tally.kept]
             original = visible(kept.document.text).strip()
             dropped = [self._shown(members[number], original) for _, number in tally.dropped]
-            yield Group(tally.size, self._shown(kept), dropped, tally.posters or Counter())
+            yield ShownGroup(tally.size, self._shown(kept), dropped, tally.posters or Counter())
 
-    def _shown(self, member: Member, original: str | None = None) -> Shown:
+    def _shown(self, member: Member, original: str | None = None) -> ShownRecord:
         text, comparison = visible(member.document.text).strip(), None
         if original is not None and text != original:
             comparison = shortened(
-                comparison_of(text, original, longest_unchanged=_LONGEST_UNCHANGED), CHARACTERS
+                mark_changes(text, original, longest_unchanged=_LONGEST_UNCHANGED), CHARACTERS
             )
-        opening = text[:_KEPT_TEXT] + "…" * (len(text) > _KEPT_TEXT)
-        document = Document(member.id, opening, member.document.title[:_OPENING])
-        return Shown(
+        excerpt = text[:_KEPT_TEXT] + "…" * (len(text) > _KEPT_TEXT)
+        document = Document(member.id, excerpt, member.document.title[:_OPENING])
+        return ShownRecord(
             document, self._poster(member), member.relation, member.score, member.differences, comparison
         )
 

@@ -54,16 +54,16 @@ function entry({ id, title, opening, snippet, highlights, terms }) {
 /** The service counts code points, and JavaScript's strings do not. */
 function highlighted(text, spans) {
   const characters = [...text];
-  const pieces = [];
+  const fragments = [];
   let position = 0;
   for (const [start, end] of spans) {
-    pieces.push(
+    fragments.push(
       characters.slice(position, start).join(""),
       make("mark", characters.slice(start, end).join("")),
     );
     position = end;
   }
-  return [...pieces, characters.slice(position).join("")];
+  return [...fragments, characters.slice(position).join("")];
 }
 
 function read(id, title) {

@@ -37,12 +37,12 @@ export function make(name, ...children) {
 
 export const said = (name, key, ...values) => label(make(name), key, ...values);
 
-/** A paragraph from the service's pieces of a text, with `tag` around the changed ones. */
-export function marked(pieces, tag) {
+/** A paragraph from the service's fragments of a text, with `tag` around the changed ones. */
+export function marked(fragments, tag) {
   const names = { changed: tag, gap: "span.gap" };
   const paragraph = make(
     "p.prose",
-    ...pieces.map(([kind, words]) => (names[kind] ? make(names[kind], words) : words)),
+    ...fragments.map(([kind, words]) => (names[kind] ? make(names[kind], words) : words)),
   );
   return Object.assign(paragraph, { dir: "auto" });
 }

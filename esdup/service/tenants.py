@@ -6,16 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 import esdup
-from esdup.documents import Document, Record, as_document
-from esdup.errors import IndexMissingError, InputError
+from esdup import Document, IndexMissingError
 from esdup.service.failures import RequestError
-from esdup.settings import Settings
 
 _ID_KEYS = frozenset(["id", "query", "duplicate_of", "conflict"])
 
 
-class Library:
-    """With no tenant, everything passes through unchanged.
+class TenantView:
+    """Translates ids and filters for a caller's tenant. For a caller with no tenant, it changes nothing.
 
     An index has one set of ids. So that a tenant can neither replace another's document nor learn that it
     exists, what it adds is stored as "TENANT:ID", and shown to it without that prefix.
@@ -44,9 +42,8 @@ class Library:
         """What these ids may be stored as. Documents that the operator indexed have no prefix."""
         return list(dict.fromkeys(prefix + id for id in ids for prefix in ("", self._prefix)))
 
-    def to_store(self, record: Record) -> Document:
-        """The record with the caller's tenant, under the id that it is stored by."""
-        document = as_document(record)
+    def to_store(self, document: Document) -> Document:
+        """The document with the caller's tenant, under the id that it is stored by."""
         if self.tenant is None:
             return document
         if self._tenant_of(document) not in (None, self.tenant):
@@ -72,9 +69,7 @@ class Library:
         return self.tenant is None or self._tenant_of(document) == self.tenant
 
     def _tenant_of(self, document: Document) -> str | None:
-        with suppress(InputError):
-            return Settings(tenant_field=self.tenant_field).tenant(document)
-        return None
+        return esdup.tenant_of(document, str(self.tenant_field))
 
     def _other_tenant(self) -> RequestError:
         return RequestError("forbidden", f"this token is only for {self.tenant_field} {self.tenant!r}")

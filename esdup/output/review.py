@@ -1,11 +1,13 @@
 """A table's groups of duplicates, as a person reviews them. Records are numbered from 1."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from esdup.outcomes import Member
-from esdup.output.html.comparisons import comparison_of
+from esdup.output.marking import mark_changes
 from esdup.text.markup import visible
+
+if TYPE_CHECKING:
+    from esdup.duplicates.collection import Members
 
 Row = dict[str, Any]
 
@@ -16,9 +18,9 @@ _FIELDS, _FIELD_CHARACTERS = 6, 60
 """How much is shown of a record's other columns, which often say which copy is the one to keep."""
 
 
-def review(members: Sequence[Member], groups: Iterable[Iterable[int]]) -> dict[str, Any]:
-    """The groups, and the records within each, come least alike first."""
-    shown = [_group({int(number): members[number] for number in numbers}) for numbers in groups]
+def review_groups(members: "Members") -> dict[str, Any]:
+    """The groups as JSON, with the changed words marked. Groups and records come least alike first."""
+    shown = [_group({int(number): members[number] for number in numbers}) for numbers in members.groups()]
     return {
         "records": len(members),
         "groups": sorted(shown, key=lambda group: group["dropped"][0]["score"]),
@@ -36,7 +38,7 @@ def _group(members: dict[int, Member]) -> dict[str, Any]:
 def _dropped(number: int, member: Member, original: str) -> Row:
     row = _row(number, member) | {"relation": member.relation.value, "score": member.score}
     if (text := _text(member)) != original:
-        marked = comparison_of(text, original, longest_unchanged=_LONGEST_UNCHANGED)
+        marked = mark_changes(text, original, longest_unchanged=_LONGEST_UNCHANGED)
         if marked.has_changes:
             row |= {"text": list(map(list, marked.copy)), "original": list(map(list, marked.original))}
     return row

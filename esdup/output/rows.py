@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from esdup.matching.query import union
-from esdup.output.html.comparisons import comparison_of, parts, tidy
+from esdup.output.marking import mark_changes, parts, tidy
 from esdup.results import Match, Passage, Relation
 from esdup.text.markup import Offsets, visible
 
@@ -14,8 +14,11 @@ Row = dict[str, Any]
 _WHOLE = (Relation.EXACT, Relation.NEAR, Relation.VARIANT)
 
 
-def rows(draft: str, match: Match) -> Iterator[Row]:
-    """In the draft's order. What only the source has comes just before the passage that follows it there."""
+def side_by_side(draft: str, match: Match) -> Iterator[Row]:
+    """The rows as JSON, in the draft's order.
+
+    Text that only the source has is placed just before the passage that follows it in the source.
+    """
     ours, theirs = visible(draft), visible(match.source.text)
     in_ours, in_theirs = Offsets(draft).visible_position, Offsets(match.source.text).visible_position
     passages = sorted(Passage(*map(in_ours, p[:2]), *map(in_theirs, p[2:])) for p in match.passages)
@@ -38,7 +41,7 @@ def _shared(ours: str, theirs: str) -> Iterator[Row]:
     left, right = (re.split(r"\s*\n\s*", text.strip()) for text in (ours, theirs))
     pairs = zip(left, right, strict=True) if len(left) == len(right) else [(ours.strip(), theirs.strip())]
     for a, b in pairs:
-        marked = comparison_of(a, b, longest_unchanged=len(a) + len(b))
+        marked = mark_changes(a, b, longest_unchanged=len(a) + len(b))
         yield {"shared": True, "a": list(map(list, marked.copy)), "b": list(map(list, marked.original))}
 
 

@@ -1,4 +1,4 @@
-"""Two versions of a text, cut into pieces that a template can set side by side."""
+"""Mark the words in which two versions of a text differ, so that they can be shown side by side."""
 
 import re
 from collections.abc import Iterator
@@ -10,18 +10,19 @@ from rapidfuzz.distance import Levenshtein
 
 from esdup.results import Passage, Span
 from esdup.text.characters import HAN_RANGE, fold, to_text
+from esdup.text.markup import visible
 
 _CONTEXT = 80
 """Characters shown on either side of a passage, and of a gap in one."""
 
 _LONGEST_UNCHANGED = 1200
-"""Characters past which a stretch with no change is shown only by its ends."""
+"""Of an unchanged stretch with more characters than this, only the two ends are shown."""
 
 _PART = 2000
 """About how many characters of a long passage are set beside their source at a time."""
 
 _ANCHOR = 20
-"""Characters that both texts must share, and share only once nearby, where a passage is cut."""
+"""A passage is cut only where this many characters of the copy occur exactly once nearby in the source."""
 
 _BLANK_LINES = re.compile(r"\n\s*\n")
 _SYLLABLE = f"{HAN_RANGE}\u3040-\u30ff\uac00-\ud7af"
@@ -35,53 +36,60 @@ _TOKEN = re.compile(
 _REST_OF_WORD = re.compile("[A-Za-z0-9]{0,20}")
 
 
-class Piece(NamedTuple):
+class Fragment(NamedTuple):
+    """A stretch of text that is shown in one style. A "gap" stands for text that is left out."""
+
     kind: Literal["same", "changed", "context", "gap"]
     text: str
 
 
-_GAP = Piece("gap", "…")
+_GAP = Fragment("gap", "…")
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
-    copy: list[Piece]
-    original: list[Piece]
+class MarkedPair:
+    """Two versions of a text, each cut into fragments."""
+
+    copy: list[Fragment]
+    original: list[Fragment]
     is_cut: bool = False
-    """Whether there are further changes than these pieces show."""
+    """Whether there are further changes than these fragments show."""
 
     @property
     def has_changes(self) -> bool:
-        return any(piece.kind == "changed" for piece in (*self.copy, *self.original))
+        return any(fragment.kind == "changed" for fragment in (*self.copy, *self.original))
 
 
-def comparison_of(copy: str, original: str, *, longest_unchanged: int = _LONGEST_UNCHANGED) -> Comparison:
+def mark_changes(copy: str, original: str, *, longest_unchanged: int = _LONGEST_UNCHANGED) -> MarkedPair:
     """Mark the changed words in two visible texts."""
     copy, original = tidy(copy), tidy(original)
     in_copy, in_original = _changed_spans(copy, original)
-    return Comparison(
-        list(_pieces(copy, in_copy, longest_unchanged)),
-        list(_pieces(original, in_original, longest_unchanged)),
+    return MarkedPair(
+        list(_fragments(copy, in_copy, longest_unchanged)),
+        list(_fragments(original, in_original, longest_unchanged)),
     )
 
 
-def shortened(comparison: Comparison, characters: int) -> Comparison:
-    """With no more than this many characters on each side."""
+def shortened(comparison: MarkedPair, characters: int) -> MarkedPair:
+    """The same comparison, cut off after this many characters on each side."""
     sides = []
-    for pieces in (comparison.copy, comparison.original):
+    for fragments in (comparison.copy, comparison.original):
         room, kept = characters, []
-        for piece in pieces:
-            if len(piece.text) > room:
-                kept += [piece._replace(text=piece.text[:room]), _GAP]
+        for fragment in fragments:
+            if len(fragment.text) > room:
+                kept += [fragment._replace(text=fragment.text[:room]), _GAP]
                 break
-            kept.append(piece)
-            room -= len(piece.text)
+            kept.append(fragment)
+            room -= len(fragment.text)
         sides.append(kept)
-    return Comparison(sides[0], sides[1], is_cut=sides != [comparison.copy, comparison.original])
+    return MarkedPair(sides[0], sides[1], is_cut=sides != [comparison.copy, comparison.original])
 
 
 def parts(passage: Passage, copy: str, original: str) -> Iterator[Passage]:
-    """Cut a long passage of two visible texts where they agree, so that a click finds its own place."""
+    """Cut a long passage into parts, at places where the two visible texts agree.
+
+    A reader who clicks in a long passage is then shown the same part of the source, and not its beginning.
+    """
     start, end, source_start, source_end = passage
     for near in range(start + _PART, end - _PART // 2, _PART):
         cut = copy.find("\n", near, near + _PART // 4) + 1 or _word_edge(copy, near)
@@ -95,12 +103,17 @@ def parts(passage: Passage, copy: str, original: str) -> Iterator[Passage]:
     yield Passage(start, end, source_start, source_end)
 
 
-def context(text: str, start: int, end: int) -> tuple[list[Piece], list[Piece]]:
+def context(text: str, start: int, end: int) -> tuple[list[Fragment], list[Fragment]]:
     """What comes just before and just after a span of a visible text."""
     first, last = _word_edge(text, start - _CONTEXT), _word_edge(text, end + _CONTEXT)
-    before = Piece("context", _BLANK_LINES.sub("\n", text[first:start]).lstrip())
-    after = Piece("context", _BLANK_LINES.sub("\n", text[end:last]).rstrip())
+    before = Fragment("context", _BLANK_LINES.sub("\n", text[first:start]).lstrip())
+    after = Fragment("context", _BLANK_LINES.sub("\n", text[end:last]).rstrip())
     return [_GAP, before] if first else [before], [after, _GAP] if last < len(text) else [after]
+
+
+def opening(text: str, characters: int) -> str:
+    """The first characters that a reader sees of a document's text, without its markup."""
+    return visible(text).strip()[:characters]
 
 
 def tidy(text: str) -> str:
@@ -131,15 +144,15 @@ def _word_edge(text: str, position: int) -> int:
     return rest.end() if rest and position > 0 else 0
 
 
-def _pieces(text: str, changes: list[Span], longest_unchanged: int) -> Iterator[Piece]:
+def _fragments(text: str, changes: list[Span], longest_unchanged: int) -> Iterator[Fragment]:
     position = 0
     for start, end in [*changes, (len(text), len(text))]:
         if start - position > longest_unchanged:
-            yield Piece("same", text[position : _word_edge(text, position + _CONTEXT)])
+            yield Fragment("same", text[position : _word_edge(text, position + _CONTEXT)])
             yield _GAP
             position = _word_edge(text, start - _CONTEXT)
         if position < start:
-            yield Piece("same", text[position:start])
+            yield Fragment("same", text[position:start])
         if start < end:
-            yield Piece("changed", text[start:end])
+            yield Fragment("changed", text[start:end])
         position = end
