@@ -27,6 +27,8 @@ _CHINESE = re.compile("[一-鿿]")
 _WORD = re.compile(r"\S*[A-Za-z0-9]\S*")
 _TOKEN = re.compile(r"[一-鿿]|[^\W_一-鿿]+")
 _SHARD_BYTES = 2**26
+_WIDELY = 10
+"""A tenth of the passages are planted in so many records each."""
 _PHRASE = re.compile(r"[一-鿿][^A-Za-z]{0,4}|(?:[A-Za-z]+[^A-Za-z一-鿿]*){1,2}|[^A-Za-z一-鿿]+")
 
 
@@ -69,14 +71,18 @@ def passages(options, folder):
     chance.shuffle(documents)
     chosen = [(text, passage) for text in documents if (passage := shortest_passage(text, chance))]
     chosen = chosen[: options.planted]
-    planted = {}
-    for place, (_, passage) in zip(chance.sample(range(len(train)), len(chosen)), chosen, strict=True):
-        record, cut = train[place], train[place]["text"].find("\n") + 1
-        train[place] = record | {"text": f"{record['text'][:cut]}{passage}\n{record['text'][cut:]}"}
-        planted[record["id"]] = passage
+    wide = options.planted // 10
+    places, planted = iter(chance.sample(range(len(train)), len(chosen) + wide * (_WIDELY - 1))), {}
+    for number, (_, passage) in enumerate(chosen):
+        for place in islice(places, _WIDELY if number < wide else 1):
+            record, cut = train[place], train[place]["text"].find("\n") + 1
+            train[place] = record | {"text": f"{record['text'][:cut]}{passage}\n{record['text'][cut:]}"}
+            planted[record["id"]] = "widely" if number < wide else "once"
     write_records(folder / "train.jsonl", train)
 
-    heading("Test set", "Planted", "Found", "Clean", "Dropped", "Share a passage by chance", "Dropped")
+    heading(
+        "Test set", "Planted once", f"In {_WIDELY} records", "Clean", "Chinese by chance", "Others by chance"
+    )
     for label, side in (("whole documents", 0), ("only the passages", 1)):
         test = [{"id": f"test-{number}", "text": each[side]} for number, each in enumerate(chosen)]
         write_records(folder / "test.jsonl", test)
@@ -84,12 +90,14 @@ def passages(options, folder):
         timed(*ESDUP, "dedupe", folder / "train.jsonl", *against)
         dropped = {r["id"] for r in records(folder / "kept.dropped.jsonl") if r["duplicate_in"] == "test"}
         known = {run for record in test for run in runs_in(record["text"])}
-        kinds = defaultdict(list)
+        kinds = {kind: [] for kind in ("once", "widely", "clean", "Chinese", "others")}
         for record in train:
-            is_clean = known.isdisjoint(runs_in(record["text"]))
-            kind = "planted" if record["id"] in planted else "clean" if is_clean else "chance"
+            by_chance = "Chinese" if is_chinese(record["text"]) else "others"
+            kind = planted.get(
+                record["id"], "clean" if known.isdisjoint(runs_in(record["text"])) else by_chance
+            )
             kinds[kind].append(record["id"] in dropped)
-        row(label, *(f(kinds[kind]) for kind in ("planted", "clean", "chance") for f in (len, sum)))
+        row(label, *(f"{sum(some):,} of {len(some):,}" for some in kinds.values()))
 
 
 def made_up(texts):

@@ -70,6 +70,23 @@ def test_footer_of_the_corpus_is_no_overlap_but_a_wide_leak_is(prose):
     assert set(overlaps([article, question], corpus, sample=corpus)) == set(range(25, 50))
 
 
+def test_set_phrase_is_no_overlap_but_a_passage_that_was_pasted_as_often_is():
+    prose = Prose("zh", 5)
+    phrase, pasted = (
+        "深入贯彻落实全面建设社会主义现代化国家的战略部署",
+        "渡轮每天清晨都从老码头出发开往对岸的那座小镇",
+    )
+    test = prose.join(prose.text(4), phrase, prose.text(4), pasted, prose.text(4))
+    corpus = [f"{prose.text(2)}甲{words}乙" for words in (phrase, phrase[4:18], pasted) for _ in range(4)]
+    passages = Passages([test], corpus)
+    assert set(passages.overlaps(normalise(corpus))) == {8, 9, 10, 11}
+    assert passages.templates == {phrase: 1}
+    assert set(overlaps([phrase], corpus, sample=corpus)) == {0, 1, 2, 3}, "it is all of the test record"
+    assert overlaps([test], [test[test.index(phrase) :][:40]], sample=corpus), (
+        "more than the phrase is shared"
+    )
+
+
 @pytest.fixture
 def leaky(tmp_path):
     prose = Prose("zh", 3)

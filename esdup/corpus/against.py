@@ -1,11 +1,13 @@
 """A test set, and which of a corpus's records duplicate one of its records or share a passage with one."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from esdup.corpus.fates import OVERLAP, Drop
-from esdup.corpus.overlap import SAMPLE, Passages
+from esdup.corpus.overlap import Passages
+from esdup.corpus.stock_passages import SAMPLE
 from esdup.documents import Document
 from esdup.duplicates import candidates, judging
 from esdup.duplicates.describing import describe, first_copies, has_text, without_ignored
@@ -25,7 +27,7 @@ _LEAST_JACCARD = 0.3
 """Lower finds heavier edits, and has more strangers judged."""
 
 _SAMPLED_ENDS = 2000
-"""Of a sampled record, this many characters at each end are searched for footers."""
+"""Of a sampled record, this many characters at each end are searched for stock passages."""
 
 
 class TestSet:
@@ -65,7 +67,7 @@ class TestSet:
 
     @property
     def templates(self) -> dict[str, int]:
-        """The prompts and footers that count as no overlap, each with how many test records hold it."""
+        """The stock passages that count as no overlap, each with how many test records hold it."""
         return self._passages.templates if self._passages else {}
 
     def drops(self, documents: Sequence[Document], texts: Sequence[Text]) -> dict[int, Drop]:
@@ -113,8 +115,9 @@ class TestSet:
 
 def sampled_numbers(count: int) -> list[int]:
     """Spread over a corpus of so many records, and in no step with any pattern that it may have."""
-    stride = max(1, count // SAMPLE)
-    return [start + start // stride * 7919 % stride for start in range(0, count - stride + 1, stride)]
+    size = min(count, SAMPLE)
+    edges = [part * count // size for part in range(size + 1)] if size else []
+    return [start + part * 7919 % (end - start) for part, (start, end) in enumerate(pairwise(edges))]
 
 
 def _text_only(document: Document) -> Document:

@@ -52,7 +52,7 @@ class Cleaned:
     leaked: int = 0
     """Records dropped because of the test set."""
     templates: dict[str, int] = field(default_factory=dict)
-    """The prompts and footers that counted as no overlap, each with how many test records hold it."""
+    """The prompts, footers and set phrases that were no overlap, with how many test records hold each."""
     paragraphs: int = 0
     """How many were removed."""
     emptied: int = 0
