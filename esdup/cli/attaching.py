@@ -134,7 +134,7 @@ def template(source: str, settings: dict[str, Any], open_index: options.Opener, 
 
 @click.command()
 @_field_options
-@click.option("--lean", is_flag=True, help="Leave out topic and keyword search.")
+@click.option("--lean", is_flag=True, help="Leave out rewrite, topic and keyword search.")
 @click.option("--tenant-field", metavar="NAME", help="No match crosses this field's values.")
 def mapping(text_fields: list[str] | None, title_field: str | None, **choices: Any) -> None:
     """Print the mapping to add to an index of your own.

@@ -191,7 +191,7 @@ def _say_findings(cleaned: "Cleaned") -> None:
     if cleaned.resumed:
         say(f"resumed after the stage {cleaned.resumed[-1]!r}")
     if cleaned.templates:
-        say("set aside as a prompt or a footer, and so no overlap (test records, passage):")
+        say("set aside as a prompt, a footer or a set phrase, and so no overlap (test records, passage):")
     templates = sorted(cleaned.templates.items(), key=lambda each: -each[1])
     for template, count in templates[:_TEMPLATES_SHOWN]:
         say(f"{count:>10,}  {_excerpt(template)}")

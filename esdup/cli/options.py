@@ -102,7 +102,7 @@ settings_options = bundle(
     {
         "--lean/--no-lean": {
             "default": None,
-            "help": "Leave out topic and keyword search: smaller and faster.",
+            "help": "Leave out rewrite, topic and keyword search: smaller and faster.",
         },
         "--dictionary": {"metavar": "FILE", "help": "Use and store a dictionary from `esdup learn`."},
         "--tenant-field": {"metavar": "NAME", "help": "No match, skip or group crosses this field's values."},
