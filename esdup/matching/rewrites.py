@@ -31,10 +31,10 @@ _LEAST_EVIDENCE, _TO_CARRY_ON = 15.0, 20.0
 """What a chain needs to be a rival, and to carry on a reworded passage. Alone, it must pass
 `_has_support`."""
 
-_BAND, _LEAST_IN_STEP = 64, 30.0
+_BAND, _LEAST_IN_STEP = 64, 15.0
 """Even a loose rewrite keeps short exact runs, at about the same distance from each other in both texts. So
-the runs whose shifts lie in two neighbouring bands must have this much evidence. Rewrites that were found
-without this test had about twice as much, or more."""
+the runs whose shifts lie in two neighbouring bands must have this much evidence. The loosest rewrites of five
+sentences that were tried have half as much again."""
 
 _MARGIN = 500
 """How far beyond its spans a source is looked for."""
