@@ -187,6 +187,8 @@ CONTENTS = {
     "web archive": web_archive(),
     "text": TEXT,
     "rtf": plain_rtf(),
+    "rtf in UTF-8": "\ufeff{\\rtf1\\ansi " + TEXT.replace("\n", "\\par ") + "}",
+    "web archive with padded lines": web_archive().replace(b"\n", b" \n").replace(b"\n \n", b"\n\n"),
     "docx": docx(BODY),
     "Word XML": f"<w:wordDocument>{BODY}</w:wordDocument>",
 }

@@ -54,6 +54,31 @@ def test_what_is_drawn_in_a_row_joins_its_text_and_not_its_record(drawn):
     assert row["question"] == "Name it."
 
 
+def test_a_passage_that_is_merged_over_rows_belongs_to_each_question():
+    with xlsxwriter.Workbook(data := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("B2", ["question", "Who?", "Why?", "Why?", "How?"])
+        sheet.write("C2", "passage")
+        sheet.merge_range("C3:C4", "Ann left.")
+        sheet.write("C5", "Bo came.")
+    assert texts(data.getvalue()) == ["Ann left.\nWho?", "Ann left.\nWhy?", "Bo came.\nWhy?", "How?"]
+
+
+def test_a_text_that_is_a_formula_with_no_result_is_refused():
+    with xlsxwriter.Workbook(data := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([["id", "text"], ["a", "one"], ["b"]]):
+            sheet.write_row(number, 0, row)
+        for cell in ("C2", "B3", "B4"):
+            sheet.write_formula(cell, "=A2&A3", None, "")
+    errors = []
+    rows = read_rows([MemoryFile("a.xlsx", data.getvalue())], on_error=errors.append)
+    assert [document.id for document, _ in rows] == ["a"]
+    assert [str(error).split(", ")[2][:28] for error in errors] == [
+        f"row {n}: a formula was saved w" for n in (3, 4)
+    ]
+
+
 @needs_libreoffice
 @pytest.mark.parametrize("features", [{}, {"notation": True}, {"drawn": "insert_image"}], ids=str)
 def test_a_binary_workbook_needs_libreoffice_only_for_more_than_its_values(features, monkeypatch):

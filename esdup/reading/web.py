@@ -17,6 +17,8 @@ from esdup.reading.markup import xml_elements
 from esdup.reading.options import ReadOptions
 from esdup.reading.rows import PlacedRow
 
+_TRAILING_SPACE = re.compile(rb"(?<![ \t])[ \t]++(?=\r?\n)")
+
 
 def read_page(markup: str) -> tuple[str, str]:
     """The title and the article."""
@@ -31,7 +33,8 @@ def archived_page(data: bytes, encoding: str | None) -> str:
     """The HTML of an .mht file."""
     import email
 
-    for part in email.message_from_bytes(data).walk():
+    # Python leaves a part undecoded if a space follows the name of its transfer encoding.
+    for part in email.message_from_bytes(_TRAILING_SPACE.sub(b"", data)).walk():
         if part.get_content_type() == "text/html" and isinstance(
             html := part.get_payload(decode=True), bytes
         ):

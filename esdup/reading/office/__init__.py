@@ -14,6 +14,7 @@ from esdup.reading.streams import Unpacking, check_size
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
+_RTF = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{\\rtf")
 _WEB_ARCHIVE = re.compile(rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*){0,20}?MIME-Version:", re.IGNORECASE)
 _FLAT_WORD = re.compile(r"<(?:w:wordDocument|pkg:package)\b")
 
@@ -38,7 +39,8 @@ def _read(
         if _ENCRYPTED in data:
             raise InputError("it is protected by a password")
         return _read_converted(data, "MS Word 97", unpacking)
-    if data.lstrip().startswith(b"{\\rtf"):
+    if _RTF.match(data):
+        data = rtf.with_escapes(data[data.index(b"{") :])
         if rtf.has_only_plain_text(data) or not libreoffice.program():
             return "", rtf.read_rtf(data)
         return _read_converted(data, "Rich Text Format", unpacking, has_formulae=rtf.has_formulae(data))

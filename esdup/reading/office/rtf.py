@@ -6,7 +6,10 @@ from esdup.errors import InputError
 from esdup.reading.symbols import PRIVATE_SYMBOLS
 from esdup.records.values import picture_tag
 
-_MEANINGFUL_FORMAT = re.compile(rb"\\(?:pict|object|moMath|shptxt|footnote|super|sub|ul|v|fldinst)(?![a-z0])")
+_MEANINGFUL_FORMAT = re.compile(
+    rb"\\(?:pict|object|moMath|shptxt|footnote|super|sub|ul|strike|v|fldinst)(?![a-z0])"
+)
+_BINARY = re.compile(rb"\\bin\d")
 _PICTURE = re.compile(
     r"(?:\{\\\*\\shppict\s*)?\{\\pict\b(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"
 )
@@ -23,6 +26,21 @@ def has_formulae(data: bytes) -> bool:
     return b"\\moMath" in data
 
 
+def with_escapes(data: bytes) -> bytes:
+    """Some programs write UTF-8 or their code page's bytes as they are, where the format asks for escapes."""
+    if data.isascii() or _BINARY.search(data):
+        return data
+    try:
+        return re.sub(r"[^\0-\x7f]+", _unicode_escapes, data.decode()).encode()
+    except UnicodeDecodeError:
+        return re.sub(rb"[\x80-\xff]", lambda byte: b"\\'%02x" % ord(byte[0]), data)
+
+
+def _unicode_escapes(characters: re.Match[str]) -> str:
+    units = memoryview(characters[0].encode("utf-16")).cast("h")[1:]  # the first is the byte-order mark
+    return "{\\uc1" + "".join(f"\\u{unit}?" for unit in units) + "}"
+
+
 def read_rtf(data: bytes) -> str:
     from striprtf.striprtf import rtf_to_text
 
@@ -30,8 +48,6 @@ def read_rtf(data: bytes) -> str:
     if has_formulae(data):
         raise InputError("its formulae can be read only with LibreOffice; install that, or save it as .docx")
     source = _HIDDEN.sub("", _RAISED.sub(r"\1 ^(\2)", _PICTURE.sub(_picture, source)))
-    # Some programs write their code page's bytes as they are, where the format asks for escapes.
-    source = re.sub(r"[\x80-\xff]", lambda byte: f"\\'{ord(byte[0]):02x}", source)
     try:
         text: str = rtf_to_text(source, errors="replace")  # type: ignore[no-untyped-call]
     except (LookupError, ValueError) as error:

@@ -24,6 +24,7 @@ _FORMATTED_RUN = re.compile(
 _POSITION = re.compile(r'vertAlign val="(superscript|subscript)"')
 _UNDERLINE = re.compile(r'[<:]u(?: val="(?!none)\w+")? ?/>')
 _STRIKE = re.compile(r'[<:]strike(?: val="(?:1|true)")? ?/>')
+_UNCOMPUTED = re.compile(rb'<c r="[A-Z]{1,3}(\d{1,9})"(?: s="\d+")?><f>[^<]*+</f>(?:<v ?/>|<v></v>)?</c>')
 _PICTURE_CELL = re.compile(rb' r="[A-Z]+(\d{1,9})"[^<>]{0,80} vm="(\d+)"')
 
 
@@ -56,14 +57,25 @@ def _spelled_out(run: re.Match[str]) -> str:
     return f'<{prefix}r><{prefix}t xml:space="preserve">{text}</{prefix}t></{prefix}r>'
 
 
+def _sheets(package: Package) -> Iterator[tuple[str, str]]:
+    """Each sheet's name and part."""
+    parts = package.relationships(_WORKBOOK)
+    for sheet in package.elements(_WORKBOOK, "sheet"):
+        if (part := parts.get(sheet.get("id", ""))) and part.target in package:
+            yield sheet.get("name", ""), part.target
+
+
+def uncomputed_rows(package: Package) -> dict[str, set[int]]:
+    """For each sheet, the rows with a formula that was saved without its result, as scripts save them."""
+    return {sheet: set(map(int, _UNCOMPUTED.findall(package.read(part)))) for sheet, part in _sheets(package)}
+
+
 def row_pictures(package: Package) -> dict[tuple[str, int], str]:
     """What is drawn in each row or starts over it, by the sheet's name and the row's number."""
     found: defaultdict[tuple[str, int], str] = defaultdict(str)
-    parts = package.relationships(_WORKBOOK)
-    for sheet in package.elements(_WORKBOOK, "sheet"):
-        if part := parts.get(sheet.get("id", "")):
-            for row, text in (*_over_cells(package, part.target), *_in_cells(package, part.target)):
-                found[sheet.get("name", ""), row] += text
+    for sheet, part in _sheets(package):
+        for row, text in (*_over_cells(package, part), *_in_cells(package, part)):
+            found[sheet, row] += text
     return found
 
 
@@ -85,7 +97,7 @@ def _drawn(anchor: Element, paragraphs: Paragraphs) -> str:
 
 def _in_cells(package: Package, sheet: str) -> Iterator[tuple[int, str]]:
     """Excel's "place in cell". Such a picture is known by its number and by all the workbook's media."""
-    if "xl/richData/richValueRel.xml" in package and sheet in package:
+    if "xl/richData/richValueRel.xml" in package:
         media = [
             (each.filename, each.CRC) for each in package.archive.infolist() if "/media/" in each.filename
         ]
