@@ -1,10 +1,12 @@
 """Lists that live in a temporary file, so that memory does not grow with the collection."""
 
+import os
 import pickle
 import tempfile
 import weakref
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import accumulate, islice, pairwise, starmap
 from typing import Any, Generic
 
@@ -13,13 +15,13 @@ import numpy as np
 from esdup.documents import Document, Item
 from esdup.text.hashing import Places
 
-_IN_MEMORY, _BUFFER_BYTES = 2**22, 2**15
+_IN_MEMORY = 2**22
 _TOGETHER = 256
 
 
 class Spool(Generic[Item]):
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY, buffering=_BUFFER_BYTES)  # noqa: SIM115
+        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
         self._ends = array("q", [0])
         self._has_moved = False
         weakref.finalize(self, self._file.close)
@@ -54,8 +56,39 @@ class Spool(Generic[Item]):
     def __iter__(self) -> Iterator[Item]:
         for first in range(0, len(self), _TOGETHER):
             ends = self._ends[first : first + _TOGETHER + 1]
-            data = memoryview(self._read(ends[0], ends[-1]))
-            yield from (pickle.loads(data[start - ends[0] : end - ends[0]]) for start, end in pairwise(ends))
+            yield from _unpickled(self._read(ends[0], ends[-1]), ends)
+
+    def shared_from(self, first: int) -> "_SharedItems":
+        """The items from this number on, for a process that is forked after the first call of this."""
+        descriptor = self._file.fileno()
+        self._file.flush()
+        return _SharedItems(descriptor, self._ends[first:])
+
+
+@dataclass(frozen=True)
+class _SharedItems:
+    """Where some items lie in a spool's file. A worker reads them there far sooner than through a pipe."""
+
+    descriptor: int
+    ends: Sequence[int]
+
+    def __iter__(self) -> Iterator[Any]:
+        start, end = self.ends[0], self.ends[-1]
+        return _unpickled(os.pread(self.descriptor, end - start, start), self.ends)
+
+
+def _unpickled(data: bytes, ends: Sequence[int]) -> Iterator[Any]:
+    """`ends` are offsets in the file, and `data` starts at the first."""
+    view, first = memoryview(data), ends[0]
+    return (pickle.loads(view[start - first : end - first]) for start, end in pairwise(ends))
+
+
+@dataclass(frozen=True)
+class _SharedDocuments:
+    rows: _SharedItems
+
+    def __iter__(self) -> Iterator[Document]:
+        return starmap(Document, self.rows)
 
 
 class DocumentSpool:
@@ -72,6 +105,10 @@ class DocumentSpool:
         self._rows.extend(document.__reduce__()[1] for document in documents)
         self.ids.extend(document.id for document in documents)
         return np.arange(first, len(self))
+
+    def shared_from(self, first: int) -> Iterable[Document]:
+        """As `Spool.shared_from`."""
+        return _SharedDocuments(self._rows.shared_from(first))
 
     def __len__(self) -> int:
         return len(self._rows)

@@ -77,9 +77,11 @@ def test_set_phrase_is_no_overlap_but_a_passage_that_was_pasted_as_often_is():
         "渡轮每天清晨都从老码头出发开往对岸的那座小镇",
     )
     test = prose.join(prose.text(4), phrase, prose.text(4), pasted, prose.text(4))
-    corpus = [f"{prose.text(2)}甲{words}乙" for words in (phrase, phrase[4:18], pasted) for _ in range(4)]
+    corpus = [
+        f"{prose.text(2)}甲{words}乙" for words in (phrase, pasted, *[phrase[4:18]] * 3) for _ in range(4)
+    ]
     passages = Passages([test], corpus)
-    assert set(passages.overlaps(normalise(corpus))) == {8, 9, 10, 11}
+    assert set(passages.overlaps(normalise(corpus))) == {4, 5, 6, 7}
     assert passages.templates == {phrase: 1}
     assert set(overlaps([phrase], corpus, sample=corpus)) == {0, 1, 2, 3}, "it is all of the test record"
     assert overlaps([test], [test[test.index(phrase) :][:40]], sample=corpus), (

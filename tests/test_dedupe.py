@@ -140,7 +140,10 @@ def test_a_sketch_estimates_the_jaccard_similarity(prose):
     texts = [prose.text(sentences) for sentences in (1, 10) for _ in range(30)]
     texts += [prose.misread(text, prose.random.uniform(0, 0.2)) for text in texts]
     found = shingles(normalise(texts))
-    sets = {owner: set(found.hashes[found.sketches == n].tolist()) for n, owner in enumerate(found.owners)}
+    sets = {
+        owner: set(some.tolist())
+        for owner, some in zip(found.owners, np.split(found.hashes, found.starts[1:-1]), strict=True)
+    }
     _, sketches = describe([Document("", text) for text in texts], np.arange(120), Policy())
     signatures = sketches["signature"][sketches["number"].argsort()]
     exact = [len(sets[n] & sets[n + 60]) / len(sets[n] | sets[n + 60]) for n in range(60)]

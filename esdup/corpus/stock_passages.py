@@ -18,9 +18,10 @@ SAMPLE = 20_000
 _PROMPT_HOLDERS, _FOOTER_HOLDERS, _HOLDER_SHARE = 10, 20, 0.01
 """So many different test records hold a prompt, and so many sampled records a footer: at least this share."""
 
-_PHRASE_HOLDERS = 3
-"""So many sampled records hold a set phrase, and as many more hold some half of it without the rest. People
-vary a phrase that they all use, whereas a leaked passage is the same wherever it was pasted."""
+_PHRASE_HOLDERS, _PHRASE_VARIANTS = 3, 10
+"""So many sampled records hold a set phrase, and so many others hold some half of it. People vary a phrase
+that they all use, whereas a leaked passage is the same wherever it was pasted. Fewer variants would keep
+more clean records, and miss more leaks."""
 
 _LONGEST = 100 * WORD
 """A longer passage is the text that many questions ask about, which is as secret as they are."""
@@ -67,7 +68,7 @@ class StockPassages:
             starts = halves.firsts.searchsorted(windows.firsts[is_phrase])
             ends = halves.ends.searchsorted(windows.ends[is_phrase], "right")
             most = np.maximum.reduceat(half_holders, np.column_stack([starts, ends]).ravel())[::2]
-            is_phrase[is_phrase.copy()] = most - holders[is_phrase] >= _PHRASE_HOLDERS
+            is_phrase[is_phrase.copy()] = most - holders[is_phrase] >= _PHRASE_VARIANTS
         return is_phrase
 
     def _count_holders(self, texts: Iterable[str]) -> tuple[Places, int]:

@@ -13,7 +13,7 @@ from esdup.duplicates.grouping import Grouping
 from esdup.duplicates.policy import DuplicateOptions, Keep, Policy
 from esdup.duplicates.sketches import SKETCH, Table
 from esdup.outcomes import Member
-from esdup.pipelines import ahead, document_batches
+from esdup.pipelines import ahead, can_fork, document_batches
 from esdup.reading.frames import Records, records_in
 from esdup.results import Relation
 from esdup.spool import DocumentSpool, Spool
@@ -45,14 +45,7 @@ def dedupe(records: Records, **options: Unpack[DedupeOptions]) -> "Members":
     if first := list(islice(documents, 1)):
         policy = policy.as_spelled_in(first[0])
 
-    def spooled() -> Iterator[tuple[list[Document], Places]]:
-        for batch in document_batches(chain(first, documents), lambda document: document):
-            yield batch, spool.add(batch)
-
-    parts = [Described(np.zeros(0, RECORD), np.zeros(0, SKETCH))]
-    parts += (part for _, part in ahead(lambda batch: describe(*batch, policy), spooled(), processes))
-    described = Described(*map(np.concatenate, zip(*parts, strict=True)))
-    del parts
+    described = _spool_and_describe(chain(first, documents), spool, policy, processes)
     grouping = Grouping(
         lambda number: spool[positions_of(number, policy)],
         policy,
@@ -61,6 +54,21 @@ def dedupe(records: Records, **options: Unpack[DedupeOptions]) -> "Members":
     )
     grouping.run(described)
     return Members(spool, spool.ids, grouping.choices, grouping.evidence, policy)
+
+
+def _spool_and_describe(
+    documents: Iterable[Document], spool: DocumentSpool, policy: Policy, processes: int
+) -> Described:
+    def batches() -> Iterator[tuple[Iterable[Document], Places]]:
+        for batch in document_batches(documents, lambda document: document):
+            first, numbers = len(spool), spool.add(batch)
+            # The first batch is described in this process, so a small job needs no file.
+            yield spool.shared_from(first) if first and can_fork(processes) else batch, numbers
+
+    parts = [Described(np.zeros(0, RECORD), np.zeros(0, SKETCH))]
+    done = ahead(lambda batch: describe(list(batch[0]), batch[1], policy), batches(), processes)
+    parts += (part for _, part in done)
+    return Described(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Members(Sequence[Member]):

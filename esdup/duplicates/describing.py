@@ -13,11 +13,11 @@ from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest, xxh3_128_digest
 from esdup.differences.identity import identity
 from esdup.documents import Document
 from esdup.duplicates.policy import Policy
-from esdup.duplicates.sketches import Table, shingles, sketch
+from esdup.duplicates.sketches import Shingles, Table, shingles, sketch
 from esdup.errors import InputError
 from esdup.matching.boilerplate import Ignored
 from esdup.matching.query import Query
-from esdup.text.hashing import Hashes, Places, is_new, mix
+from esdup.text.hashing import Hashes, Places, is_new, mix, owners_of
 from esdup.text.normalise import Text, normalise
 
 RECORD = np.dtype(
@@ -110,9 +110,8 @@ def sketch_blanks(crowds: Table, documents: Mapping[int, Document], policy: Poli
     crowd_salts = mix(np.arange(len(members), dtype=np.uint64))
     head_salts = crowd_salts.repeat([len(first) for first in members])
     own_salts = crowd_salts.repeat([len(some) for some in members.values()])
-    template = _held_by_several(theirs.hashes + head_salts[theirs.owners][theirs.sketches], theirs.sketches)
-    is_own = ~_is_among(ours.hashes + own_salts[ours.owners][ours.sketches], template)
-    blanks = ours._replace(hashes=ours.hashes[is_own], sketches=ours.sketches[is_own])
+    template = _held_by_several(_salted(theirs, head_salts), owners_of(theirs.starts))
+    blanks = ours.where(~_is_among(_salted(ours, own_salts), template))
     salts = _salts([documents[number] for number in numbers], policy)
     return sketch(blanks, np.array(numbers, np.int64), salts, [text_of[n] for n in numbers], of_blanks=True)
 
@@ -198,9 +197,14 @@ def _salts(documents: Sequence[Document], policy: Policy) -> Hashes:
     return np.array([xxh3_64_intdigest(policy.tenant(each).encode()) for each in documents], np.uint64)
 
 
+def _salted(found: Shingles, salts: Hashes) -> Hashes:
+    return found.hashes + salts[found.owners].repeat(np.diff(found.starts))
+
+
 def _held_by_several(hashes: Hashes, holders: Places) -> Hashes:
-    order = np.lexsort((holders, hashes))
-    hashes = hashes[order][is_new(hashes[order]) | is_new(holders[order])]
+    order = hashes.argsort(kind="stable")  # so that each hash's holders stay in order
+    hashes = hashes[order]
+    hashes = hashes[is_new(hashes) | is_new(holders[order])]
     later = hashes[_TEMPLATE_HOLDERS - 1 :]
     held: Hashes = later[later == hashes[: len(later)]]
     return held[is_new(held)]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from esdup.fingerprints.grams import SHORT, grams
-from esdup.text.hashing import ODD, Hashes, Places, eights, mix, owners_of, starts_of
+from esdup.text.hashing import ODD, Hashes, Places, eights, mix, starts_of
 from esdup.text.normalise import Text
 
 Table = NDArray[Any]
@@ -35,9 +35,9 @@ SKETCH = np.dtype(
     ]
 )
 
-# A short text's shingles are its grams, and a long one's are a sample of its eight-byte pieces. A text near
-# the border gets a sketch of each sort, so that it meets its copies on either side.
-_BY_GRAMS, _BY_PIECES = SHORT * 5 // 4, SHORT * 7 // 8
+# A short text's shingles are its grams, and a long one's are a sample of its stretches of eight bytes.
+# A text near the border gets a sketch of each sort, so that it meets its copies on either side.
+_BY_GRAMS, _BY_SAMPLE = SHORT * 5 // 4, SHORT * 7 // 8
 
 _END_WEIGHT = 24
 _DIGITS = b"0123456789"
@@ -52,26 +52,30 @@ class Shingles(NamedTuple):
     """The shingles for some sketches."""
 
     hashes: Hashes
-    sketches: Places
-    """For each hash, the number of its sketch, in order."""
+    starts: Places
+    """Where each sketch's hashes start, and last, where they all end."""
     owners: Places
     """For each sketch, the number of its text. An empty text has none."""
     short: int
     """How many of the sketches, the first ones, are of grams."""
 
+    def where(self, is_kept: NDArray[np.bool_]) -> "Shingles":
+        places = is_kept.nonzero()[0]
+        return self._replace(hashes=self.hashes[places], starts=places.searchsorted(self.starts))
+
 
 def shingles(texts: Sequence[Text]) -> Shingles:
     short = [number for number, text in enumerate(texts) if 0 < text.weight <= _BY_GRAMS]
-    long = [number for number, text in enumerate(texts) if text.weight > _BY_PIECES]
-    nothing = np.zeros(0, np.uint64), np.zeros(0, np.intp)
-    by_grams = grams([texts[number] for number in short]) if short else nothing
-    by_pieces = _pieces([texts[number] for number in long]) if long else nothing
-    return Shingles(
-        np.concatenate([by_grams[0], by_pieces[0]]),
-        np.concatenate([by_grams[1], by_pieces[1] + len(short)]),
-        np.array(short + long, np.intp),
-        len(short),
-    )
+    long = [number for number, text in enumerate(texts) if text.weight > _BY_SAMPLE]
+    hashes, starts = np.zeros(0, np.uint64), np.zeros(1, np.intp)
+    if short:
+        hashes, owners = grams([texts[number] for number in short])
+        starts = owners.searchsorted(np.arange(len(short) + 1))
+    if long:
+        sampled, own_starts = _sampled_shingles([texts[number] for number in long])
+        starts = np.concatenate([starts[:-1], own_starts + len(hashes)])
+        hashes = np.concatenate([hashes, sampled])
+    return Shingles(hashes, starts, np.array(short + long, np.intp), len(short))
 
 
 def sketch(
@@ -80,15 +84,15 @@ def sketch(
     """A SKETCH table. `numbers` and `salts` go with `texts`; texts with different salts share no key."""
     count, salts = len(found.owners), salts[found.owners, None]
     figures = mix(_figures(texts)[found.owners] + salts[:, 0])
-    hashes, starts = found.hashes, found.sketches.searchsorted(np.arange(count + 1))
-    if of_blanks:  # the digits are one more shingle, since a sample of pieces may miss a short blank
+    hashes, starts = found.hashes, found.starts
+    if of_blanks:  # the digits are one more shingle, since a sample of shingles may miss a short blank
         hashes, starts = np.insert(hashes, starts[:-1], figures), starts + np.arange(count + 1)
     small = count if of_blanks else found.short
     edge = starts[small]
     lowest = np.concatenate(
         [
             _minhash(hashes[:edge], starts[:small]),
-            _one_permutation_minhash(hashes[edge:], found.sketches[edge:] - small, count - small),
+            _one_permutation_minhash(hashes[edge:], starts[small:] - edge),
         ]
     )
     bins = mix(lowest + salts)
@@ -120,15 +124,15 @@ def jaccard(ours: Hashes, theirs: Hashes) -> NDArray[np.float32]:
     return np.asarray(1 - sum(counts.T) * np.float32(16 / 15 / BINS))
 
 
-def _pieces(texts: Sequence[Text]) -> tuple[Hashes, Places]:
-    """A quarter of the pieces, chosen by their hashes."""
-    hashes = eights(b"".join(text.stream + bytes(7) for text in texts)) * ODD
+def _sampled_shingles(texts: Sequence[Text]) -> tuple[Hashes, Places]:
+    """A quarter of the stretches of eight bytes, chosen by their hashes, and where each text's start."""
+    hashes = eights(bytes(7).join([*(text.stream for text in texts), b""])) * ODD
     starts = starts_of([text.weight + 7 for text in texts])
     is_kept = hashes < 1 << 62
     is_kept[starts[1:, None] - np.arange(1, 15)] = False
     is_kept[starts[:-1]] = True
     places = is_kept.nonzero()[0]
-    return mix(hashes[places]), owners_of(places.searchsorted(starts))
+    return mix(hashes.take(places)), places.searchsorted(starts)
 
 
 def _figures(texts: Sequence[Text]) -> Hashes:
@@ -156,10 +160,12 @@ def _minhash(hashes: Hashes, starts: Places) -> Hashes:
     return lowest.T.astype(np.uint64, order="C")
 
 
-def _one_permutation_minhash(hashes: Hashes, owners: Places, count: int) -> Hashes:
+def _one_permutation_minhash(hashes: Hashes, starts: Places) -> Hashes:
     """Each hash goes to one bin, and an empty bin borrows from the next. Faster, but poor for few hashes."""
-    lowest = np.full(count * BINS, _EMPTY)
-    np.minimum.at(lowest, owners * BINS + ((hashes & 0xFFFF) * BINS >> 16).view(np.intp), hashes)
+    count = len(starts) - 1
+    lowest, bins = np.full(count * BINS, _EMPTY), np.arange(0, count * BINS, BINS).repeat(np.diff(starts))
+    bins += hashes.astype(np.uint16).astype(np.int32) * BINS >> 16
+    np.minimum.at(lowest, bins, hashes)
     rows = lowest.reshape(count, BINS)
     lenders = np.where(rows == _EMPTY, np.uint8(2 * BINS), np.arange(BINS, dtype=np.uint8))
     lenders[:, -1] = np.minimum(lenders[:, -1], lenders.min(axis=1) + BINS)
