@@ -77,7 +77,7 @@ def test_a_title_counts_but_does_not_run_into_the_text(tmp_path: Path) -> None:
     assert (tmp_path / "words.txt").read_text(encoding="utf-8").split()[::2] == ["图书", "馆"]
 
 
-def test_a_tiny_corpus_keeps_weights_in_scale(tmp_path: Path) -> None:
+def test_a_tiny_corpus_keeps_idfs_in_scale(tmp_path: Path) -> None:
     learned(tmp_path, ["lanterns kettles", "lanterns", "lanterns"])
     words = Vocabulary((tmp_path / "words.txt").read_text()).words(normalise(["lanterns kettles teapots"]))
     assert words.weights / WEIGHT_UNIT == pytest.approx([90 / 13, (math.log(3) + 80) / 11, 8], abs=0.1)
@@ -144,7 +144,7 @@ def test_repeats_agree_with_plain_counting() -> None:
 
     for length, found in enumerate(repeats(np.array(tokens, np.int32), 4, 3), 2):
         runs = [run for run in product(range(1, 5), repeat=length) if len(places(run)) >= 3]
-        assert list(map(tuple, found.tokens.tolist())) == runs
+        assert list(map(tuple, found.segments.tolist())) == runs
         for run, count, cohesion, variety in zip(runs, *found[1:], strict=True):
             chance = max(len(places(run[:cut])) * len(places(run[cut:])) for cut in range(1, length)) / total
             assert count == len(places(run))

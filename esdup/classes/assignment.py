@@ -14,20 +14,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from esdup.classes.sentences import Sentence, sentences_of
+from esdup.classes.splitting import Sentence, sentences_of
 from esdup.text.hashing import Hashes, Places, eights, mix
 from esdup.text.normalise import Text
 
 _SHINGLE = 16
-"""The weight of the stretches that are counted: two of `eights`."""
+"""The weight of the shingles whose holders are counted. Each is hashed as two halves of eight bytes."""
 
 _NEARLY_ALL = 0.8
-"""This share of a class is nearly all of it, and this share of a stretch's holders is about the same ones."""
+"""This share of a class is nearly all of it. Two counts in this ratio are about the same number."""
 
 _HEADING = 120
 """The weight of a name and a date, a title, or a closing remark: about 25 words."""
 
-_LONGEST_UNSPOKEN = 600
+_LONGEST_WITHOUT_TASK = 600
 """The most weight, about 120 words, that is taken for the assignment only because essays open with it."""
 
 _TASK_SHARE = 1 / 3
@@ -39,7 +39,7 @@ _CUES = {
 }
 
 
-class _Stretch(NamedTuple):
+class _CommonSentences(NamedTuple):
     """Sentences in a row that about the same number of essays hold."""
 
     sentences: list[Sentence]
@@ -47,17 +47,17 @@ class _Stretch(NamedTuple):
 
 
 def find_assignment(essays: Sequence[Text]) -> list[str]:
-    """The pieces of the assignment, each once, as the essays have them."""
+    """The parts of the assignment, each once, as the essays have them."""
     shingles = [_shingles(essay) for essay in essays]
     known, counts = np.unique(np.concatenate([np.unique(each) for each in shingles]), return_counts=True)
-    pieces: dict[bytes, str] = {}
+    found: dict[bytes, str] = {}
     for essay, own in zip(essays, shingles, strict=True):
-        stretches = _common_stretches(essay, counts[known.searchsorted(own)])
-        for part in _assigned(essay, stretches, len(essays)):
+        common = _common_sentences(essay, counts[known.searchsorted(own)])
+        for part in _assigned(essay, common, len(essays)):
             first, last = part[0], part[-1]
-            stream = essay.stream[first.before : last.before + last.weight]
-            pieces.setdefault(stream, essay.shown[first.start : last.end])
-    return [text for stream, text in pieces.items() if sum(stream in other for other in pieces) == 1]
+            stream = essay.stream[first.stream_start : last.stream_end]
+            found.setdefault(stream, essay.shown[first.start : last.end])
+    return [text for stream, text in found.items() if sum(stream in other for other in found) == 1]
 
 
 def _shingles(essay: Text) -> Hashes:
@@ -66,31 +66,33 @@ def _shingles(essay: Text) -> Hashes:
     return mix(halves[:count]) ^ halves[8 : 8 + count]
 
 
-def _common_stretches(essay: Text, holders_of_shingles: Places) -> Iterator[_Stretch]:
+def _common_sentences(essay: Text, holders_of_shingles: Places) -> Iterator[_CommonSentences]:
+    """The sentences that other essays have too, grouped where about the same number of essays have them."""
     padded = np.pad(holders_of_shingles, _SHINGLE - 1)
     if len(padded) < _SHINGLE:
         return
+    # For each place in the stream, the holders of the commonest shingle that covers it.
     holders_at = np.lib.stride_tricks.sliding_window_view(padded, _SHINGLE).max(axis=1)
-    stretch = _Stretch([], 0)
+    group = _CommonSentences([], 0)
     for sentence in sentences_of(essay):
         # The lower quartile, so that a sentence is common only if most of it is.
-        own = np.sort(holders_at[sentence.before : sentence.before + sentence.weight])
+        own = np.sort(holders_at[sentence.stream_start : sentence.stream_end])
         holders = int(own[len(own) // 4]) if len(own) else 0
-        if min(holders, stretch.holders) < _NEARLY_ALL * max(holders, stretch.holders):
-            if stretch.holders > 1:
-                yield stretch
-            stretch = _Stretch([], holders)
-        stretch.sentences.append(sentence)
-    if stretch.holders > 1:
-        yield stretch
+        if min(holders, group.holders) < _NEARLY_ALL * max(holders, group.holders):
+            if group.holders > 1:
+                yield group
+            group = _CommonSentences([], holders)
+        group.sentences.append(sentence)
+    if group.holders > 1:
+        yield group
 
 
-def _assigned(essay: Text, stretches: Iterator[_Stretch], class_size: int) -> Iterator[list[Sentence]]:
-    """The parts of one essay's common stretches that belong to the assignment."""
-    assigned = 0
-    for sentences, holders in stretches:
-        opens = sentences[0].before - assigned <= _HEADING
-        goes_on = sentences[-1].before + sentences[-1].weight + _SHINGLE < essay.weight
+def _assigned(essay: Text, common: Iterator[_CommonSentences], class_size: int) -> Iterator[list[Sentence]]:
+    """The parts of one essay's common sentences that belong to the assignment."""
+    assigned = 0  # the weight so far; what follows only that and a heading still opens the essay
+    for sentences, holders in common:
+        opens = sentences[0].stream_start - assigned <= _HEADING
+        goes_on = sentences[-1].stream_end + _SHINGLE < essay.weight
         parts = []
         if opens and goes_on and holders >= max(3, _NEARLY_ALL * class_size):
             parts = [_opening(essay, sentences)]
@@ -105,7 +107,7 @@ def _opening(essay: Text, sentences: list[Sentence]) -> list[Sentence]:
     """Of what nearly every essay opens with: all up to the last task, and any material that it points to."""
     tasks = [sentence for sentence in sentences if _says("task", essay, sentence)]
     if not tasks:
-        return sentences if _weight(sentences) <= _LONGEST_UNSPOKEN else []
+        return sentences if _weight(sentences) <= _LONGEST_WITHOUT_TASK else []
     if _says("material", essay, tasks[-1]):
         return sentences
     return _through(sentences, tasks[-1])
@@ -119,7 +121,7 @@ def _task_lines(essay: Text, sentences: list[Sentence], *, with_questions: bool)
         if with_questions and essay.folded[line[-1].end - 1] == "?" and line[-1] not in tasks:
             tasks.append(line[-1])
         if tasks and _weight(tasks) >= _TASK_SHARE * _weight(part := _through(line, tasks[-1])):
-            has_heading = part[0].before - sentences[0].before <= _HEADING
+            has_heading = part[0].stream_start - sentences[0].stream_start <= _HEADING
             yield sentences[: sentences.index(part[-1]) + 1] if has_heading else part
 
 

@@ -21,14 +21,14 @@ def mirrored(results: Sequence[Result], essays: Sequence[Text]) -> list[Result]:
     for result in results:
         for match in result.matches:
             if (match.id, result.query) not in found:
-                missed[match.id].append(_turned(result, match))
+                missed[match.id].append(_turned_round(result, match))
     return [
-        _with(result, essay, missed[result.query]) if result.query in missed else result
+        _with_matches(result, essay, missed[result.query]) if result.query in missed else result
         for result, essay in zip(results, essays, strict=True)
     ]
 
 
-def _turned(result: Result, match: Match) -> Match:
+def _turned_round(result: Result, match: Match) -> Match:
     return replace(
         match,
         source=result.document,
@@ -43,7 +43,9 @@ def _turned(result: Result, match: Match) -> Match:
     )
 
 
-def _with(result: Result, essay: Text, more: list[Match]) -> Result:
+def _with_matches(result: Result, essay: Text, more: list[Match]) -> Result:
+    """An essay's result with more matches, and with its shares worked out again."""
+
     def in_stream(start: int, end: int) -> Span:
         first, last = (int(essay.weights[essay.offsets.visible_position(each)]) for each in (start, end))
         return first, last

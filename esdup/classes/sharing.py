@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from esdup.classes.results import Pair, SharedPassage
-from esdup.classes.sentences import sentences_of
+from esdup.classes.splitting import sentences_of
 from esdup.results import Result
 from esdup.text.normalise import Text
 
 _LEAST_PASSAGE = 55
-"""A lighter stretch, under about 12 words, is the ragged end of a neighbouring passage."""
+"""Text under this weight, about 12 words, is the ragged end of a neighbouring passage."""
 
 
 def pairs_of(results: Sequence[Result]) -> list[Pair]:
@@ -47,7 +47,9 @@ def passages_of(results: Sequence[Result], essays: Sequence[Text]) -> list[Share
     """Each shared passage once, though every essay that holds it has found it."""
     ids = [result.query for result in results]
     numbers = {name: number for number, name in enumerate(ids)}
-    found = [list(_held(result, essay, numbers)) for result, essay in zip(results, essays, strict=True)]
+    found = [
+        list(_shared_sentences(result, essay, numbers)) for result, essay in zip(results, essays, strict=True)
+    ]
     passages = []
     for number, own in enumerate(found):
         for holders, text in own:
@@ -59,8 +61,10 @@ def passages_of(results: Sequence[Result], essays: Sequence[Text]) -> list[Share
     return sorted(passages, key=lambda passage: (-len(passage.essays), -len(passage.text)))
 
 
-def _held(result: Result, essay: Text, numbers: dict[str, int]) -> Iterator[tuple[frozenset[int], str]]:
-    """The runs of one essay's sentences that the same essays hold, with the numbers of those essays."""
+def _shared_sentences(
+    result: Result, essay: Text, numbers: dict[str, int]
+) -> Iterator[tuple[frozenset[int], str]]:
+    """Each row of an essay's sentences that the same essays hold: their numbers, and the text."""
     sentences = sentences_of(essay) if result.matches else []
     middles = [(sentence.start + sentence.end) // 2 for sentence in sentences]
     holders = [{numbers[result.query]} for _ in sentences]
@@ -70,6 +74,6 @@ def _held(result: Result, essay: Text, numbers: dict[str, int]) -> Iterator[tupl
             for held in holders[bisect_left(middles, start) : bisect_left(middles, end)]:
                 held.add(numbers[match.id])
     for held, group in groupby(zip(holders, sentences, strict=True), key=lambda each: each[0]):
-        run = [sentence for _, sentence in group]
-        if len(held) > 1 and sum(each.weight for each in run) >= min(_LEAST_PASSAGE, essay.weight):
-            yield frozenset(held), essay.shown[run[0].start : run[-1].end]
+        row = [sentence for _, sentence in group]
+        if len(held) > 1 and sum(each.weight for each in row) >= min(_LEAST_PASSAGE, essay.weight):
+            yield frozenset(held), essay.shown[row[0].start : row[-1].end]

@@ -23,6 +23,7 @@ _PLAIN_CAPITALS = re.compile(
     r"(?<![A-Za-z])(?!(?:([A-Z])\1)+(?![A-Za-z]))[A-Z](?:[a-z]{2,}|[A-Z]{2,})(?![A-Za-z])"
 )
 
+_SEVERAL_SPACES = re.compile(b"  +")
 _AS_SPACES = bytes.maketrans(b"\t\n\v\f\r", b"     ")
 
 _known: WeakKeyDictionary[Text, bytes] = WeakKeyDictionary()
@@ -53,7 +54,4 @@ def _spelled_out(text: Text) -> bytes:
 
 def _singly_spaced(text: str) -> bytes:
     """With one space between its words. Splitting and joining would make an object for every word."""
-    spaced = text.encode().translate(_AS_SPACES).strip()
-    while len(shorter := spaced.replace(b"  ", b" ")) < len(spaced):
-        spaced = shorter
-    return spaced
+    return _SEVERAL_SPACES.sub(b" ", text.encode().translate(_AS_SPACES).strip())

@@ -1,4 +1,4 @@
-"""Learn a dictionary from a corpus: new Chinese words, and the weight of every word."""
+"""Learn a dictionary from a corpus: new Chinese words, and the IDF of every word."""
 
 from esdup.learning.dictionary import Learned, learn
 

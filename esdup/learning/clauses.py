@@ -30,6 +30,7 @@ class Clauses:
         self._kept: set[str] = set()
         self._size = 0
         self._ceiling = 2**64
+        """Only clauses whose hash is below this are kept. It falls whenever they no longer fit."""
 
     def add(self, texts: Iterable[Text]) -> None:
         folded = "\n".join(text.folded for text in texts if not text.folded.isascii())

@@ -1,7 +1,7 @@
 """Write a corpus's dictionary in two passes: one finds the new words, and one counts with them."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -80,8 +80,10 @@ def text_batches(records: Iterable[Record]) -> Iterator[list[Text]]:
         yield [text for text in texts if text.weight]
 
 
-def _kept_whole(counts: dict[str, int], new_words: Iterable[str]) -> dict[str, int]:
+def _kept_whole(counts: dict[str, int], new_words: Sequence[str]) -> dict[str, int]:
     """Raise each new word's count to where jieba, which takes counts as frequencies, will not split it."""
+    if not new_words:  # a segmenter of our own is slow to make
+        return counts
     import rjieba
 
     segmenter = rjieba.Jieba()

@@ -1,4 +1,4 @@
-"""An essay's sentences, which are the units in which a class's common text is found."""
+"""Split an essay into sentences. What a class has in common is found and reported sentence by sentence."""
 
 import re
 from typing import NamedTuple
@@ -12,10 +12,14 @@ class Sentence(NamedTuple):
     start: int
     end: int
     """`start` and `end` are positions in the visible text."""
-    before: int
-    """The weight of the text before it, which is its position in the stream."""
+    stream_start: int
+    """Its position in the stream, which is the weight of the text before it."""
     weight: int
     line: int
+
+    @property
+    def stream_end(self) -> int:
+        return self.stream_start + self.weight
 
 
 def sentences_of(text: Text) -> list[Sentence]:
@@ -25,7 +29,7 @@ def sentences_of(text: Text) -> list[Sentence]:
         start, end = found.span()
         line += text.shown.count("\n", position, start)
         position = end
-        before = int(text.weights[start])
-        if weight := int(text.weights[end]) - before:
-            sentences.append(Sentence(start, end, before, weight, line))
+        stream_start = int(text.weights[start])
+        if weight := int(text.weights[end]) - stream_start:
+            sentences.append(Sentence(start, end, stream_start, weight, line))
     return sentences
