@@ -2,6 +2,8 @@
 
 import csv
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -161,3 +163,8 @@ def test_repeated_titles_and_the_kept_records():
 def test_shell_completion():
     words = {"_ESDUP_COMPLETE": "bash_complete", "COMP_WORDS": "esdup query --me", "COMP_CWORD": "2"}
     assert run(env={**os.environ, **words}).stdout == "plain,--measure\n"
+
+
+def test_starting_the_command_loads_no_heavy_library():
+    loaded = subprocess.check_output([sys.executable, "-c", "import sys, esdup.cli; print(*sys.modules)"])
+    assert {"numpy", "rjieba", "tantivy", "jinja2", "rich", "fastapi"}.isdisjoint(loaded.decode().split())

@@ -13,7 +13,6 @@ from esdup.documents import Document
 from esdup.outcomes import Member
 from esdup.output.names import short_names
 from esdup.results import Hit, Match, Reason, Relation, Result, Section, Trick
-from esdup.text.markup import visible
 
 if TYPE_CHECKING:
     from esdup.classes import ClassResult
@@ -86,7 +85,7 @@ def class_lines(checked: "ClassResult") -> Iterator[str]:
         yield f"     {_marked(_shortened(_line(passage.text)))}"
     yield from _rest(checked.passages, _SHARED_PASSAGES, "and {} more passages")
     for text in checked.assignment:
-        yield f"set aside as the assignment: {_shortened(_line(visible(text)))}"
+        yield f"set aside as the assignment: {_shortened(_line(_visible(text)))}"
     reasons = defaultdict(list)
     for result in checked.results:
         for reason in {each.reason for each in result.set_aside} - {Reason.IGNORED}:
@@ -122,7 +121,7 @@ def hit_lines(hits: Sequence[Hit]) -> Iterator[str]:
 def group_lines(members: Sequence[Member], by: str | None) -> Iterator[str]:
     """One group: how many it has, the kept text, and who posted them or which were dropped."""
     kept = next(member for member in members if member.keep)
-    yield f"{style(f'{kept.size} ×', bold=True)} {_shortened(_line(visible(kept.document.text[:2000])))}"
+    yield f"{style(f'{kept.size} ×', bold=True)} {_shortened(_line(_visible(kept.document.text[:2000])))}"
     if by:
         posters = Counter(_line(str(member.document.meta.get(by, "?"))) for member in members)
         yield f"    {_line(by)}: " + ", ".join(f"{name} ({count})" for name, count in posters.most_common())
@@ -140,7 +139,7 @@ def conflict_lines(member: Member) -> Iterator[str]:
     other = _line(member.conflict or "")
     label = style("conflict", fg="red", bold=True)
     yield f"{label}  {_line(member.id)} and {other} give different answers; both are kept"
-    yield f"    {_shortened(_line(visible(member.document.text[:2000])))}"
+    yield f"    {_shortened(_line(_visible(member.document.text[:2000])))}"
 
 
 def _shares(part: Result | Section, has_quotations: bool) -> str:
@@ -162,7 +161,7 @@ def _remarks(result: Result) -> Iterator[str]:
     yield from _disguises(result)
     longest = sorted(result.set_aside, key=lambda each: each.start - each.end)[:_SET_ASIDE]
     for start, end, reason in sorted(longest):
-        text = _shortened(_line(visible(result.document.text[start:end])))
+        text = _shortened(_line(_visible(result.document.text[start:end])))
         yield style(f"set aside as {_words(reason)}, {start}-{end}: {text}", dim=True)
     yield from _rest(result.set_aside, _SET_ASIDE, "and {} more stretches set aside; --json lists them")
 
@@ -205,10 +204,12 @@ def _evidence(match: Match) -> Iterator[str]:
     for passage in sorted(longest):
         start, end = passage.source_start, passage.source_end
         before, after = (
-            _line(visible(text[max(0, start - 400) : start])),
-            _line(visible(text[end : end + 400])),
+            _line(_visible(text[max(0, start - 400) : start])),
+            _line(_visible(text[end : end + 400])),
         )
-        shown = f"{style(before[-_CONTEXT:], dim=True)}{_marked(_shortened(_line(visible(text[start:end]))))}"
+        shown = (
+            f"{style(before[-_CONTEXT:], dim=True)}{_marked(_shortened(_line(_visible(text[start:end]))))}"
+        )
         place = f"{passage.query_start}-{passage.query_end} = {start}-{end}{' reworded' * passage.reworded}"
         yield f"{style(place, dim=True)}  {shown}{style(after[:_CONTEXT], dim=True)}"
     yield from _rest(match.passages, _PASSAGES, "and {} more passages")
@@ -237,6 +238,12 @@ def _marked(text: str) -> str:
 
 def _shortened(text: str) -> str:
     return text if len(text) <= 2 * _PASSAGE_END else f"{text[:_PASSAGE_END]} … {text[-_PASSAGE_END:]}"
+
+
+def _visible(text: str) -> str:
+    from esdup.text.markup import visible  # it loads NumPy, which `--help` and completion do not need
+
+    return visible(text)
 
 
 def _line(text: str) -> str:
