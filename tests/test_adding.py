@@ -16,6 +16,7 @@ from test_duplicates import QUESTION, by_grouping
 
 import esdup
 from esdup import pipelines
+from esdup.indexing import skipping
 from esdup.indexing.coalescing import Coalescer
 
 
@@ -226,8 +227,9 @@ def test_a_copy_is_found_in_a_stored_crowd(index, texts):
 
 def test_a_run_that_repeats_a_record_still_knows_its_text(index, texts, monkeypatch):
     monkeypatch.setattr(pipelines, "_BATCH_CHARACTERS", 300)
-    first, others = named(a=texts[0]), numbered(texts[1:])
-    records = [*first, *others[:10], *first, *others[10:], *named(b=reposted(texts[0]))]
+    monkeypatch.setattr(skipping, "_TOGETHER", 2)
+    first, others = named(a=texts[0]), numbered(texts[1:7])
+    records = [*first, *others[:3], *first, *others[3:], *named(b=reposted(texts[0]))]
     assert [each.id for each in index.add(records, skip_duplicates=True).skipped] == ["b"]
 
 

@@ -3,7 +3,6 @@
 import random
 import subprocess
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -209,20 +208,21 @@ def test_slices_share_a_first_run(attach, http, name, target, together):
 
 
 def test_following_rides_out_a_failure_longer_than_the_timeout(
-    attach, http, name, target, proxy, monkeypatch
+    attach, http, name, target, proxy, monkeypatch, caplog
 ):
     monkeypatch.setattr("esdup.cluster.following._PAUSE_AFTER_FAILURE", 0.1)
     store(http, name, a={"body": FIRST})
     stop, passes = threading.Event(), []
     with ThreadPoolExecutor(1) as pool:
         run = pool.submit(
-            attach, proxy.url, timeout=3, follow=True, interval=0.1, stop=stop, on_pass=passes.append
+            attach, proxy.url, timeout=1.5, follow=True, interval=0.1, stop=stop, on_pass=passes.append
         )
         try:
             wait_until(lambda: passes or run.done())
             proxy.fail(faults.drop_request, times=1e9)
             store(http, name, b={"body": FIRST})
-            time.sleep(4.5)
+            caplog.clear()
+            wait_until(lambda: run.done() or "gave up" in caplog.text)
             proxy.heal()
             wait_until(lambda: run.done() or sum(each.fingerprinted for each in passes) == 2)
         finally:

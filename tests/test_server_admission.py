@@ -112,6 +112,12 @@ def test_a_suspended_writer_leaves_no_extra_copy(direct, proxied, proxy, name, m
     assert bool(proxy.sent(f"{name}/_bulk")) == (moment == "_bulk")
 
 
+def test_a_run_that_skips_sees_what_another_writer_has_not_refreshed(direct, proxied):
+    direct.add_if_new({"id": "a", "text": TEXT})
+    added = proxied.add([{"id": "b", "text": reposted(TEXT)}], skip_duplicates=True)
+    assert (added.count, added.skipped) == (0, [esdup.Outcome("b", "a")])
+
+
 def test_two_writers_that_each_copy_the_other_do_not_both_give_way(direct, proxied, proxy, name):
     direct.add(numbered([TEXT, OTHER]))
     with ThreadPoolExecutor() as pool:
@@ -127,7 +133,7 @@ def test_two_writers_that_each_copy_the_other_do_not_both_give_way(direct, proxi
 
 
 def test_the_queue_stays_short_and_forgets_nothing(direct, proxied, http, name, monkeypatch):
-    monkeypatch.setattr(turns, "_MOST_LISTED", 4)
+    monkeypatch.setattr(turns, "_MOST_TICKETS", 4)
     texts = [Prose(seed=seed).text() for seed in range(10)]
     assert all(direct.add_if_new({"text": text}).added for text in texts)
     wait_until(lambda: len(queue(http, name)) < 2 * len(texts))

@@ -20,7 +20,7 @@ from support.sources import sources, store
 
 import esdup
 
-pytestmark = pytest.mark.server
+pytestmark = [pytest.mark.server, pytest.mark.extended]
 
 TEXT = Prose("en", 18).text()
 PASSWORD = "only-for-this-test"

@@ -24,6 +24,9 @@ _SAMPLE = 24
 _ONE_IN, _ONE_IN_BY_MEASURE = 4, 6
 """A hit must hold one in this many of the tokens. A higher figure finds heavier edits, and more strangers."""
 
+_SHARED = 0.42
+"""The share of the shorter text's grams that a hit must have. Grouping then asks for more."""
+
 _HITS, _HITS_BY_MEASURE = PAIRED, 30
 _EXACT_TOGETHER = 100
 """Most documents have no exact copy, so many are looked up at once, and singly only if that overflows."""
@@ -66,7 +69,8 @@ class Stored:
             for scope, some in together
         ]
         alike = [(e, lookup) for e, s in zip(entries, scopes, strict=True) for lookup in self._alike(e, s)]
-        answers = self._search([*exact, *(lookup for _, lookup in alike)])
+        lookups = [*exact, *(lookup for _, lookup in alike)]
+        answers = self._without_strangers(lookups, self._search(lookups))
 
         further: list[Lookup] = []
         for (scope, some), lookup, hits in zip(together, exact, answers, strict=False):
@@ -105,6 +109,20 @@ class Stored:
         return [
             each for each, name in zip(entries, names, strict=True) if each.fields["group"].endswith(name)
         ]
+
+    def _without_strangers(self, lookups: Sequence[Lookup], answers: list[list[Entry]]) -> list[list[Entry]]:
+        """Leave out the hits by grams that share only a few words. Most do, and sketching them is slower."""
+        pairs = list(zip(lookups, answers, strict=True))
+        raw = list({hit.document.text for lookup, hits in pairs if lookup.field == "grams" for hit in hits})
+        if not raw or self._policy.measure:
+            return answers
+        grams = dict(zip(raw, map(str.split, gram_tokens(normalise(raw))), strict=True))
+
+        def close(lookup: Lookup, hits: list[Entry]) -> list[Entry]:
+            ours = set(lookup.tokens.split())
+            return [hit for hit in hits if _may_be_close(ours, grams[hit.document.text], hit.document)]
+
+        return [close(lookup, hits) if lookup.field == "grams" else hits for lookup, hits in pairs]
 
     def _search(self, lookups: Sequence[Lookup]) -> list[list[Entry]]:
         return self._engine.search(lookups) if lookups else []
@@ -153,6 +171,11 @@ def group_name(key: str, digest: str) -> str:
     The name begins with the text's exact key, by which the first document can be looked up from any member.
     """
     return f"{key.encode().hex()}-{digest}"
+
+
+def _may_be_close(ours: set[str], theirs: list[str], document: Document) -> bool:
+    """By the grams of both. The names of LaTeX's commands vary with the typist, so those say too little."""
+    return "\\" in document.text or len(ours.intersection(theirs)) >= _SHARED * min(len(ours), len(theirs))
 
 
 def _key_in(group: str) -> str:

@@ -103,13 +103,12 @@ class Admitter:
             is_edited = any(each.document != before[each.document.id].document for each in updates)
             if self.remembers and (is_edited or engine.count(Scope()) != self._own_count):
                 self._stop_remembering()
-            if self.remembers:
-                found = self._sorted(new, [], {each.id for each in new.documents})
-            else:
-                own = {each.id for each in documents}
-                hits = oldest_first([*self._stored.candidates(asked), *unseen])
-                others = [entry for entry in hits if entry.document.id not in own]
-                found = self._sorted(new, [entry.document for entry in (*others, *updates)], own)
+            # A count cannot see what another writer has just added, so `unseen` matters in either case.
+            hits = oldest_first([*([] if self.remembers else self._stored.candidates(asked)), *unseen])
+            own = {each.id for each in (new.documents if self.remembers else documents)}
+            others = [entry for entry in hits if entry.document.id not in own]
+            originals = others if self.remembers else [*others, *updates]
+            found = self._sorted(new, [entry.document for entry in originals], own)
             outcome_of = {each.id: _outcome(each, f) for each, f in zip(new.documents, found, strict=True)}
             outcomes = [outcome_of.get(each.id) or Outcome(each.id) for each in documents]
             attempt.errors, attempt.refused = self._write(

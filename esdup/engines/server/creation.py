@@ -22,7 +22,7 @@ DETOUR_PREFIX = "esdup--"
 _LIKE_NAME = 3
 """A template's pattern is taken to begin with at least this many characters of the names that it is for."""
 
-_OPTIONAL_SETTINGS = ("index.gc_deletes",)
+_OPTIONAL_SETTINGS = ("index.gc_deletes", "index.translog.durability")
 """Serverless refuses these, and the index is then created without them."""
 
 _UNWANTED_SETTINGS = re.compile(

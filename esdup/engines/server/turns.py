@@ -39,7 +39,13 @@ _FIELDS, _TOKENS, _SHARED = ("copy_keys", "keys", "grams"), 10, 3
 """A ticket has so many tokens of each field. A text resembles it if it holds so many of them, or all."""
 
 _MOST_LISTED = 100
-"""The queue is emptied at this many documents. A ticket for more lists none, and resembles every other."""
+"""A ticket for more documents lists none, and resembles every other."""
+
+_MOST_TICKETS, _MOST_DOCUMENTS = 60, 400
+"""The queue is emptied at either length. Each reply carries all of it, but to empty it takes a refresh."""
+
+_SETTINGS = {"index.hidden": "true", "index.translog.durability": "async"}
+"""The queue need not wait for the disk: a crash outlasts every turn, and recovery shows every document."""
 
 _POLL_SECONDS, _LONGEST_POLL_SECONDS, _ATTEMPTS = 0.005, 0.2, 20
 _REPLY = "error,items.*.status,items.*.error,items.*.result,items.*.get._source"
@@ -70,6 +76,7 @@ class Turns:
     def __init__(self, index: RemoteIndex, side: RemoteIndex) -> None:
         self._index, self.side = index, side
         self._lock, self._shortening = threading.Lock(), threading.Lock()
+        self._removed: set[str] = set()
         self._held: dict[int, _Turn] = {}
         """By the thread that has each."""
         self._keepers: dict[_Turn, threading.Thread] = {}
@@ -182,6 +189,8 @@ class Turns:
 
     def _shorten(self, done: list[str]) -> None:
         """If other writers keep getting in between, one of them will do it."""
+        if not self._removed.isdisjoint(done):
+            return  # they were seen just before the last shortening
         self._index.refresh()
         for _ in range(3):
             [found] = self.side.get([_QUEUE])
@@ -191,6 +200,7 @@ class Turns:
             rest = {key: value for key, value in found["_source"].items() if key.partition("-")[0] in stay}
             target = {"_id": _QUEUE, "if_seq_no": found["_seq_no"], "if_primary_term": found["_primary_term"]}
             if "error" not in self.side.bulk([json_lines({"index": target}, rest)])[0]:
+                self._removed = set(done)
                 return
 
     def _merge(self, fields: Json, cancel: threading.Event | None = None) -> Json:
@@ -211,7 +221,7 @@ def _prepare(side: RemoteIndex) -> None:
     try:
         mappings = side.mappings()
     except IndexMissingError:
-        side.create({"settings": {"index.hidden": "true"}, "mappings": mapping.load("claims")})
+        side.create({"settings": _SETTINGS, "mappings": mapping.load("claims")})
         mappings = side.mappings()
     if not all("esdup_claims" in found.get("_meta", {}) for found in mappings.values()):
         raise IndexMismatchError(f"esdup needs the name {side.name!r}, but did not create that index")
@@ -237,7 +247,8 @@ def _done(queue: Json) -> list[str]:
 def _is_long(queue: Json) -> bool:
     """Whether the tickets that are done list many documents. Each id in a ticket is followed by `",[`."""
     done = [queue[ticket] for ticket in _done(queue)]
-    return _EVERYTHING in done or sum(listed.count('",[') for listed in done) >= _MOST_LISTED
+    documents = sum(listed.count('",[') for listed in done)
+    return _EVERYTHING in done or len(done) >= _MOST_TICKETS or documents >= _MOST_DOCUMENTS
 
 
 def _listed(entries: Sequence[Entry]) -> Listed:
@@ -257,20 +268,23 @@ def _listed(entries: Sequence[Entry]) -> Listed:
 
 def _alike(entries: Sequence[Entry], tickets: dict[str, str]) -> dict[str, list[str]]:
     """The tickets to wait for, each with the ids to fetch afterwards."""
-    ours = {token for entry in entries for field in _FIELDS for token in entry.tokens(field).split()}
+    each_entry = [{token for field in _FIELDS for token in entry.tokens(field).split()} for entry in entries]
+    together = set().union(*each_entry)
+
+    def is_held(tokens: set[str]) -> bool:
+        needed = min(_SHARED, len(tokens))
+        return len(together & tokens) >= needed and any(len(ours & tokens) >= needed for ours in each_entry)
 
     alike: dict[str, list[str]] = {}
     for ticket, listed in tickets.items():
         if listed == _EVERYTHING:
             alike[ticket] = []
-        elif names := [
-            name for name, tokens in _samples(listed) if len(ours & tokens) >= min(_SHARED, len(tokens))
-        ]:
+        elif names := [name for name, tokens in _samples(listed) if is_held(tokens)]:
             alike[ticket] = names
     return alike
 
 
-@lru_cache(2 * _MOST_LISTED)
+@lru_cache(2 * _MOST_TICKETS)
 def _samples(listed: str) -> list[tuple[str, set[str]]]:
     """A ticket's ids, each with the tokens of one field. Every turn meets the same tickets again."""
     return [(name, set(tokens.split())) for name, fields in orjson.loads(listed) for tokens in fields]
