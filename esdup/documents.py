@@ -43,6 +43,7 @@ More would keep short articles that were reposted under a new title; less would 
 """
 
 _LATEST_SECONDS = 2**37
+"""A later time of indexing would not fit the key of a date."""
 
 _LOOKAHEAD = 1000
 """How many records are searched for a named field before its name is taken for a mistake."""
@@ -128,6 +129,8 @@ def checked_text(text: str) -> str:
     if not isinstance(text, str):
         raise InputError(f"the text must be a string, not {type(text).__name__}")
     limit = limits.DOCUMENT_BYTES
+    if text.isascii() and len(text) <= limit:
+        return text
     try:
         # orjson leaves the UTF-8 cached on the string, for the engine to use.
         is_small = len(text) <= limit and (len(orjson.dumps(text)) <= limit or len(text.encode()) <= limit)
@@ -140,6 +143,8 @@ def checked_text(text: str) -> str:
 
 def checked_id(value: object) -> str:
     """An id as text, so that 7, 7.0 and "7" name one document."""
+    if type(value) is str and value.isascii() and len(value) <= limits.ID_CHARACTERS:
+        return value
     if isinstance(value, (bool, dict, list)):
         raise InputError(f"the id must be a string or a number, not {type(value).__name__}")
     name = str(_plain(int(value) if isinstance(value, float) and value.is_integer() else value))
@@ -266,17 +271,17 @@ def exported_tenant_field(record: Record) -> str | None:
 
 def _is_storable(document: Document) -> bool:
     """A quick check that passes what the readers make, so that it is not built a second time."""
-    strings = document.id, document.text, document.title
-    if set(map(type, strings)) != {str} or type(document.meta) is not dict:
+    id, text, title, meta = document.id, document.text, document.title, document.meta
+    if not (type(id) is type(text) is type(title) is str and type(meta) is dict):
         return False
-    if not 0 < len(document.id) <= limits.ID_CHARACTERS or len(document.text) > limits.DOCUMENT_BYTES:
+    if not 0 < len(id) <= limits.ID_CHARACTERS or len(text) > limits.DOCUMENT_BYTES:
         return False
     try:
-        return (
-            len(orjson.dumps([strings, [[document.meta]]], option=_ONLY_PLAIN_JSON)) <= limits.DOCUMENT_BYTES
-        )
+        # The metadata is nested as deeply as an engine nests it.
+        stored = orjson.dumps([id, "" if text.isascii() else text, title, [[meta]]], option=_ONLY_PLAIN_JSON)
     except orjson.JSONEncodeError:
         return False
+    return len(stored) <= limits.DOCUMENT_BYTES
 
 
 def _title_in(meta: Mapping[str, Any]) -> str:

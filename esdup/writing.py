@@ -24,20 +24,20 @@ def replacing(path: Path, destination: Callable[[Path], Path] = lambda path: pat
             return
         # A link stays a link, and the file that it points to is replaced.
         with tempfile.TemporaryDirectory(prefix=".esdup-", dir=path.resolve().parent) as folder:
-            draft = Path(folder, path.name)
-            yield draft
-            with draft.open("rb+") as file:
+            temporary = Path(folder, path.name)
+            yield temporary
+            with temporary.open("rb+") as file:
                 os.fsync(file.fileno())
             if path.exists():
-                shutil.copymode(path, draft)
-            draft.replace(destination(path.resolve() if path.is_symlink() else path))
+                shutil.copymode(path, temporary)
+            temporary.replace(destination(path.resolve() if path.is_symlink() else path))
     except OSError as error:
         raise EsdupError(f"cannot write {path}: {error.strerror or error}") from error
 
 
 def write_text(path: Path, text: str) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(text.encode())
+    with replacing(path) as temporary:
+        temporary.write_bytes(text.encode())
 
 
 def labelled(path: Path, label: str) -> Path:

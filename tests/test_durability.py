@@ -15,7 +15,7 @@ from support.prose import Prose, verdicts
 
 import esdup
 
-RECORDS = Prose().records(3000)
+RECORDS = Prose().records(2000)
 TEXT = RECORDS[0]["text"]
 
 
@@ -28,7 +28,7 @@ def stored(name, place):
 def kill_at_random(command, after_each):
     """Time a whole run, then kill later ones at moments spread over that time."""
     started = time.monotonic()
-    run(*command("trial"))
+    run(*command("trial"), cold=True)
     whole, chance = time.monotonic() - started, random.Random(1)
     for low in (0.5, 0.7, 0.85):
         with subprocess.Popen([*COMMAND, *map(str, command("real"))], stderr=subprocess.DEVNULL) as process:
@@ -42,7 +42,7 @@ def kill_at_random(command, after_each):
 def test_a_killed_run_loses_nothing_and_a_second_finishes(name, place, tmp_path, job):
     acknowledged = RECORDS if job == "reindex" else RECORDS[:50]
     for suffix in ("trial", "real"):
-        with esdup.Index(f"{name}-{suffix}", **place) as index:
+        with esdup.Index(f"{name}-{suffix}", **place, lean=True) as index:
             index.add(acknowledged)
     arguments = [write_records(tmp_path / "in.jsonl", RECORDS)] if job == "index" else []
 
@@ -54,7 +54,7 @@ def test_a_killed_run_loses_nothing_and_a_second_finishes(name, place, tmp_path,
 
 
 def test_a_killed_index_keeps_what_it_had_done(name, tmp_path):
-    place, lines = {"data": tmp_path}, write_records(tmp_path / "in.jsonl", RECORDS * 2).read_bytes()
+    place, lines = {"data": tmp_path}, write_records(tmp_path / "in.jsonl", RECORDS * 3).read_bytes()
     esdup.Index(name, **place, lean=True).add([])
     with subprocess.Popen([*COMMAND, "index", "-", *flags(name, place)], stdin=subprocess.PIPE) as process:
         process.stdin.write(lines)
@@ -80,6 +80,7 @@ def test_a_killed_attach_resumes(name, server_url, http, in_place):
         return [
             "attach",
             f"{name}-{suffix}",
+            "--lean",
             *["--in-place"] * in_place,
             *flags(f"{name}-{suffix}{ending}", {"url": server_url}),
         ]

@@ -198,7 +198,7 @@ def test_files_that_are_open_elsewhere_are_waited_for_as_windows_demands(engine,
 
         def call(path, *arguments, **options):
             refusals[path] = (refusals.get(path, 0) + 1) % 3
-            if refusals[path] and path.name in ("draft", "index.json", "journal.jsonl") and path.exists():
+            if refusals[path] and path.name in ("temporary", "index.json", "journal.jsonl") and path.exists():
                 raise PermissionError(13, "Access is denied")
             return method(path, *arguments, **options)
 

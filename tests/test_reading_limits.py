@@ -59,7 +59,10 @@ PAST_LIMITS = {
     "bomb.pdf.gz": (gzip_bomb, "decompressed size limit"),
     "bomb.docx": (lambda: office(b" " * 40 * MEGABYTE), "decompressed size limit"),
     "bomb.xlsx": (lambda: office(b" " * 40 * MEGABYTE), "decompressed size limit"),
-    "shared.xlsx": (lambda: workbook((row, 0, "a" * 32000) for row in range(20000)), "decompressed size"),
+    "shared.xlsx": (
+        lambda: workbook((row, 0, text) for text in ["长" * 32000] for row in range(6000)),
+        "decompressed size",
+    ),
     "sparse.xlsx": (lambda: workbook([(0, 0, "text"), (1048575, 16383, "a")]), "limit of 30,000,000 cells"),
     "deep.html": (lambda: b"<div>" * 500_000, "nesting limit"),
     "misnested.html": (lambda: b"<span><div></span>" * 200_000, "nesting limit"),

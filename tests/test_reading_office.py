@@ -291,9 +291,11 @@ def test_without_libreoffice(monkeypatch):
     rich = r"{\rtf1 x{\super 2}{\v note} and {\pict\pngblip 00ff} end}"
     assert re.fullmatch(r'x ?\^\(2\) and <img src="\w+"> end', text_of("a.rtf", rich))
     assert text_of("a.rtf", rich) != text_of("a.rtf", rich.replace("00ff", "11ff"))
+    assert "Tides" in text_of("a.rtf", r'{\rtf1 {\field{\*\fldinst HYPERLINK "a"}{\fldrslt{\ul Tides}}}}')
     files = {
         "a.doc": b"\xd0\xcf\x11\xe0",
         "a.odt": zipped({"content.xml": ""}),
+        "b.rtf": r"{\rtf1 a {\ul river} bank}",
         "a.rtf": r"{\rtf1 {\mmath{\*\moMath x}}}",
     }
     for name, data in files.items():

@@ -95,8 +95,11 @@ def test_bad_bytes_cost_one_line(load, name, line):
 
 
 def test_records_before_the_cut_in_a_gzip_file_are_kept(load):
-    documents, errors = load("a.jsonl.gz", gzip.compress(LINES.encode())[:-8])
-    assert len(documents) == 2 and "cut short" in errors[0]
+    lines = "".join(f'{{"text": "{number:0999}"}}\n' for number in range(200))
+    documents, errors = load("a.jsonl.gz", gzip.compress(lines.encode())[:-8])
+    kept = [int(document.text) for document in documents]
+    assert kept == list(range(len(kept))) and len(kept) >= 200 - 33  # the last read, of 32 KB, is lost
+    assert "cut short" in errors[-1]
 
 
 def test_json_that_python_writes(load):

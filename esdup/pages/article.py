@@ -13,8 +13,8 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from esdup.pages.inline import references_count
-from esdup.pages.layout import Block, Line, lay_out, lines_text, parse
+from esdup.pages.inline import keeps_references
+from esdup.pages.layout import BlockElement, Line, lay_out, lines_text, parse
 from esdup.pages.tags import name_set
 from esdup.records.questions import options_in
 
@@ -30,7 +30,7 @@ _OPENING_LINES = 3
 
 # Sizes are in bytes of UTF-8.
 _LABEL_SIZE = 40
-_LABEL_WEIGHT = 0.1
+_LABEL_FACTOR = 0.1
 """A line's first bytes count this little as prose, since labels and menus are made of short lines."""
 
 _PARAGRAPH_SIZE = 100
@@ -58,7 +58,7 @@ class Article(NamedTuple):
 
     @property
     def keeps_references(self) -> bool:
-        return references_count(lines_text(self.lines))
+        return keeps_references(lines_text(self.lines))
 
     @property
     def text(self) -> str:
@@ -87,7 +87,7 @@ def whole_text(source: str) -> str:
     return Article("", lay_out(parse(source))[0]).text
 
 
-def _choose(lines: list[Line], blocks: list[Block]) -> list[Line]:
+def _choose(lines: list[Line], blocks: list[BlockElement]) -> list[Line]:
     prose = [_prose(line) for line in lines]
     kinds = [_kind(block) for block in blocks]
     kept = [True] * len(lines)
@@ -136,10 +136,10 @@ def _choose(lines: list[Line], blocks: list[Block]) -> list[Line]:
 
 def _prose(line: Line) -> float:
     unlinked = line.size - line.linked
-    return _LABEL_WEIGHT * unlinked + max(0, unlinked - _LABEL_SIZE) if unlinked >= line.linked else 0
+    return _LABEL_FACTOR * unlinked + max(0, unlinked - _LABEL_SIZE) if unlinked >= line.linked else 0
 
 
-def _kind(block: Block) -> str:
+def _kind(block: BlockElement) -> str:
     """Whether an element's tag, role, class or id call it "furniture" or "comments"; otherwise ""."""
     attributes = block.node.attributes
     if block.tag in _NAMES["tags"] or attributes.get("role") in _NAMES["roles"]:
@@ -153,7 +153,7 @@ def _kind(block: Block) -> str:
 
 
 def _without(
-    blocks: list[Block], share: float, lines: list[Line], prose: list[float], kept: list[bool]
+    blocks: list[BlockElement], share: float, lines: list[Line], prose: list[float], kept: list[bool]
 ) -> list[bool]:
     """Which lines stay when these blocks go, but for those that hold `share` of the prose."""
     total, size = _total(prose, kept), _total((line.size - line.linked for line in lines), kept)
@@ -170,7 +170,7 @@ def _without(
     return [stays and not goes for stays, goes in zip(kept, _covered(dropped, len(kept)), strict=True)]
 
 
-def _narrowed(blocks: list[Block], prose: Callable[[int, int], float], count: int) -> tuple[int, int]:
+def _narrowed(blocks: list[BlockElement], prose: Callable[[int, int], float], count: int) -> tuple[int, int]:
     """The lines of the smallest block that holds nearly all of the prose."""
     if (whole := prose(0, count)) >= _ARTICLE_SIZE:
         for block in blocks:
@@ -200,7 +200,7 @@ def _total(values: Iterable[float], kept: list[bool]) -> Callable[[int, int], fl
     return lambda start, end: sums[end] - sums[start]
 
 
-def _covered(blocks: list[Block], count: int) -> list[bool]:
+def _covered(blocks: list[BlockElement], count: int) -> list[bool]:
     """For each line, whether it is in any of the blocks."""
     steps = [0] * (count + 1)
     for block in blocks:

@@ -19,14 +19,13 @@ _ONE_TERM = re.compile(r"\d+(\.\d+)?|\w|\([^()]*\)|√\([^()]*\)")
 _SHORT_TEXT_BYTES = 600
 
 
-def references_count(text: str) -> bool:
+def keeps_references(text: str) -> bool:
     """Whether a text keeps the addresses that it refers to.
 
-    In a short text or a question they may be all that differs. An article's change from site to site.
+    In a short text or a question they may be all that differs. In an article they change from site to site.
     """
-    return len(text[:_SHORT_TEXT_BYTES].encode(errors="replace")) < _SHORT_TEXT_BYTES or "C" in options_in(
-        text
-    )
+    is_short = len(text[:_SHORT_TEXT_BYTES].encode(errors="replace")) < _SHORT_TEXT_BYTES
+    return is_short or "C" in options_in(text)
 
 
 def has_words(text: str) -> bool:

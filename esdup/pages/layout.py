@@ -39,7 +39,7 @@ class Line:
 
 
 @dataclass(slots=True)
-class Block:
+class BlockElement:
     """A block element, which holds the lines from `start` up to `end`."""
 
     node: LexborNode
@@ -54,11 +54,11 @@ def parse(source: str) -> LexborHTMLParser:
     return LexborHTMLParser(source)
 
 
-def lay_out(tree: LexborHTMLParser, *, with_hidden: bool = False) -> tuple[list[Line], list[Block]]:
+def lay_out(tree: LexborHTMLParser, *, with_hidden: bool = False) -> tuple[list[Line], list[BlockElement]]:
     """The lines in reading order, and the blocks that hold any, each after those that it contains."""
     lines: list[Line] = []
-    blocks: list[Block] = []
-    opened: list[Block] = []
+    blocks: list[BlockElement] = []
+    opened: list[BlockElement] = []
     inside: Counter[str] = Counter()
     line = Line()
     classes = class_styles(sheet.text() for sheet in tree.css("style"))
@@ -76,7 +76,7 @@ def lay_out(tree: LexborHTMLParser, *, with_hidden: bool = False) -> tuple[list[
             line = Line()
             inside[tag] += 1 if entering else -1
             if entering:
-                opened.append(Block(node, tag, inside["article"] + inside["main"] > 0, len(lines)))
+                opened.append(BlockElement(node, tag, inside["article"] + inside["main"] > 0, len(lines)))
             elif opened and (block := opened.pop()).start < len(lines):
                 block.end = len(lines)
                 blocks.append(block)

@@ -1,9 +1,9 @@
 """Turn files, folders, archives and standard input into documents."""
 
 from esdup.reading.files import read, read_pairs, read_rows, read_text
+from esdup.reading.inputs import MemoryFile
 from esdup.reading.options import ReadOptions
 from esdup.reading.paths import COMPRESSED_EXTENSIONS, EXTENSIONS, is_url, shown_url, total_bytes
-from esdup.reading.sources import MemoryFile
 
 __all__ = [
     "COMPRESSED_EXTENSIONS", "EXTENSIONS", "MemoryFile", "ReadOptions",

@@ -11,21 +11,21 @@ from typing import IO
 from esdup import limits
 from esdup.errors import InputError
 from esdup.reading.decoding import detect
+from esdup.reading.inputs import InputFile, ignore
 from esdup.reading.paths import is_hidden, is_wanted
-from esdup.reading.sources import Source, ignore
 from esdup.reading.streams import check_member, damage_refused, open_zip
 
 _NAME_IS_UTF8 = 0x800
 
 
-def members(source: Source) -> Iterator[tuple[Source, bool]]:
+def members(outer: InputFile) -> Iterator[tuple[InputFile, bool]]:
     """Each file of an archive in name order, and whether to read it, as in a folder.
 
     Nothing is unpacked to disk. A member is named as if the archive were a folder.
     """
-    if source.depth >= limits.ARCHIVE_DEPTH:
+    if outer.depth >= limits.ARCHIVE_DEPTH:
         raise InputError(f"it is past the limit of {limits.ARCHIVE_DEPTH} archives inside one another")
-    with source.seekable() as file, open_zip(file, source.unpacking) as archive:
+    with outer.seekable() as file, open_zip(file, outer.unpacking) as archive:
         seen: Counter[str] = Counter()
         for name, member in sorted(_named(archive.infolist()), key=lambda named: named[0].split("/")):
             steps = [step for step in name.split("/") if step not in ("", ".", "..")]
@@ -35,12 +35,12 @@ def members(source: Source) -> Iterator[tuple[Source, bool]]:
             # Unlike a folder, an archive can hold two files of one name.
             seen[path] += 1
             inner = replace(
-                source,
-                name=f"{source.name}/{path}",
-                id=f"{source.id or source.name}/{path}" + (f" ({seen[path]})" if seen[path] > 1 else ""),
+                outer,
+                name=f"{outer.name}/{path}",
+                id=f"{outer.id or outer.name}/{path}" + (f" ({seen[path]})" if seen[path] > 1 else ""),
                 open=partial(_open, archive, member),
                 on_bytes=ignore,
-                depth=source.depth + 1,
+                depth=outer.depth + 1,
             )
             yield inner, is_wanted(path)
 

@@ -83,6 +83,8 @@ def preview(stream: io.BufferedReader, encoding: str | None) -> str:
 
 def is_undecodable(text: str) -> bool:
     """Whether text from `decode_lines` stands in for bytes that its encoding lacks."""
+    if text.isascii():
+        return False
     try:
         text.encode()
     except UnicodeEncodeError:
@@ -120,10 +122,11 @@ def detect(data: bytes) -> str:
         max_bytes=len(sample),
         compat_names=False,
         include_encodings=(*_MULTI_BYTE, _WESTERN) if may_be_western else _MULTI_BYTE,
-        no_match_encoding=None,
+        no_match_encoding="utf-8",
     )
-    if found["encoding"] and found["confidence"] >= _LEAST_CONFIDENCE:
-        return found["encoding"]
+    encoding = found["encoding"]
+    if encoding and found["confidence"] >= _LEAST_CONFIDENCE and (encoding != "utf-8" or _is_utf8(data)):
+        return encoding
     if b"\0" in data:
         raise InputError("it is not text, nor in a supported format")
     if may_be_western and data.decode(errors="replace").count("\ufffd") <= _FEW_STRAY_BYTES:

@@ -9,12 +9,12 @@ from esdup.documents import Document, OnError, checked_id, checked_text, raise_e
 from esdup.errors import InputError
 from esdup.reading.archives import members
 from esdup.reading.decoding import UNDECODABLE, decode, decode_lines
-from esdup.reading.formats import read_source
+from esdup.reading.formats import read_file
+from esdup.reading.inputs import InputFile, MemoryFile, ignore
 from esdup.reading.json_records import line_values
 from esdup.reading.options import ReadOptions
 from esdup.reading.paths import Format, StrPath, format_of, shown_url, walk
 from esdup.reading.rows import Row
-from esdup.reading.sources import MemoryFile, Source, ignore
 from esdup.reading.streams import damage_refused, read_whole
 
 Item = TypeVar("Item")
@@ -52,28 +52,28 @@ def read_rows(
 ) -> Iterator[Row]:
     """As `read`, each document with its record as it stood in the file, fit to be written back."""
 
-    def read_files(name: str, files: Iterator[tuple[Source, bool]]) -> Iterator[Row]:
+    def read_files(name: str, files: Iterator[tuple[InputFile, bool]]) -> Iterator[Row]:
         """The rows of a folder's or an archive's files."""
         taken = skipped = 0
-        for source, wanted in _accepted(name, (("", file) for file in files), on_error):
+        for file, wanted in _accepted(name, (("", file) for file in files), on_error):
             taken, skipped = taken + wanted, skipped + (not wanted)
             if not wanted:
-                on_skip(source.name)
-            elif format_of(source.name) is Format.ZIP:
-                yield from read_files(source.name, members(source))
+                on_skip(file.name)
+            elif format_of(file.name) is Format.ZIP:
+                yield from read_files(file.name, members(file))
             else:
-                for row in _accepted(source.name, read_source(source, options, on_skip), on_error):
+                for row in _accepted(file.name, read_file(file, options, on_skip), on_error):
                     # Nobody else has this document yet, and a copy costs a fifth of reading a short record.
-                    object.__setattr__(row[0], "file", source.file)
+                    object.__setattr__(row[0], "file", file.path)
                     yield row
         if skipped and not taken:
             on_error(InputError(f"{name}: it holds no file of a supported format"))
 
     for path in [paths] if isinstance(paths, str | os.PathLike | MemoryFile) else paths:
         if isinstance(path, MemoryFile):
-            yield from read_files(path.name, iter([(Source.in_memory(path, on_bytes), True)]))
+            yield from read_files(path.name, iter([(InputFile.in_memory(path, on_bytes), True)]))
         else:
-            files = ((Source.at(file, on_bytes), wanted) for file, wanted in walk([path]))
+            files = ((InputFile.at(name, on_bytes), wanted) for name, wanted in walk([path]))
             yield from read_files(shown_url(os.fspath(path)), files)
 
 
@@ -81,26 +81,26 @@ def read_pairs(
     path: StrPath, *, encoding: str | None = None, on_error: OnError = raise_error
 ) -> Iterator[Pair]:
     """Stream (id, a, b) from JSON Lines. A pair with no id takes its line's number."""
-    source, options = Source.at(os.fspath(path)), ReadOptions(encoding=encoding)
+    file, options = InputFile.at(os.fspath(path)), ReadOptions(encoding=encoding)
 
     def pairs() -> Iterator[tuple[str, Pair | InputError]]:
-        with source.stream() as stream:
+        with file.stream() as stream:
             for place, value in line_values(decode_lines(stream, options.encoding)):
                 is_refused = isinstance(value, InputError)
                 yield place, value if is_refused else _pair(value, place.removeprefix("line "))
 
-    return _accepted(source.name, pairs(), on_error)
+    return _accepted(file.name, pairs(), on_error)
 
 
 def read_text(path: StrPath, *, encoding: str | None = None) -> str:
     """All of a text file, such as a word list."""
-    source, options = Source.at(os.fspath(path)), ReadOptions(encoding=encoding)
+    file, options = InputFile.at(os.fspath(path)), ReadOptions(encoding=encoding)
 
     def text() -> Iterator[tuple[str, str]]:
-        with source.stream() as stream:
+        with file.stream() as stream:
             yield "", decode(read_whole(stream, limits.FILE_BYTES), options.encoding)
 
-    return "".join(_accepted(source.name, text(), raise_error))
+    return "".join(_accepted(file.name, text(), raise_error))
 
 
 def _accepted(

@@ -59,6 +59,10 @@ def _parse_line(line: str) -> Any:
     if is_undecodable(line):
         return InputError(UNDECODABLE)
     try:
+        if line.startswith("{"):  # the usual line is read without copying it
+            value, end = _DECODER.raw_decode(line)
+            if not line[end:].strip():
+                return value
         return _DECODER.decode(line.rstrip())
     except json.JSONDecodeError as error:
         return InputError(f"it is not valid JSON: {_cause(error)}")
@@ -69,7 +73,11 @@ def _parse_line(line: str) -> Any:
 
 
 def _cause(error: json.JSONDecodeError) -> str:
-    return f"{error.msg.removesuffix(' at')} at column {error.colno}"
+    # A line that is cut short fails behind its own ending.
+    place = min(error.pos, len(error.doc.rstrip()))
+    column = place - error.doc.rfind("\n", 0, place)
+    found = error.doc[error.pos : error.pos + 20].partition("\n")[0].rstrip()
+    return f"{error.msg.removesuffix(' at')} at column {column}" + (f", before {found!r}" if found else "")
 
 
 def _file_values(lines: Iterable[str], options: ReadOptions) -> Iterator[tuple[str, Any]]:

@@ -10,10 +10,10 @@ from esdup.errors import InputError
 from esdup.pages.tags import check_depth
 
 Item = TypeVar("Item")
-Pieces = Iterable[bytes] | Iterable[str]
+Chunks = Iterable[bytes] | Iterable[str]
 
 
-def xml_elements(pieces: Pieces, names: Container[str]) -> Iterator[Element]:
+def xml_elements(chunks: Chunks, names: Container[str]) -> Iterator[Element]:
     """The outermost elements with these names, one at a time, so that memory does not grow with the file.
 
     Names lose their namespace prefix. An element with both `id` and `r:id` has the prefixed one as `id`.
@@ -42,22 +42,22 @@ def xml_elements(pieces: Pieces, names: Container[str]) -> Iterator[Element]:
                 found.append(element)
                 builder, count = TreeBuilder(), 0
 
-    return _parse(pieces, found, start, end, lambda text: builder.data(text) if depth else None)
+    return _parse(chunks, found, start, end, lambda text: builder.data(text) if depth else None)
 
 
-def xml_text(pieces: Pieces) -> str:
+def xml_text(chunks: Chunks) -> str:
     """All the text, with a line for each element's."""
     found: list[str] = []
 
     def new_line(*tag: object) -> None:
         found.append("\n")
 
-    lines = "".join(_parse(pieces, found, new_line, new_line, found.append)).split("\n")
+    lines = "".join(_parse(chunks, found, new_line, new_line, found.append)).split("\n")
     return "\n".join(filter(None, map(str.strip, lines)))
 
 
 def _parse(
-    pieces: Pieces,
+    chunks: Chunks,
     found: list[Item],
     on_start: Callable[[str, dict[str, str]], None],
     on_end: Callable[[str], None],
@@ -86,8 +86,8 @@ def _parse(
     # This lets through entities such as &nbsp;, which are often used without being declared.
     parser.UseForeignDTD(True)
     try:
-        for piece in pieces:
-            parser.Parse(piece)
+        for chunk in chunks:
+            parser.Parse(chunk)
             yield from found
             found.clear()
         parser.Parse(b"", True)

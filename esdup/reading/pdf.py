@@ -8,7 +8,7 @@ import pypdfium2  # type: ignore[import-untyped]
 
 from esdup import limits
 from esdup.errors import InputError
-from esdup.pages.inline import references_count
+from esdup.pages.inline import keeps_references
 from esdup.reading.pdf_marks import picture_tags, with_exponents
 from esdup.reading.streams import check_size
 from esdup.reading.symbols import PRIVATE_SYMBOLS
@@ -48,7 +48,7 @@ def read_pdf(data: bytes) -> tuple[str, str]:
                     scanned += len(pages[-1].strip()) <= _STAMP_CHARACTERS and _is_picture(page)
                 size += len(pages[-1])
                 check_size(size, limits.DOCUMENT_BYTES, "document size")
-            is_brief = len(pages) <= _PAPER_PAGES and references_count("\n".join(pages))
+            is_brief = len(pages) <= _PAPER_PAGES and keeps_references("\n".join(pages))
             pictures = ""
             for number, page in enumerate(document):
                 with closing(page), closing(page.get_textpage()) as layer:

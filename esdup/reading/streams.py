@@ -1,6 +1,5 @@
 """A file's bytes: counted for progress, unpacked, and held to the size limits."""
 
-import gzip
 import io
 import re
 import sys
@@ -9,7 +8,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from esdup import limits
 from esdup.errors import InputError
@@ -18,6 +17,9 @@ from esdup.reading.paths import STDIN, is_url
 HEAD_BYTES = 2**20
 """How much of a stream `peek` shows, from which its encoding and layout are judged."""
 
+_READ_BYTES = 2**15
+"""A decompressor that meets damage drops what it had unpacked in that read."""
+
 _COMPRESSED = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ\0)"
     rb"|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
@@ -25,6 +27,8 @@ _COMPRESSED = re.compile(
 _ZIP_ENCRYPTED_OR_PATCHED = 0b0110_0001
 # zipfile unpacks the other methods with no bound on what one read gives.
 _ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+
+_Failures = tuple[type[Exception], ...]
 
 
 class Unpacking:
@@ -44,11 +48,11 @@ class Unpacking:
             )
 
 
-class _Pieces(io.RawIOBase):
-    """A stream made of pieces, which ends at the first empty one."""
+class _Chunks(io.RawIOBase):
+    """A stream made of chunks, which ends at the first empty one."""
 
-    def __init__(self, pieces: Iterator[bytes]) -> None:
-        self._pieces, self._rest, self._position = pieces, memoryview(b""), 0
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks, self._rest, self._position = chunks, memoryview(b""), 0
 
     def readable(self) -> bool:
         return True
@@ -57,9 +61,9 @@ class _Pieces(io.RawIOBase):
         return self._position
 
     def readinto(self, buffer: Any) -> int:
-        piece = self._rest or memoryview(next(self._pieces, b""))
-        size = min(len(piece), len(buffer))
-        buffer[:size], self._rest = piece[:size], piece[size:]
+        chunk = self._rest or memoryview(next(self._chunks, b""))
+        size = min(len(chunk), len(buffer))
+        buffer[:size], self._rest = chunk[:size], chunk[size:]
         self._position += size
         return size
 
@@ -79,68 +83,71 @@ def plain_stream(file: IO[bytes], unpacking: Unpacking, on_bytes: Callable[[int]
     """A file's content with any compression undone. `on_bytes` is told of what is read from `file`."""
 
     def counted() -> Iterator[bytes]:
-        for piece in _full_pieces(file):
-            on_bytes(len(piece))
-            yield piece
+        for chunk in _full_chunks(file):
+            on_bytes(len(chunk))
+            yield chunk
 
     stream = _buffered(counted())
     compressed = _COMPRESSED.match(stream.peek())
     return _buffered(_decompressed(stream, compressed.lastgroup, unpacking)) if compressed else stream
 
 
-def _buffered(pieces: Iterator[bytes]) -> io.BufferedReader:
-    return io.BufferedReader(_Pieces(pieces), HEAD_BYTES)
+def _buffered(chunks: Iterator[bytes]) -> io.BufferedReader:
+    return io.BufferedReader(_Chunks(chunks), HEAD_BYTES)
 
 
-def _full_pieces(file: Any) -> Iterator[bytes]:
+def _full_chunks(file: Any) -> Iterator[bytes]:
     """Full, so that `peek` sees enough. What precedes any damage comes out before the error.
 
     One `read` would loop in C, and could go back to wait on a pipe with Ctrl-C still unheard.
     """
-    piece = bytearray()
+    chunk = bytearray()
     try:
-        while more := file.read1(HEAD_BYTES - len(piece)):
-            piece += more
-            if len(piece) == HEAD_BYTES:
-                yield bytes(piece)
-                piece.clear()
+        while more := file.read1(min(_READ_BYTES, HEAD_BYTES - len(chunk))):
+            chunk += more
+            if len(chunk) == HEAD_BYTES:
+                yield bytes(chunk)
+                chunk.clear()
     except Exception:
-        if piece:
-            yield bytes(piece)
+        if chunk:
+            yield bytes(chunk)
         raise
-    yield bytes(piece)
+    yield bytes(chunk)
 
 
 def _decompressed(stream: io.BufferedReader, method: str | None, unpacking: Unpacking) -> Iterator[bytes]:
-    file, failure = _decompressor(stream, method)
+    file, failures = _decompressor(stream, method)
     # The file is read ahead of the decompressor, so a count of this stream alone finds a bomb sooner.
     own = Unpacking()
-    with damage_refused(failure):
-        for piece in _full_pieces(file):
+    with damage_refused(*failures):
+        for chunk in _full_chunks(file):
             own.packed = stream.tell()
-            own.add(len(piece))
-            unpacking.add(len(piece))
-            yield piece
+            own.add(len(chunk))
+            unpacking.add(len(chunk))
+            yield chunk
 
 
-def _decompressor(stream: io.BufferedReader, method: str | None) -> tuple[io.BufferedIOBase, type[Exception]]:
+def _decompressor(stream: io.BufferedReader, method: str | None) -> tuple[io.BufferedIOBase, _Failures]:
     """The decompressing file, and what it raises when the data is damaged."""
     if method == "gzip":
-        return gzip.GzipFile(fileobj=stream), gzip.BadGzipFile
+        from isal import igzip, isal_zlib  # three times as fast as the standard library
+
+        file = igzip.GzipFile(fileobj=stream)  # type: ignore[no-untyped-call]
+        return file, (igzip.BadGzipFile, cast(type[Exception], isal_zlib.error))
     if method == "bzip2":
         import bz2
 
-        return bz2.BZ2File(stream), OSError
+        return bz2.BZ2File(stream), (OSError,)
     if method == "xz":
         import lzma
 
-        return lzma.LZMAFile(stream), lzma.LZMAError
+        return lzma.LZMAFile(stream), (lzma.LZMAError,)
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
     # Corpora are often packed with `--long`, whose window is past what is accepted by default.
-    return zstd.ZstdFile(stream, options={zstd.DecompressionParameter.window_log_max: 31}), zstd.ZstdError
+    return zstd.ZstdFile(stream, options={zstd.DecompressionParameter.window_log_max: 31}), (zstd.ZstdError,)
 
 
 @contextmanager
@@ -156,8 +163,8 @@ def damage_refused(*failures: type[Exception]) -> Iterator[None]:
 def read_whole(stream: IO[bytes], limit: int, limit_name: str = "file size") -> bytes:
     """All of a stream, which is refused as soon as it passes `limit` bytes."""
     whole = io.BytesIO()
-    while piece := stream.read(HEAD_BYTES):
-        whole.write(piece)
+    while chunk := stream.read(HEAD_BYTES):
+        whole.write(chunk)
         check_size(whole.tell(), limit, limit_name)
     return whole.getvalue()
 

@@ -40,27 +40,31 @@ class Fields:
     def apply(self, record: Mapping[str, Any]) -> tuple[Any, str, Any, dict[str, Any]]:
         """A record's id, text, title and metadata, which are yet to be checked."""
         meta = {name: record[column] for column, name in self.others.items() if column in record}
-
-        def take(path: FieldPath | None, *, needed: bool = True) -> Any:
-            if path is None or len(path) == 1:
-                return path and record.get(path[0])
-            try:
-                value = _follow(record, path)
-            except LookupError:
-                if needed:
-                    raise InputError(f'there is no field "{".".join(path)}"') from None
-                return None
-            if name := self.others.get(path[0]):
-                meta[name] = _without(meta[name], path[1:])
-            return value
-
-        parts = [text_of(take(path)) for path in self.text]
-        if self.pictures:
-            parts += [pictures_of(take(path)) for path in self.pictures]
+        id, title = self._take(record, self.id, meta), self._take(record, self.title, meta, needed=False)
+        if len(self.text) == 1 and not self.pictures and not self.options:
+            return id, text_of(self._take(record, self.text[0], meta)), title, meta
+        parts = [text_of(self._take(record, path, meta)) for path in self.text]
+        parts += [pictures_of(self._take(record, path, meta)) for path in self.pictures]
         if self.options:
-            options = [take(path) for path in self.options]
+            options = [self._take(record, path, meta) for path in self.options]
             parts.append(option_lines(options if len(options) > 1 else options[0]))
-        return take(self.id), "\n".join(filter(None, parts)), take(self.title, needed=False), meta
+        return id, "\n".join(filter(None, parts)), title, meta
+
+    def _take(
+        self, record: Mapping[str, Any], path: FieldPath | None, meta: dict[str, Any], *, needed: bool = True
+    ) -> Any:
+        """A field's value. One that lies inside a column is taken out of that column's copy in `meta`."""
+        if path is None or len(path) == 1:
+            return path and record.get(path[0])
+        try:
+            value = _follow(record, path)
+        except LookupError:
+            if needed:
+                raise InputError(f'there is no field "{".".join(path)}"') from None
+            return None
+        if name := self.others.get(path[0]):
+            meta[name] = _without(meta[name], path[1:])
+        return value
 
 
 def choose_fields(

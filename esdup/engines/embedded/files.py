@@ -40,7 +40,7 @@ def read(path: Path) -> bytes:
 
 def put(path: Path, pieces: Iterable[bytes | memoryview]) -> None:
     """Write a file durably, and whole or not at all. The caller holds the writer's lock."""
-    temporary = path.with_name("draft")  # one name, so that what a killed writer left is written over
+    temporary = path.with_name("temporary")  # one name, so that what a killed writer left is written over
     try:
         with temporary.open("wb") as file:
             file.writelines(pieces)

@@ -41,11 +41,11 @@ class Package:
     def read(self, name: str) -> bytes:
         if name not in self:
             raise InputError(f"it is damaged: its part {name} is missing")
-        return b"".join(self._pieces(name))
+        return b"".join(self._chunks(name))
 
     def elements(self, name: str, *tags: str) -> Iterator[Element]:
         """The outermost elements with these tags in a part. A part that is absent has none."""
-        return xml_elements(self._pieces(name), tags) if name in self else iter(())
+        return xml_elements(self._chunks(name), tags) if name in self else iter(())
 
     def has_element(self, name: str, tag: str) -> bool:
         return next(self.elements(name, tag), None) is not None
@@ -73,7 +73,7 @@ class Package:
             found[entry.get("Id", "")] = Relationship(entry.get("Type", "").rpartition("/")[2], target)
         return found
 
-    def _pieces(self, name: str) -> Iterator[bytes]:
+    def _chunks(self, name: str) -> Iterator[bytes]:
         part = self._parts[name.lower()]
         # Each part was counted once when the archive was opened, but a document can use one many times.
         if part.filename in self._opened:

@@ -14,6 +14,9 @@ _PICTURE = re.compile(
     r"(?:\{\\\*\\shppict\s*)?\{\\pict\b(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"
 )
 _RAISED = re.compile(r"\\super\b ?((?:\\[a-z]+-?\d* ?|\s){0,20}+)([\w+-]+)")
+_UNDERLINED_OR_STRUCK = re.compile(rb"\\(?:ul|strike)1?(?![a-z0-9])")
+_LINK_TEXT = re.compile(rb"\\fldrslt[^}]*+|\\stylesheet(?:[^{}]*+\{[^{}]*+\})*+")
+"""A link is underlined, and so is the style for links, but neither marks a word."""
 _HIDDEN = re.compile(r"\\v(?![a-z0-9])(?:[^{}\\]++|\\(?!v0|plain).)*+", re.DOTALL)
 
 
@@ -45,8 +48,10 @@ def read_rtf(data: bytes) -> str:
     from striprtf.striprtf import rtf_to_text
 
     source = data.decode("latin-1")
-    if has_formulae(data):
-        raise InputError("its formulae can be read only with LibreOffice; install that, or save it as .docx")
+    if has_formulae(data) or _UNDERLINED_OR_STRUCK.search(_LINK_TEXT.sub(b"", data)):
+        raise InputError(
+            "its formulae or underlining can be read only with LibreOffice; install that, or save it as .docx"
+        )
     source = _HIDDEN.sub("", _RAISED.sub(r"\1 ^(\2)", _PICTURE.sub(_picture, source)))
     try:
         text: str = rtf_to_text(source, errors="replace")  # type: ignore[no-untyped-call]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
-from esdup.pages.inline import EXPONENT_OR_INDEX, link_tag, references_count, term
+from esdup.pages.inline import EXPONENT_OR_INDEX, keeps_references, link_tag, term
 
 _LINK = re.compile(r'<a href="[^"]*">(.*?)</a>', re.DOTALL)
 
@@ -42,7 +42,7 @@ def without_idle_links(text: str) -> str:
     if "</a>" not in text:
         return text
     plain = _LINK.sub(r"\1", text)
-    return text if references_count(plain) else plain
+    return text if keeps_references(plain) else plain
 
 
 def _styled(text: str, style: Style) -> str:

@@ -21,8 +21,8 @@ def read_word(package: Package, read_embedded: Callable[[bytes], str]) -> tuple[
     `read_embedded` gives the text of a file that stands in for paragraphs, which Word calls an altChunk.
     """
     named = (found.target for found in package.relationships("").values() if found.kind == "officeDocument")
-    body = next((name for name in chain(named, _BODIES) if name in package), "xl/")
-    if body.startswith("xl/"):
+    body = next((name for name in chain(named, _BODIES) if name in package), None)
+    if body is None or body.startswith("xl/"):
         raise InputError("it is not a document of the kind that its extension names")
     parts = ("word/styles.xml", "word/numbering.xml")
     styles = Styles(element for part in parts for element in package.elements(part, *_DEFINITIONS))

@@ -35,13 +35,13 @@ def ignore(value: object) -> None:
 
 
 @dataclass(frozen=True)
-class Source:
+class InputFile:
     name: str
     """What messages call it. Its extension promises a format."""
     id: str
     """The id of a document that is the whole file. A pipe has none."""
-    file: str
-    """The `file` of its documents."""
+    path: str
+    """The `file` of its documents: where it, or the outermost archive that holds it, lies."""
     open: Callable[[], AbstractContextManager[IO[bytes]]]
     on_bytes: Callable[[int], None] = ignore
     unpacking: Unpacking = field(default_factory=Unpacking)
@@ -49,14 +49,14 @@ class Source:
     """How many archives it is inside."""
 
     @classmethod
-    def at(cls, path: str, on_bytes: Callable[[int], None] = ignore) -> "Source":
+    def at(cls, path: str, on_bytes: Callable[[int], None] = ignore) -> "InputFile":
         # Not `resolve`: a link keeps the name that the user knows it by.
         full = "" if is_pipe(path) else shown_url(path) if is_url(path) else os.path.abspath(path)  # noqa: PTH100
         name = "standard input" if path == STDIN else shown_url(path)
         return cls(name, full, full, partial(open_file, path), on_bytes)
 
     @classmethod
-    def in_memory(cls, file: MemoryFile, on_bytes: Callable[[int], None] = ignore) -> "Source":
+    def in_memory(cls, file: MemoryFile, on_bytes: Callable[[int], None] = ignore) -> "InputFile":
         return cls(file.name, file.name, "", partial(io.BytesIO, file.data), on_bytes)
 
     @contextmanager
@@ -71,7 +71,7 @@ class Source:
             try:
                 yield plain_stream(file, self.unpacking, count)
             finally:
-                if self.file and not self.depth and file.seekable():
+                if self.path and not self.depth and file.seekable():
                     self.on_bytes(max(0, file.seek(0, io.SEEK_END) - self.unpacking.packed))
 
     @contextmanager
