@@ -60,6 +60,7 @@ def run_examples(page, folder, monkeypatch):
                 "matching",
                 "collections",
                 "python",
+                "guides/data-engineers",
                 "guides/editors",
                 "guides/forums",
                 "guides/question-banks",

@@ -37,9 +37,9 @@ for module in (adding, attaching, checking, collections, serving, upkeep):
 def main() -> None:
     """Run the command line. Status 1 always means a match, so every failure is given another status."""
     prepare_streams()
-    # Threads are esdup's own; a BLAS pool would only cost time to start.
+    # esdup manages its own threads, so a pool of BLAS threads would only cost time to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Few objects here form cycles, so searching for them often, and again on the way out, is time lost.
+    # Few objects here form cycles, so the garbage collector is made to run rarely, and not at all at exit.
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
         status = cli.main(prog_name="esdup", standalone_mode=False)

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from esdup import Added, Outcome, ReadOptions, UsageError
+from esdup import Outcome, ReadOptions, UsageError
 from esdup.cli import options
-from esdup.cli.console import CommandInput, counted, say, show, show_json
+from esdup.cli.console import CommandInput, counted, indexed_summary, say, show, show_json
 from esdup.cli.corpus_options import ClusterOptions, cluster_options
 from esdup.output.terminal import harmless
 
@@ -75,7 +75,8 @@ def index(
         _show(each, f"conflict: {each.id} and {each.conflict} give different answers; both are kept", as_json)
     if added.repeated_ids:
         say(f"{counted(added.repeated_ids, 'record')} replaced an earlier one with the same id")
-    return intake.finish(_summary(added) + f", skipped {counted(skipped, 'duplicate')}" * skip_duplicates)
+    summary = indexed_summary(added.new, added.changed, added.unchanged)
+    return intake.finish(summary + f", skipped {counted(skipped, 'duplicate')}" * skip_duplicates)
 
 
 def _show(outcome: Outcome, line: str, as_json: bool) -> None:
@@ -83,8 +84,3 @@ def _show(outcome: Outcome, line: str, as_json: bool) -> None:
         show_json({name: value for name, value in outcome.to_json().items() if name != "added"})
     else:
         show([harmless(line)])
-
-
-def _summary(added: Added) -> str:
-    changes = f"{added.new:,} new, {added.changed:,} changed, {added.unchanged:,} unchanged"
-    return f"indexed {counted(added.count, 'document')} ({changes})"

@@ -34,10 +34,7 @@ _count_all_option = click.option(
 @click.option("--exclude", multiple=True, metavar="ID", help="Leave this document out. Repeatable.")
 @options.ignore_option
 @_count_all_option
-@options.json_option
-@options.html_option
-@options.language_option
-@options.fail_option
+@options.result_options
 @options.reading_options
 @options.index_options
 def query(
@@ -101,10 +98,7 @@ def query(
 @click.option("--pairs", metavar="FILE", help='Judge each {"id", "a", "b"} line of this JSON Lines file.')
 @options.ignore_option
 @_count_all_option
-@options.json_option
-@options.html_option
-@options.language_option
-@options.fail_option
+@options.result_options
 @options.reading_options
 def compare(
     paths: tuple[str, ...],
@@ -168,10 +162,7 @@ def compare(
     type=options.OUTPUT_FILE,
     help="Write a row for each essay (.xlsx, .csv), and one for each pair in NAME.pairs.* beside it.",
 )
-@options.json_option
-@options.html_option
-@options.language_option
-@options.fail_option
+@options.result_options
 @options.reading_options
 def check_class(
     paths: tuple[str, ...],

@@ -39,10 +39,7 @@ if TYPE_CHECKING:
     help="Write the kept records to this file, folder or -, and NAME.dropped beside them.",
 )
 @options.filter_option
-@options.json_option
-@options.html_option
-@options.language_option
-@options.fail_option
+@options.result_options
 @options.reading_options
 @corpus_options
 @options.index_options

@@ -43,6 +43,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def indexed_summary(new: int, changed: int, unchanged: int) -> str:
+    count = counted(new + changed + unchanged, "document")
+    return f"indexed {count} ({new:,} new, {changed:,} changed, {unchanged:,} unchanged)"
+
+
 @contextmanager
 def progress(label: str, *, shown: bool = True) -> Iterator[Callable[[int, int | None], None]]:
     """Gives a function that takes how much is done and the total. Long work on a terminal gets a bar."""
@@ -93,6 +98,11 @@ class CommandInput(Intake):
 
     def documents_with_bar(self, label: str, *, prints: bool = False) -> Iterator[Document]:
         return (document for document, _ in self.rows_with_bar(label, prints=prints))
+
+    def take_counts(self, refused: int, unsupported: Iterable[str]) -> None:
+        """Adopt the totals of a job whose workers read the files themselves."""
+        self.refused = refused
+        self.unsupported += unsupported
 
     def destination(self, output: Path) -> Path:
         """Where to write the result: to `output`, or to NAME.partial.EXT if any input was refused."""

@@ -12,7 +12,7 @@ import click
 import esdup
 from esdup import ReadOptions, UsageError
 from esdup.cli import options
-from esdup.cli.console import CommandInput, counted, progress, say
+from esdup.cli.console import CommandInput, counted, indexed_summary, progress, say
 from esdup.cli.streams import stop_when_unread
 from esdup.reading import is_url, shown_url
 
@@ -84,8 +84,7 @@ class CorpusOptions:
                 **asdict(self),
                 **choices,
             )
-        intake.refused = cleaned.refused
-        intake.unsupported += cleaned.skipped
+        intake.take_counts(cleaned.refused, cleaned.skipped)
         _say_findings(cleaned)
         groups = cleaned.groups(min_size)
         counts = [
@@ -125,11 +124,8 @@ class ClusterOptions:
                 **asdict(self),
                 **adding,
             )
-        intake.refused = indexed.refused
-        intake.unsupported += indexed.skipped
-        count = counted(indexed.new + indexed.changed + indexed.unchanged, "document")
-        changes = f"{indexed.new:,} new, {indexed.changed:,} changed, {indexed.unchanged:,} unchanged"
-        return intake.finish(f"indexed {count} ({changes})")
+        intake.take_counts(indexed.refused, indexed.skipped)
+        return intake.finish(indexed_summary(indexed.new, indexed.changed, indexed.unchanged))
 
 
 corpus_options = options.bundle(

@@ -151,15 +151,14 @@ _IGNORE: dict[str, Any] = {
 ignore_option = click.option("--ignore", **_IGNORE)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
 top_option = click.option("--top", default=10, show_default=True, metavar="N", help="List at most this many.")
-fail_option = click.option("--fail-on-match", is_flag=True, help="Exit with status 1 if anything matches.")
 _MEASURE: dict[str, Any] = {
     "type": click.Choice(["lcs", "cosine", "edit", "hamming", "words", "simhash"]),
-    "help": "Go by this measure alone.",
+    "help": "Judge by this measure alone.",
 }
 _THRESHOLD: dict[str, Any] = {
     "type": float,
     "metavar": "X",
-    "help": "The least score, from 0 to 1; for simhash also a distance in bits.",
+    "help": "The lowest score that counts, from 0 to 1; for simhash also a distance in bits.",
 }
 measure_option = click.option("--measure", **_MEASURE)
 threshold_option = click.option("--threshold", **_THRESHOLD)
@@ -178,12 +177,19 @@ duplicate_options = bundle(
     },
 )
 """These are passed on as the library's `DuplicateOptions`."""
-html_option = click.option("--html", type=OUTPUT_FILE, help="Write a report that works offline.")
-language_option = click.option(
-    "--language",
-    type=click.Choice(["zh", "en"]),
-    help="The report's labels; by default they follow the text.",
-)
+
+
+def result_options(command: Command) -> Command:
+    """Add the options with which a command that finds matches chooses how to report them."""
+    language = "The report's labels; by default they follow the text."
+    for option in (
+        click.option("--fail-on-match", is_flag=True, help="Exit with status 1 if anything matches."),
+        click.option("--language", type=click.Choice(["zh", "en"]), help=language),
+        click.option("--html", type=OUTPUT_FILE, help="Write a report that works offline."),
+        json_option,
+    ):
+        command = option(command)
+    return command
 
 
 def id_forms(name: str) -> list[str]:

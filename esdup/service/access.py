@@ -14,7 +14,7 @@ from esdup.service.failures import RequestError
 from esdup.service.limits import BURST_SECONDS
 
 _SECRET = re.compile(r"[!-~]{16,}")
-"""Long enough that guessing needs no limit of its own, and fit for a header."""
+"""A token is too long to guess at any rate of requests, and has only what a header can carry."""
 
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d+)?")
 _TOKEN_FIELDS = {"secret": str, "read_only": bool, "tenant": str}
@@ -29,7 +29,7 @@ class Caller:
     _paid_until: float = 0.0
 
     def count_request(self, rate: int) -> None:
-        """Each request costs 1/rate seconds, and a caller may owe BURST_SECONDS."""
+        """A leaky bucket: each request adds 1/rate seconds, and it holds at most BURST_SECONDS."""
         now = time.monotonic()
         paid_until = max(self._paid_until, now) + 1 / rate
         if paid_until > now + BURST_SECONDS:

@@ -44,7 +44,7 @@ async def run(
 
 
 def response_of(answer: Download) -> Response:
-    """A report holds users' text, so even opened directly it runs with no origin."""
+    """A report holds users' text, so it is sandboxed: even if opened directly, it cannot call the API."""
     headers = {}
     if answer.media_type != "application/json":
         headers["Content-Security-Policy"] = "sandbox allow-scripts allow-modals allow-downloads"

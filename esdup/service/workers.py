@@ -20,7 +20,7 @@ from esdup.service.tenants import TenantView
 LOG_FORMAT = "%(asctime)s %(levelname)s %(message)s"
 
 _OBJECTS_PER_COLLECTION = 50_000
-"""Few objects here form cycles, so searching for them often is time lost."""
+"""The garbage collector's threshold. Few objects here form cycles, so frequent collections waste time."""
 
 _log = logging.getLogger(__name__)
 
@@ -104,7 +104,7 @@ class Worker:
 
 
 def _work(pipe: Connection, index_options: Mapping[str, Any]) -> None:
-    """Ends when the service closes the pipe or dies. Signals are left to it, so that jobs can finish."""
+    """Run jobs until the service closes the pipe or dies. Signals are ignored, so that a job can finish."""
     for each in (signal.SIGINT, signal.SIGTERM):
         signal.signal(each, signal.SIG_IGN)
     logging.basicConfig(format=LOG_FORMAT)

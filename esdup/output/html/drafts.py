@@ -31,7 +31,7 @@ class Borrowing:
     """A passage or part of one, with its span in the draft's visible text and the position of its match."""
 
     source: int
-    """The unlisted sources stand together as one, after the listed ones."""
+    """All the unlisted sources share one number, which follows those of the listed ones."""
     span: Span
     comparison: MarkedPair | None
     """None for unlisted sources, whose text is not at hand."""
@@ -60,7 +60,7 @@ class Stripe(NamedTuple):
 
 
 class Portion(NamedTuple):
-    """The text that just these sources cover, in one section, inside or outside quotations."""
+    """A class of text: what exactly these sources cover, in one section, inside or outside quotations."""
 
     sources: tuple[int, ...]
     section: int
@@ -193,7 +193,7 @@ def _by_weight(text: Text, spans: list[Span]) -> list[Span]:
 
 
 def _annotation(text: Text, kind: str, span: Span) -> Annotation:
-    """It is shown in whole words, wherever its offsets fall."""
+    """The span is widened to whole words, since its offsets may fall inside one."""
     start, end = _visible_span(text.offsets, *span)
     before = text.shown[max(0, start - 30) : start + 1][::-1]
     if rest := _INSIDE_A_WORD.match(before, 1):

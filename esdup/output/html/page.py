@@ -54,7 +54,7 @@ class Names:
         return document.title if is_telling else self.place(document.id)
 
     def second(self, document: Document) -> str:
-        """Whichever of the title and the place `first` leaves unsaid."""
+        """The title or the place, whichever `first` does not give. It is "" if that would add nothing."""
         place = self.place(document.id)
         if self.first(document) != place:
             return place
