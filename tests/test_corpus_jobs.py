@@ -112,6 +112,7 @@ def test_against_drops_duplicates_and_says_of_what(leaky, tmp_path):
     done = run("dedupe", "train.jsonl", "--against", "test.jsonl", "--json", cwd=tmp_path)
     groups = [(row["group"], row["keep"]) for row in rows(done.stdout)]
     assert groups == [("t0", False), ("t1", False), ("r2", True), ("r3", True), ("r3", False)]
+    assert [row.get("duplicate_in") for row in rows(done.stdout)] == ["test", "test", None, None, None]
 
 
 def test_overlap_drops_shared_passages_too(leaky, tmp_path):

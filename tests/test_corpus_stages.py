@@ -58,6 +58,13 @@ def test_partitions_change_nothing(shards, partitions, options):
     assert {"exact", "near"} == {relation.value for _, _, keep, _, relation, *_ in found if not keep}
 
 
+def test_bucketing_band_by_band_changes_nothing(shards, monkeypatch):
+    monkeypatch.setattr("esdup.corpus.partitions.ROWS_TOGETHER", 1)
+    found = []
+    esdup.clean_corpus(shards, partitions=2, on_members=lambda m: found.extend(outcomes(m)))
+    assert found == outcomes(esdup.dedupe(RECORDS))
+
+
 def test_more_partitions_than_records(tmp_path):
     shards = write_shards(tmp_path / "train", [{"text": "one and the same"}] * 2)
     assert esdup.clean_corpus(shards, tmp_path / "clean.jsonl", partitions=4).duplicates == 1

@@ -11,7 +11,7 @@ from test_duplicates import QUESTION, by_dedupe
 import esdup
 from esdup import pipelines
 from esdup.documents import Document
-from esdup.duplicates import candidates, grouping, judging
+from esdup.duplicates import candidates, choosing, grouping, judging
 from esdup.duplicates.choosing import choose
 from esdup.duplicates.describing import RECORD, describe
 from esdup.duplicates.policy import Policy
@@ -79,6 +79,7 @@ def test_two_groups_never_share_a_name():
         {"id": 1, "text": text} for text in ("night ferry", "seed library", "seed library!")
     )
     assert [member.group for member in members] == ["1", "1#2", "1#2"]
+    assert list(members.json_rows()) == [member.to_json() for member in members]
 
 
 def test_copies_among_many_records_on_one_template_cost_few_verdicts(verdicts):
@@ -179,6 +180,16 @@ def test_choosing_is_keeping_each_record_that_duplicates_no_kept_one(within):
             kept.append(number)
     matches = np.array([(*pair, 0.9, False) for pair in linked], judging.MATCH)
     assert choose(records, firsts, matches, Policy(within=within))[["number", "original"]].tolist() == plain
+
+
+def test_choosing_is_linear_for_a_text_with_many_exact_and_many_edited_copies(monkeypatch):
+    records, firsts = np.zeros(2000, RECORD), np.append(np.arange(1000), np.zeros(1000, int))
+    records["number"] = range(2000)
+    matches = np.array([(number, 0, 0.9, False) for number in range(1, 1000)], judging.MATCH)
+    tried, find = [], choosing._KeptRecords.find
+    monkeypatch.setattr(choosing._KeptRecords, "find", lambda *given: tried.extend(given[1]) or find(*given))
+    assert choose(records, firsts, matches, Policy())["original"].tolist() == [0] * 1999
+    assert len(tried) < 4000
 
 
 def test_fold_hits_reads_a_dotted_path():

@@ -24,7 +24,7 @@ _IN_BUCKET = 32
 """How many of the test records that share a band with a record are looked at. Only a template fills that."""
 
 _LEAST_JACCARD = 0.3
-"""Lower finds heavier edits, and has more strangers judged."""
+"""Lower finds heavier edits, and has more unrelated pairs judged."""
 
 _SAMPLED_ENDS = 2000
 """Of a sampled record, this many characters at each end are searched for stock passages."""

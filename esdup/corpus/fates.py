@@ -7,7 +7,7 @@ OVERLAP = "overlap"
 """The relation of a record that shares a passage with the test set."""
 
 PARAGRAPHS = "paragraphs"
-"""The relation of a record all of whose paragraphs stood earlier."""
+"""The relation of a record whose paragraphs are all in earlier records."""
 
 
 class Drop(NamedTuple):

@@ -1,14 +1,13 @@
 """A finished job's groups as `dedupe` gives them, for the reports that list every record or group."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from esdup.corpus.fates import PARAGRAPHS, Drop
 from esdup.corpus.partitions import PartitionedGrouping
-from esdup.documents import Document
 from esdup.duplicates.collection import Members
-from esdup.outcomes import Member
 from esdup.spool import Spool
 
 
@@ -31,14 +30,14 @@ class CorpusMembers(Members):
             evidence.__getitem__,
             grouping.policy,
         )
-        self._ruled_out = {
-            number: fate.id
-            for number, fate in enumerate(corpus.fates.within(range(len(corpus))))
-            if isinstance(fate, Drop) and (fate.in_test_set or fate.relation == PARAGRAPHS)
-        }
+        self._in_test_set = set()
+        for number, fate in enumerate(corpus.fates.within(range(len(corpus)))):
+            if isinstance(fate, Drop) and (fate.in_test_set or fate.relation == PARAGRAPHS):
+                self.ruled_out[number] = fate.id
+                if fate.in_test_set:
+                    self._in_test_set.add(number)
 
-    def _member(self, number: int, document: Document) -> Member:
-        member = super()._member(number, document)
-        if number in self._ruled_out:
-            return replace(member, keep=False, group=self._ruled_out[number])
-        return member
+    def json_rows(self) -> Iterator[dict[str, Any]]:
+        """A test record may have the id of a record of the corpus, so a row says if its `group` is one."""
+        for number, row in enumerate(super().json_rows()):
+            yield row | {"duplicate_in": "test"} if number in self._in_test_set else row

@@ -47,7 +47,7 @@ class OutputWriter:
             self.output.remove_unfinished()
 
     def _write_all(self, number: int) -> None:
-        """Write the file with this place among the output's files, after its companions."""
+        """Write the file with this place among the output's files, after the reports that go beside it."""
         shards = self._shards_of(number)
         columns = (*DROPPED_COLUMNS, *(_TEST_COLUMNS if self.has_test_set else ()))
         dropped = chain.from_iterable(map(self._dropped_rows, shards))
@@ -134,7 +134,7 @@ class OutputWriter:
 
 
 def write_rows(path: str, rows: Rows, columns: Sequence[str]) -> None:
-    """Write plain rows in the format that the name promises. For Parquet, only the companion's columns."""
+    """Write plain rows in the format that the name promises. For Parquet, only a report's columns."""
     if path == STDOUT:
         _write_json_lines(sys.stdout.buffer, rows)
         return

@@ -21,7 +21,7 @@ _REFUSALS_NAMED = 20
 
 @dataclass
 class Shard:
-    """What reading one file found. It goes to the work folder, so it lacks the URL, which may be secret."""
+    """What reading one file found. It is saved to disk, so it omits the URL, which may be secret."""
 
     count: int = 0
     characters: int = 0

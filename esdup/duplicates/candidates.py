@@ -1,12 +1,16 @@
-"""The stages that name the pairs worth judging, a few for each record however many resemble it.
+"""Name the pairs that are worth judging, a few for each record however many resemble it.
 
-Records with the same key share a bucket, and the first few of a bucket are paired with each other. A larger
-bucket of similar records is a crowd. That is either many copies of one text or many records on one template,
-and no sketch can tell which. So its other members get two chances:
+Records with the same key share a *bucket*, and its first few are paired with each other. A larger bucket of
+similar records is a *crowd*. That is either many copies of one text, or many different records on one
+template, such as order notices, and a sketch cannot tell which. Both cases are covered:
 
-- They are paired with its first few, but those pairs wait, and are judged only if those few turn out to have
-  copies.
-- What they have beside the template is sketched, and goes through these stages again.
+- In case they are copies, each later member is paired with the first few. Such a pair *waits*: it is judged
+  only if its earlier record turns out to have copies.
+- In case of a template, each member is sketched again without the text that the first few share. What is
+  left is its *blanks*, and these sketches are bucketed in the same way.
+
+A HOLDERS row says that a record is in a crowd, or shares its opening or its ending with others, and names the
+first few of those. Judging reads them, as *witnesses*, to find the common text.
 """
 
 from typing import NamedTuple
@@ -28,12 +32,13 @@ COMMON = 4
 """How many different records must hold a stretch for it to be common text."""
 
 _CLOSEST, _EARLIEST = 5, 2
-"""A record is judged against so many of its closest candidates, and of its earliest, which may be kept."""
+"""A record is judged against so many of its closest candidates, and of its earliest, which are the likeliest
+to be kept."""
 
 _LEAST_JACCARD = 0.2
 _LEAST_SHARED = (30, 120), (0.52, 0.74)
 """For a smaller text with so many shingles, the share of them that the other must have. Less finds heavier
-edits, and has more strangers judged. One edit takes a larger share of a short text."""
+edits, and has more unrelated pairs judged. One edit takes a larger share of a short text."""
 
 _LEAST_SHARED_WITH_AN_END = 0.6
 """Texts that begin alike may be one article above two footers."""
@@ -131,25 +136,25 @@ def shortlist(pairs: Table, holders: Table, policy: Policy) -> CandidatePairs:
     if not (len(pairs) or len(holders)):
         return CandidatePairs(pairs, holders)
     pairs, holders = distinct(pairs), best_holders(holders)
-    deep = holders.compress((holders["place"] == CROWD) & ~holders["is_paired"])
+    unpaired = holders.compress((holders["place"] == CROWD) & ~holders["is_paired"])
     is_like_crowd = np.zeros(len(pairs), np.bool_)
-    if len(deep):
-        crowd = deep["number"].searchsorted(pairs["later"]).clip(max=len(deep) - 1)
-        is_deep = deep["number"][crowd] == pairs["later"]
+    if len(unpaired):
+        crowd = unpaired["number"].searchsorted(pairs["later"]).clip(max=len(unpaired) - 1)
+        is_unpaired = unpaired["number"][crowd] == pairs["later"]
         margin = np.where(pairs["has_same_figures"], _ABOVE_CROWD, _ABOVE_CROWD_WITH_OTHER_FIGURES)
-        margin[deep["count"][crowd] <= _SMALL_CROWD] = _ABOVE_SMALL_CROWD
-        is_like_crowd = is_deep & (pairs["jaccard"] < deep["jaccard"][crowd] + margin)
+        margin[unpaired["count"][crowd] <= _SMALL_CROWD] = _ABOVE_SMALL_CROWD
+        is_like_crowd = is_unpaired & (pairs["jaccard"] < unpaired["jaccard"][crowd] + margin)
     pairs["waits"] &= is_like_crowd
     by_closeness = np.lexsort((-pairs["jaccard"], pairs["later"]))
     starts, counts = stretches(pairs["later"])
     places = np.arange(len(pairs)) - starts.repeat(counts)
     is_listed = places < _EARLIEST
     is_listed[by_closeness[places < _CLOSEST]] = True
-    with_heads = make_pairs(
-        deep["number"].repeat(WITNESSES), deep["first"].ravel(), deep["jaccard"].repeat(WITNESSES)
+    with_witnesses = make_pairs(
+        unpaired["number"].repeat(WITNESSES), unpaired["first"].ravel(), unpaired["jaccard"].repeat(WITNESSES)
     )
-    with_heads["waits"] = True
-    pairs = np.concatenate([pairs.compress(is_listed), with_heads])
+    with_witnesses["waits"] = True
+    pairs = np.concatenate([pairs.compress(is_listed), with_witnesses])
     # By a plain measure, records on one template are duplicates, so there is nothing to wait for.
     pairs["waits"] &= not policy.measure
     return CandidatePairs(pairs, holders)

@@ -56,9 +56,8 @@ def choose(records: Table, firsts: Places, matches: Table, policy: Policy, *, fi
             kept.add(number, first, date, answer)
             for original, row in earlier:
                 kept_laters[original][first] = row
-    table = np.empty(len(choices) // len(CHOICE), CHOICE)
-    for place, name in enumerate(("number", "original", "match", "is_conflict")):
-        table[name] = np.asarray(choices)[place :: len(CHOICE)]
+    table = np.empty(len(choices) // 4, CHOICE)
+    table["number"], table["original"], table["match"], table["is_conflict"] = np.reshape(choices, (-1, 4)).T
     return table
 
 
@@ -109,7 +108,8 @@ class _KeptRecords:
     def find(self, texts: Iterable[tuple[int, int]], date: int, answer: int) -> tuple[int, int, bool] | None:
         """The earliest kept record with one of these texts, the match for it, and whether it is a conflict.
 
-        One that has no answer key takes the key of the first record to join it, and can then conflict too.
+        `texts` are the numbers of first copies, each with its row of the matches. A kept record with no
+        answer key takes the key of the first record to join it, and can then conflict too.
         """
         within, found = self._within, []
         periods = [date // within + step for step in (-1, 0, 1)] if within else [0]

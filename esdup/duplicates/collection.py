@@ -85,36 +85,46 @@ class Members(Sequence[Member]):
         """`documents` and `ids` are in input order. `evidence` takes a row of `choices`."""
         self._documents, self._ids, self._evidence = documents, ids, evidence
         ours, theirs = (positions_of(choices[name], policy) for name in ("number", "original"))
-        self._choices = np.full(len(documents), -1)
-        self._choices[ours] = np.arange(len(choices))
+        self._choice_rows = np.full(len(documents), -1)
+        self._choice_rows[ours] = np.arange(len(choices))
         self._originals, is_dropped = theirs, ~choices["is_conflict"]
-        self._leaders = np.arange(len(documents))
-        self._leaders[ours[is_dropped]] = theirs[is_dropped]
-        self._sizes = np.bincount(self._leaders, minlength=len(documents))
+        self._kept_for = np.arange(len(documents))
+        self._kept_for[ours[is_dropped]] = theirs[is_dropped]
+        self._sizes = np.bincount(self._kept_for, minlength=len(documents))
         kept, id_hashes = self._sizes.nonzero()[0], np.fromiter(map(hash, ids), np.int64, len(documents))
         kept = kept[id_hashes[kept].argsort(kind="stable")]
-        self._namesakes = set(kept[~is_new(id_hashes[kept])].tolist())
+        self._repeated_ids = set(kept[~is_new(id_hashes[kept])].tolist())
+        """The numbers of the kept members whose id an earlier group has."""
         self.dropped = int(is_dropped.sum())
         self.conflicts: list[int] = np.sort(ours[~is_dropped]).tolist()
         """The numbers of the members that are kept only because they have another answer key."""
+        self.ruled_out: dict[int, str] = {}
+        """By number, the members that a test set or `paragraphs` drops, each with the id that it matched."""
 
     def groups(self, min_size: int = 2) -> list[Places]:
         """The members' numbers for each group of at least this size, the largest group first."""
-        sizes = self._sizes[self._leaders]
+        sizes = self._sizes[self._kept_for]
         numbers = (sizes >= min_size).nonzero()[0]
-        numbers = numbers[np.lexsort((self._leaders[numbers], -sizes[numbers]))]
-        return np.split(numbers, is_new(self._leaders[numbers]).nonzero()[0])[1:]
+        numbers = numbers[np.lexsort((self._kept_for[numbers], -sizes[numbers]))]
+        return np.split(numbers, is_new(self._kept_for[numbers]).nonzero()[0])[1:]
 
     def kept_for(self, number: int) -> int:
         """The number of the member that this one's group keeps."""
-        return int(self._leaders[number])
+        return int(self._kept_for[number])
 
     def json_rows(self) -> Iterator[dict[str, Any]]:
         """Each member's `to_json`. This is quicker than iterating, since it need not read every text."""
-        return (self._member(number, Document(id, "")).to_json() for number, id in enumerate(self._ids))
+        plain = Member(Document("", ""), "", True, 1, Relation.EXACT, 1.0).to_json()
+        is_plain = self._choice_rows < 0
+        is_plain[[*self._repeated_ids, *self.ruled_out]] = False
+        for number, id in enumerate(self._ids):
+            if is_plain.item(number):
+                yield plain | {"id": id, "group": id}
+            else:
+                yield self._member(number, Document(id, "")).to_json()
 
     def __len__(self) -> int:
-        return len(self._leaders)
+        return len(self._kept_for)
 
     def __iter__(self) -> Iterator[Member]:
         return map(self._member, range(len(self)), self._documents)
@@ -126,19 +136,23 @@ class Members(Sequence[Member]):
         return self._member(number, self._documents[number])
 
     def _member(self, number: int, document: Document) -> Member:
-        row, size = self._choices.item(number), self._sizes.item(self._leaders.item(number))
+        if number in self.ruled_out:
+            return Member(
+                document, self.ruled_out[number], False, self._sizes.item(number), Relation.EXACT, 1.0
+            )
+        row, size = self._choice_rows.item(number), self._sizes.item(self._kept_for.item(number))
         if row < 0:
             return Member(document, self._group(number, document), True, size, Relation.EXACT, 1.0)
         original = self._originals.item(row)
         group = self._group(original, self._documents[original])
-        if self._leaders.item(number) == number:
+        if self._kept_for.item(number) == number:
             return Member(
                 document, self._group(number, document), True, size, Relation.EXACT, 1.0, conflict=group
             )
         return Member(document, group, False, size, *self._evidence(row))
 
-    def _group(self, number: int, leader: Document) -> str:
-        return f"{leader.id}#{number + 1}" if number in self._namesakes else leader.id
+    def _group(self, number: int, kept: Document) -> str:
+        return f"{kept.id}#{number + 1}" if number in self._repeated_ids else kept.id
 
 
 def in_order_of_id(documents: Iterable[Document]) -> Iterator[Document]:

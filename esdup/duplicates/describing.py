@@ -59,7 +59,7 @@ def describe(
 def copy_names(
     documents: Sequence[Document], texts: Sequence[Text], policy: Policy, records: Table | None = None
 ) -> list[str]:
-    """The same only for duplicates beyond doubt: exact copies with one answer key and date.
+    """A name for each document, which it shares only with exact copies that have its answer key and date.
 
     `records` spares the work if the documents have been described.
     """
@@ -105,12 +105,12 @@ def sketch_blanks(crowds: Table, documents: Mapping[int, Document], policy: Poli
 
     # All crowds go through NumPy together, each one's shingles salted with its place in `members`.
     numbers = [number for some in members.values() for number in some]
-    heads = [head for first in members for head in first]
-    theirs, ours = shingles([text_of[n] for n in heads]), shingles([text_of[n] for n in numbers])
+    witnesses = [number for first in members for number in first]
+    theirs, ours = shingles([text_of[n] for n in witnesses]), shingles([text_of[n] for n in numbers])
     crowd_salts = mix(np.arange(len(members), dtype=np.uint64))
-    head_salts = crowd_salts.repeat([len(first) for first in members])
+    witness_salts = crowd_salts.repeat([len(first) for first in members])
     own_salts = crowd_salts.repeat([len(some) for some in members.values()])
-    template = _held_by_several(_salted(theirs, head_salts), owners_of(theirs.starts))
+    template = _held_by_several(_salted(theirs, witness_salts), owners_of(theirs.starts))
     blanks = ours.where(~_is_among(_salted(ours, own_salts), template))
     salts = _salts([documents[number] for number in numbers], policy)
     return sketch(blanks, np.array(numbers, np.int64), salts, [text_of[n] for n in numbers], of_blanks=True)
@@ -164,7 +164,7 @@ def _as_sketched(texts: Sequence[Text], policy: Policy) -> Sequence[Text]:
 
 
 def _numbers(positions: Places, texts: Sequence[Text], dates: Places, policy: Policy) -> Places:
-    """A record's merit, turned round so that the best is lowest, above its position."""
+    """The high bits put the longest or the newest record first, and the low bits hold its position."""
     if policy.keep == "first":
         return positions
     if positions.max(initial=0) >> _POSITION_BITS:

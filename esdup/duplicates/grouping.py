@@ -61,7 +61,7 @@ class Grouping(Task):
 
     def evidence(self, row: int) -> Evidence:
         """For a row of `choices`."""
-        choice, (match, place) = self._decisions.item(row)
+        choice, (match, place) = self._decisions[row].item()
         return self.batches.evidence(choice, match, lambda: self._differences[place])
 
     def send(self, name: str, rows: Table, to: Places) -> None:

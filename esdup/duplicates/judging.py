@@ -40,14 +40,15 @@ class JudgedPairs(NamedTuple):
 
 
 def first_round(pairs: Table) -> Table:
-    """Of all the shortlisted pairs of some records, those to `judge` first, `until_first`."""
+    """The pairs to judge first. Takes all the shortlisted pairs of some records."""
     return distinct(pairs[~pairs["waits"]])
 
 
 def second_round(pairs: Table, matches: Table) -> Table:
-    """Of the same pairs, those still to `judge`, `until_first`, given every match of the first round.
+    """Of the same pairs, those to judge next, given every match of the first round.
 
-    A record whose first duplicate has a duplicate itself needs another, which has none and so is kept.
+    These are the waiting pairs whose earlier record has proved to have copies. And if a record matched one
+    that will itself be dropped, its other pairs are tried, in search of one that will be kept.
     """
     originals, copies = np.unique(matches["earlier"], return_counts=True)
     is_due = pairs["waits"] & np.isin(pairs["earlier"], originals[copies >= PROVEN_COPIES])
@@ -70,7 +71,7 @@ def numbers_in(pairs: Table) -> Places:
 
 
 def may_be_long(document: Document) -> bool:
-    """`judge` needs no HOLDERS rows of a document that is not. A character weighs at most about three."""
+    """Only a long text needs its HOLDERS rows to be judged. A character weighs at most about three."""
     return 3 * len(document.text) > SHORT
 
 
@@ -82,7 +83,7 @@ def judge(
     *,
     until_first: bool = False,
 ) -> JudgedPairs:
-    """Takes pairs in order. With `until_first`, it needs all of a record's, and stops at its first match."""
+    """The matches among sorted pairs. With `until_first`, each record stops at its first match."""
     judging, rows = Judge(documents, holders, policy, numbers_in(pairs).tolist()), []
     differences: list[Sequence[Difference]] = []
     matched = None
@@ -123,7 +124,7 @@ class Judge:
             verdict: Verdict | None = self._measured(self._policy.measure, later, earlier)
         else:
             # A common ending may excuse a footer. Other common text can only take away the allowance for
-            # wording, and is dear to find, so it waits until a verdict has used that allowance.
+            # wording, and is slow to find, so it waits until a verdict has used that allowance.
             verdict = self._judged(later, earlier, (ENDING,))
             if verdict and not all(each.kind.is_harmless for each in verdict.differences):
                 verdict = self._judged(later, earlier, (ENDING, OPENING, CROWD))
