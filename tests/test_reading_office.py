@@ -265,6 +265,29 @@ def test_a_book_follows_its_style_sheet_and_knows_pictures_by_their_content():
     assert book("square").startswith("x<sup>2</sup> <img") and book("square") != book("circle")
 
 
+def archive_with(picture):
+    message = EmailMessage()
+    message.set_content('<p>Name it. <img src="a.files/1.png"></p>', subtype="html")
+    message.add_related(
+        picture.encode(), "image", "png", headers=["Content-Location: file:///C:/a.files/1.png"]
+    )
+    return message.as_bytes()
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        archive_with,
+        '<p>Name it. <svg><path d="{}"/></svg></p>'.format,
+        f"<w:wordDocument>{paragraph(run('Name it.'), '<w:binData>{}</w:binData>')}</w:wordDocument>".format,
+    ],
+    ids=["web archive", "svg", "Word XML"],
+)
+def test_a_picture_inside_markup_is_known_by_its_content(saved):
+    first, second = (text_of("a.doc", saved(picture)) for picture in ("square", "circle"))
+    assert not esdup.compare(first, second).relation.is_duplicate
+
+
 def test_a_page_keeps_notation_that_is_written_as_styles():
     page = """<style>.c1{color:red}.c2{vertical-align:super}</style><p>Is x<span class="c1 c2">2</span> in
         a<span style="vertical-align: sub">n</span> <del>odd</del>?</p>"""

@@ -47,8 +47,8 @@ def write_table(path: Path, rows: Rows, columns: Sequence[str]) -> None:
     as it is.
     """
     check_table_path(path)
-    with replacing(path) as draft:
-        _writer(path)(draft, rows, columns)
+    with replacing(path) as temporary:
+        _writer(path)(temporary, rows, columns)
 
 
 def _writer(path: Path) -> Writer:

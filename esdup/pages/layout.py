@@ -16,7 +16,7 @@ from esdup.records.values import picture_tag
 RUN_MARK = re.compile("\ufdd0(\\d{1,9})\ufdd1")
 """Numbers a run of the source for `blanking`, and takes no room. Unicode reserves these two for such use."""
 
-_UNSEEN = name_set("script style template svg canvas iframe select button title rt rp video audio")
+_UNSEEN = name_set("script style template canvas iframe select button title rt rp video audio")
 _CHILDREN_OF_EXPONENT = 5
 
 
@@ -69,6 +69,9 @@ def lay_out(tree: LexborHTMLParser, *, with_hidden: bool = False) -> tuple[list[
             size = len((RUN_MARK.sub("", text) if "\ufdd0" in text else text).strip().encode())
             line.size += size
             line.linked += size if inside["a"] else 0
+        elif tag == "svg":
+            if not inside["a"] and not _is_hidden(node) and node.attrs.get("aria-hidden") != "true":
+                line.pieces.append(Reference(picture_tag((node.html or "").encode(errors="replace"))))
         elif tag in BLOCKS and tag != "br":
             if line.size or any(piece.startswith("<img") for piece in line.pieces):
                 line.tag = "h1" if inside["h1"] else opened[-1].tag if opened else ""
@@ -124,14 +127,14 @@ def _inline_markup(node: LexborNode, tag: str, entering: bool, classes: dict[str
 def _walk(root: LexborNode, with_hidden: bool) -> Iterator[tuple[LexborNode, str, bool]]:
     """Each visible node with its tag: on the way in (True), and elements again on the way out.
 
-    Text and formulae come once.
+    Text, formulae and drawings come once.
     """
     parents, node = [root], root.first_child
     while parents:
         if node is None:
             node = parents.pop()
             yield node, node.tag or "", False
-        elif (tag := node.tag or "-") in ("-text", "math") or (tag == "script" and _is_formula(node)):
+        elif (tag := node.tag or "-") in ("-text", "math", "svg") or (tag == "script" and _is_formula(node)):
             yield node, tag, True
         elif tag not in _UNSEEN and not tag.startswith("-") and (with_hidden or not _is_hidden(node)):
             yield node, tag, True

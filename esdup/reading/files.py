@@ -13,9 +13,10 @@ from esdup.reading.formats import read_file
 from esdup.reading.inputs import InputFile, MemoryFile, ignore
 from esdup.reading.json_records import line_values
 from esdup.reading.options import ReadOptions
-from esdup.reading.paths import Format, StrPath, format_of, shown_url, walk
+from esdup.reading.paths import Format, StrPath, format_of, walk
 from esdup.reading.rows import Row
 from esdup.reading.streams import damage_refused, read_whole
+from esdup.reading.urls import shown_url
 
 Item = TypeVar("Item")
 Pair = tuple[str, str, str]

@@ -9,14 +9,9 @@ from functools import partial
 from typing import IO
 
 from esdup import limits
-from esdup.reading.paths import (
-    COMPRESSED_EXTENSIONS,
-    STDIN,
-    is_pipe,
-    is_url,
-    shown_url,
-)
+from esdup.reading.paths import COMPRESSED_EXTENSIONS, STDIN, is_pipe
 from esdup.reading.streams import Unpacking, open_file, plain_stream, read_whole
+from esdup.reading.urls import is_url, shown_url
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator
 from enum import Enum
 from pathlib import Path
 
+from esdup.reading.urls import is_url, list_url, shown_url
+
 StrPath = str | os.PathLike[str]
 STDIN = "-"
 
@@ -46,19 +48,6 @@ UNREADABLE_DATA = (
 """Files that hold records or documents in a form that is not read. Even in a folder they are refused."""
 
 _JOB_MARKER = re.compile(r"_SUCCESS|_(common_)?metadata|_(started|committed)_\d+|.*\.crc")
-
-
-def is_url(path: str) -> bool:
-    return "://" in path and not os.path.exists(path)
-
-
-def shown_url(path: str) -> str:
-    """A path as messages and ids give it, which for a URL is without credentials."""
-    if "://" not in path:
-        return path
-    from esdup.reading import urls
-
-    return urls.shown_url(path)
 
 
 def plain_name(path: str) -> Path:
@@ -124,8 +113,6 @@ def _matches(pattern: str) -> dict[str, bool]:
 
 
 def _walk_url(url: str) -> Iterator[tuple[str, bool]]:
-    from esdup.reading.urls import list_url
-
     for file, is_named in list_url(url):
         if is_named or not is_hidden(plain_name(file).name):
             yield file, is_named or is_wanted(file)

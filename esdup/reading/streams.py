@@ -12,7 +12,8 @@ from typing import IO, Any, cast
 
 from esdup import limits
 from esdup.errors import InputError
-from esdup.reading.paths import STDIN, is_url
+from esdup.reading.paths import STDIN
+from esdup.reading.urls import is_url, open_url
 
 HEAD_BYTES = 2**20
 """How much of a stream `peek` shows, from which its encoding and layout are judged."""
@@ -73,8 +74,6 @@ def open_file(path: str) -> AbstractContextManager[IO[bytes]]:
     if path == STDIN:
         return nullcontext(sys.stdin.buffer)
     if is_url(path):
-        from esdup.reading.urls import open_url
-
         return open_url(path)
     return Path(path).open("rb")
 

@@ -2,6 +2,7 @@
 
 import errno
 import io
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,12 +18,12 @@ _WILDCARD = re.compile(r"[*\[]|\?(?![^/=]+=)")
 
 
 def is_url(path: str) -> bool:
-    return "://" in path
+    return "://" in path and not os.path.exists(path)  # noqa: PTH110 - it never raises
 
 
 def shown_url(url: str) -> str:
-    """The URL, or a message that quotes one, without credentials."""
-    return _CREDENTIALS.sub("", url) if is_url(url) else url
+    """A path, a URL or a message that quotes one, without credentials."""
+    return _CREDENTIALS.sub("", url) if "://" in url else url
 
 
 @contextmanager
@@ -68,7 +69,7 @@ def _beside(url: str, name: str, file: str) -> str:
         return url
     first, chain, rest = url.partition("::")
     before, found, _ = first.rpartition(name.strip("/"))
-    if not (found and is_url(before)):
+    if not (found and "://" in before):
         return f"{first.partition('://')[0]}://{file}{chain}{rest}"
     return f"{before}{file.lstrip('/')}{chain}{rest}"
 

@@ -1,11 +1,13 @@
 """Saved web pages: the article of one, the page inside a web archive, and tables saved as a spreadsheet."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from itertools import chain
 from xml.etree.ElementTree import Element
 
 from selectolax.lexbor import LexborNode
+from xxhash import xxh3_64_hexdigest
 
 from esdup.errors import InputError
 from esdup.pages.article import find_article, whole_text
@@ -17,6 +19,7 @@ from esdup.reading.markup import xml_elements
 from esdup.reading.options import ReadOptions
 from esdup.reading.rows import PlacedRow
 
+_PICTURE_ADDRESS = re.compile(r'(?<= src=")[^"]++')
 _TRAILING_SPACE = re.compile(rb"(?<![ \t])[ \t]++(?=\r?\n)")
 
 
@@ -30,19 +33,23 @@ def read_page(markup: str) -> tuple[str, str]:
 
 
 def archived_page(data: bytes, encoding: str | None) -> str:
-    """The HTML of an .mht file."""
+    """The HTML of an .mht file. Every archive names its pictures alike, so digests replace the names."""
     import email
 
+    page, digests = None, {}
     # Python leaves a part undecoded if a space follows the name of its transfer encoding.
     for part in email.message_from_bytes(_TRAILING_SPACE.sub(b"", data)).walk():
-        if part.get_content_type() == "text/html" and isinstance(
-            html := part.get_payload(decode=True), bytes
-        ):
+        if not isinstance(content := part.get_payload(decode=True), bytes):
+            continue
+        if part.get_content_maintype() == "image":
+            digests[posixpath.basename(str(part["Content-Location"]))] = xxh3_64_hexdigest(content)
+        elif part.get_content_type() == "text/html" and page is None:
             declaration = f'<meta charset="{part.get_content_charset()}">'.encode(errors="replace")
-            return decode_markup(
-                html if b"charset" in html or b"\0" in html else declaration + html, encoding
-            )
-    raise InputError("the web archive holds no page")
+            is_declared = b"charset" in content or b"\0" in content
+            page = decode_markup(content if is_declared else declaration + content, encoding)
+    if page is None:
+        raise InputError("the web archive holds no page")
+    return _PICTURE_ADDRESS.sub(lambda found: digests.get(posixpath.basename(found[0]), found[0]), page)
 
 
 def tables_in(markup: str) -> list[list[Cells]]:

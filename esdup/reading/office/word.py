@@ -9,6 +9,7 @@ from esdup.reading.office.package import Package, joined_lines
 from esdup.reading.office.paragraphs import Paragraphs
 from esdup.reading.office.spans import without_idle_links
 from esdup.reading.office.styles import Styles
+from esdup.records.values import picture_tag
 
 _BODIES = ("word/document.xml", "word/document2.xml")
 _NOTES = ("word/footnotes.xml", "word/endnotes.xml")
@@ -44,4 +45,9 @@ def read_flat_word(markup: str) -> str:
     """The text of a Word document that was saved as one XML file."""
     paragraphs = Paragraphs(None, "", Styles(xml_elements([markup.lstrip()], _DEFINITIONS)))
     elements = xml_elements([markup.lstrip()], ("p", "Fallback", "hdr", "ftr", "comments"))
-    return joined_lines(line for found in elements if found.tag == "p" for line in paragraphs.lines(found))
+    lines = (line for found in elements if found.tag == "p" for line in paragraphs.lines(found))
+    # The paragraphs know a picture only by a name, and every file uses the same names.
+    pictures = xml_elements([markup.lstrip()], ("binData", "binaryData"))
+    return joined_lines(
+        chain(lines, (picture_tag("".join((each.text or "").split()).encode()) for each in pictures))
+    )
