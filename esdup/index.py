@@ -22,7 +22,7 @@ from esdup.documents import (
     checked_text,
     exported_settings,
 )
-from esdup.engines import ServerOptions, open_engine
+from esdup.engines import ServerOptions, names_server, open_engine
 from esdup.engines.base import Scope
 from esdup.errors import IndexMismatchError, IndexMissingError, InputError, UsageError
 from esdup.fingerprints.metadata import ADDED
@@ -69,9 +69,9 @@ class Index:
         self._processes = processes if server.get("client") is None else 0
         self._wanted = _chosen(lean, dictionary, tenant_field)
         self._engine = open_engine(name, Path(data), server)
-        self._attachment = Attachment(self._engine, name)
+        self._is_on_server = names_server(server)
+        self._attachment = Attachment(self._engine if self._is_on_server else None, name)
         self._coalescer = Coalescer()
-        self._is_on_server = any(server.get(way) is not None for way in ("url", "client", "cloud_id"))
         self._reopening: dict[str, Any] = dict(
             server, lean=lean, dictionary=dictionary, tenant_field=tenant_field
         )

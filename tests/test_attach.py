@@ -10,6 +10,7 @@ from support.command import run
 from support.prose import Prose, verdicts
 
 import esdup
+from esdup.cluster.own_documents import fields_many
 from esdup.engines.server.mapping import load
 
 PROSE = Prose("en")
@@ -90,6 +91,21 @@ def test_attach_in_place_folds_an_ordinary_search(source, http, server_url):
     with esdup.Index(source, url=server_url) as index:
         assert verdicts(index.query(FIRST, filter={"site": "x"})) == [("a", "near"), ("b", "near")]
     assert "your own" in run("delete", "a", "--index", source, *place, status=2).stderr
+
+
+def test_fields_for_many_are_those_for_each_alone():
+    records = [
+        {"text": FIRST, "title": "Ferry"},
+        {"text": f"{FIRST} (Views: 7)"},
+        {"text": "渡轮", "meta": {"a": 1}},
+    ]
+
+    def timeless(fields):
+        return {name: value for name, value in fields.items() if name not in ("added", "dates")}
+
+    together = list(map(timeless, fields_many(records)))
+    assert together == [timeless(esdup.fields(**record)) for record in records]
+    assert len({each["group"] for each in together}) == 3
 
 
 def test_users_write_their_own_documents(proxy, http, name):

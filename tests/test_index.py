@@ -212,8 +212,8 @@ def test_delete(index):
     assert index.delete(older_than=timedelta(days=1)) == 0
     assert index.delete(older_than=timedelta(days=30), date_field="day") == 2
     assert (index.delete(filter={"site": 1}), index.delete([2])) == (2, 1)
-    time.sleep(2.1)
-    assert index.delete(older_than=timedelta(seconds=1)) == 1
+    time.sleep(1.1)  # times of indexing are whole seconds
+    assert index.delete(older_than="0.1s") == 1
 
 
 def test_odd_records_come_back_whole(index, prose):

@@ -40,6 +40,7 @@ ROLES = {
     "articles_writer": role("articles*", [*WRITE, "manage"]),
     "articles_reader": role("articles*", READ),
     "staff_writer": role("staff*", ["all"], field_security={"grant": ["*"], "except": ["salary"]}),
+    "narrow_writer": role("news-dup*", WRITE),
     "news_writer": role("news*", ["all"]),
 }
 
@@ -172,6 +173,11 @@ def check_a_role_that_cannot_avoid_a_template(cluster):
     )
     store(cluster.http, "news-1", a={"text": TEXT})
     place = cluster.user("news_writer")
+    with (
+        esdup.Index("news-dup", **cluster.user("narrow_writer")) as index,
+        pytest.raises(esdup.UsageError, match="neither the templates nor the indexes"),
+    ):
+        index.add([{"text": TEXT}])
     with esdup.Index("news-dup", **place) as index, pytest.raises(esdup.UsageError, match="cannot create"):
         index.attach("news")
     with esdup.Index("news", **place) as index:

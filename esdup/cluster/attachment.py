@@ -72,8 +72,9 @@ class AttachOptions(DuplicateOptions, total=False):
 
 
 class Attachment:
-    def __init__(self, engine: Engine, name: str) -> None:
-        self._engine = cast("ServerEngine", engine) if hasattr(engine, "connection") else None
+    def __init__(self, engine: Engine | None, name: str) -> None:
+        """`engine` is that of a server. An embedded index gives None, and can attach to nothing."""
+        self._engine = cast("ServerEngine | None", engine)
         self._name = name
         self._behind: tuple[float, int | None] = -math.inf, None
 

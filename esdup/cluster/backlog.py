@@ -2,7 +2,7 @@
 
 from esdup.cluster.checkpoints import Checkpoint
 from esdup.cluster.progress import Progress, ProgressIndex
-from esdup.cluster.source import Source, total_of
+from esdup.cluster.source import SourceIndex, total_of
 from esdup.engines.base import Scope
 from esdup.engines.server import ServerEngine
 from esdup.engines.server.failures import ServerError
@@ -16,7 +16,7 @@ _ATTACHED = {"exists": {"field": "esdup.stamp"}}
 def backlog(engine: ServerEngine) -> int | None:
     """None if the index has no source, or none that this user may read."""
     try:
-        sources = ProgressIndex(engine.connection, engine.first_name()).load()
+        sources = ProgressIndex(engine.connection, engine.original_name()).load()
         if "layout" in (engine.settings() or {}):
             return _in_place(engine, sources.pop(engine.name, None))
         counts = [_beside(engine, progress) for progress in sources.values()]
@@ -30,7 +30,7 @@ def backlog(engine: ServerEngine) -> int | None:
 
 def _in_place(engine: ServerEngine, progress: Progress | None) -> int:
     """A new or replaced document has no `esdup` object. One that was updated in part keeps an old one."""
-    source = Source(engine.connection, engine.name)
+    source = SourceIndex(engine.connection, engine.name)
     count = source.remote.count({"bool": {"must_not": [_FINGERPRINTED]}})
     if progress:
         # Until a first pass has ended, any `esdup` object may be of an earlier format or other settings.
@@ -45,7 +45,7 @@ def _in_place(engine: ServerEngine, progress: Progress | None) -> int:
 
 def _beside(engine: ServerEngine, progress: Progress) -> int | None:
     copies = engine.count(Scope((tag(SOURCE, progress.source),)))
-    source = Source(engine.connection, progress.source)
+    source = SourceIndex(engine.connection, progress.source)
     try:
         checkpoints = {shard: progress.checkpoints.get(shard.key, Checkpoint()) for shard in source.shards()}
         surveys = source.survey(checkpoints).values()

@@ -10,9 +10,9 @@ import orjson
 
 from esdup.cluster.attachment import Attached, AttachOptions
 from esdup.cluster.checkpoints import Checkpoint
-from esdup.cluster.comparing import SEQ_NO, Comparison, of_shard
-from esdup.cluster.source import PAGE_DOCUMENTS, Shard, Survey, highest, highest_of, total_of
-from esdup.cluster.targets import Change, Fingerprinted, Target
+from esdup.cluster.comparing import SEQ_NO, ShardComparison, of_shard
+from esdup.cluster.source import PAGE_DOCUMENTS, SourceShard, Survey, highest, highest_of, total_of
+from esdup.cluster.targets import Fingerprinted, SourceDocument, Target
 from esdup.documents import OnError, batches
 from esdup.engines.base import Entry, EntryFields, Scope
 from esdup.engines.server import ServerEngine
@@ -48,31 +48,31 @@ class Beside(Target):
         self._made_with = orjson.dumps([source, self.layout, self.duplicates and [self.duplicates, identity]])
         self.basis = digest(self._made_with, orjson.dumps(identity))
         self.listed = {}
-        self._tags: dict[Shard, str] = {}
+        self._tags: dict[SourceShard, str] = {}
         self._current_tags: set[str] = set()
         self._has_swept = False
-        self._compared: dict[Shard, tuple[int, int, int]] = {}
-        self._retried: dict[Shard, set[int]] = {}
+        self._compared: dict[SourceShard, tuple[int, int, int]] = {}
+        self._retried: dict[SourceShard, set[int]] = {}
         self._would_replace: set[str] = set()
 
-    def prepare(self, shards: Sequence[Shard]) -> None:
+    def prepare(self, shards: Sequence[SourceShard]) -> None:
         if self._exists:
             self.settings = self._read_settings(False)
         tags = {shard: digest(self._made_with, shard.key.encode()) for shard in shards}
         self._has_swept &= tags == self._tags
         self._tags, self._current_tags = tags, set(tags.values())
 
-    def outdated(self, shard: Shard, page: list[Json]) -> list[Json]:
+    def outdated(self, shard: SourceShard, page: list[Json]) -> list[Json]:
         copies = self._copies_of(shard, page)
         return [hit for hit in page if hit["_seq_no"] not in copies]
 
-    def groups_of(self, shard: Shard, page: list[Json]) -> list[str | None]:
+    def groups_of(self, shard: SourceShard, page: list[Json]) -> list[str | None]:
         groups = {
             number: hit["fields"]["esdup.group"][0] for number, hit in self._copies_of(shard, page).items()
         }
         return [groups.get(hit["_seq_no"]) for hit in page]
 
-    def needs(self, change: Change) -> bool:
+    def needs(self, change: SourceDocument) -> bool:
         if self._is_dry:
             name = unique_name(change.document.id, origin_of(change.hit), self.source.name)
             self._would_replace.add(NATIVE.stored_id(name))
@@ -113,9 +113,9 @@ class Beside(Target):
 
     def remove_deleted(
         self,
-        surveys: Mapping[Shard, Survey],
-        checkpoints: dict[Shard, Checkpoint],
-        refused: Mapping[Shard, set[int]],
+        surveys: Mapping[SourceShard, Survey],
+        checkpoints: dict[SourceShard, Checkpoint],
+        refused: Mapping[SourceShard, set[int]],
     ) -> int:
         if not self._exists:
             return 0
@@ -131,7 +131,7 @@ class Beside(Target):
             if not is_suspect:
                 self._retried.pop(shard, None)
             elif self._compared.get(shard) != state:
-                comparison = Comparison(self.source, shard, self._copies, self._tags[shard])
+                comparison = ShardComparison(self.source, shard, self._copies, self._tags[shard])
                 last = max(highest_of(reply), checkpoints[shard].seq_no)
                 thorough = bool(refused[shard]) or self._is_dry or shard not in self._compared
                 stale, missing = comparison.differences(last, checkpoints[shard].seq_no, thorough=thorough)
@@ -143,7 +143,7 @@ class Beside(Target):
         return deleted
 
     def _with_missing(
-        self, shard: Shard, checkpoint: Checkpoint, missing: set[int], refused: set[int]
+        self, shard: SourceShard, checkpoint: Checkpoint, missing: set[int], refused: set[int]
     ) -> Checkpoint:
         """Read once more the documents that have no copy. Those that still have none were refused."""
         refused &= missing
@@ -158,13 +158,13 @@ class Beside(Target):
         query = {"bool": {"filter": [own], "must_not": [current]}}
         return [hit["_id"] for hit in scroll(self._copies, {"query": query, "_source": False})]
 
-    def _copy(self, change: Change, fields: Mapping[str, Any]) -> Entry:
+    def _copy(self, change: SourceDocument, fields: Mapping[str, Any]) -> Entry:
         place = {"id": change.document.id, "shard": self._tags[change.shard], "seq_no": change.hit["_seq_no"]}
         marked = stamped(fields, fields["added"], self.source.name)
         return Entry(change.document, cast(EntryFields, marked | {"origin": origin_of(change.hit) | place}))
 
-    def _copies_of(self, shard: Shard, page: list[Json]) -> dict[int, Json]:
+    def _copies_of(self, shard: SourceShard, page: list[Json]) -> dict[int, Json]:
         if not (self._exists and page):
             return {}
-        comparison = Comparison(self.source, shard, self._copies, self._tags[shard])
+        comparison = ShardComparison(self.source, shard, self._copies, self._tags[shard])
         return comparison.copies({"terms": {SEQ_NO: [hit["_seq_no"] for hit in page]}})

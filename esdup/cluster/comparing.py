@@ -6,7 +6,7 @@ the ranges whose counts differ are cut finer and at last listed.
 
 from collections.abc import Iterator, Sequence
 
-from esdup.cluster.source import Shard, Source
+from esdup.cluster.source import SourceIndex, SourceShard
 from esdup.documents import batches
 from esdup.engines.base import MAX_HITS
 from esdup.engines.server.remote import Json, RemoteIndex, hits_of
@@ -25,8 +25,8 @@ def of_shard(tag: str) -> Json:
     return {"term": {"esdup.origin.shard": {"value": tag}}}
 
 
-class Comparison:
-    def __init__(self, source: Source, shard: Shard, copies: RemoteIndex, tag: str) -> None:
+class ShardComparison:
+    def __init__(self, source: SourceIndex, shard: SourceShard, copies: RemoteIndex, tag: str) -> None:
         self._source, self._shard, self._copies, self._tag = source, shard, copies, tag
 
     def copies(self, condition: Json) -> dict[int, Json]:

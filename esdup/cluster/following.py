@@ -19,8 +19,8 @@ from esdup.cluster.attachment import Attached, AttachOptions
 from esdup.cluster.checkpoints import Checkpoint
 from esdup.cluster.merging import merge_groups
 from esdup.cluster.progress import Progress
-from esdup.cluster.source import Shard, Survey
-from esdup.cluster.targets import Change, Target
+from esdup.cluster.source import SourceShard, Survey
+from esdup.cluster.targets import SourceDocument, Target
 from esdup.engines.server.failures import ServerError
 from esdup.engines.server.remote import Json
 from esdup.errors import EngineError, IndexMissingError, InputError, UsageError
@@ -41,10 +41,10 @@ class Follower:
         self._slice, self._is_dry = options.get("slice"), options.get("dry_run", False)
         self._progress_index = target.progress_index
         self._progress = Progress(self._source.name, target.layout, target.duplicates, target.basis)
-        self._refused: dict[Shard, set[int]] = defaultdict(set)
+        self._refused: dict[SourceShard, set[int]] = defaultdict(set)
         """The sequence numbers of the documents that cannot be fingerprinted."""
         self._errors: dict[str, InputError] = {}
-        self._shards: list[Shard] = []
+        self._shards: list[SourceShard] = []
         self._elsewhere = 0
         """How many of the documents that a pass has listed belong to other slices."""
 
@@ -129,7 +129,7 @@ class Follower:
             self._save(checkpoints)
         return done
 
-    def _save(self, checkpoints: Mapping[Shard, Checkpoint]) -> None:
+    def _save(self, checkpoints: Mapping[SourceShard, Checkpoint]) -> None:
         latest = {s.key: replace(each, refused=len(self._refused[s])) for s, each in checkpoints.items()}
         if latest != self._progress.checkpoints and not self._is_dry:
             progress = replace(self._progress, checkpoints=latest)
@@ -137,8 +137,8 @@ class Follower:
             self._progress = progress
 
     def _listed(
-        self, surveys: Mapping[Shard, Survey], checkpoints: dict[Shard, Checkpoint]
-    ) -> Iterator[tuple[Shard, list[Json]]]:
+        self, surveys: Mapping[SourceShard, Survey], checkpoints: dict[SourceShard, Checkpoint]
+    ) -> Iterator[tuple[SourceShard, list[Json]]]:
         """Pages of this slice's unread documents. A shard's checkpoint moves on after its last page."""
         listed, total = 0, sum(survey.unread for survey in surveys.values())
         for shard, survey in surveys.items():
@@ -160,7 +160,7 @@ class Follower:
             return True
         return xxh3_64_intdigest(hit["_id"].encode(errors="replace")) % self._slice[1] == self._slice[0] - 1
 
-    def _outdated(self, shard: Shard, page: list[Json]) -> list[Json]:
+    def _outdated(self, shard: SourceShard, page: list[Json]) -> list[Json]:
         try:
             return self._target.outdated(shard, page)
         except InputError as error:
@@ -168,10 +168,12 @@ class Follower:
             self._report(error)
             return []
 
-    def _read(self, shard: Shard, listed: list[Json], *, only_needed: bool = False) -> Iterator[Change]:
+    def _read(
+        self, shard: SourceShard, listed: list[Json], *, only_needed: bool = False
+    ) -> Iterator[SourceDocument]:
         for hit, raw in self._source.read(listed, raw=self._target.is_written_back):
             try:
-                change = Change(shard, hit, self._target.document(hit), raw)
+                change = SourceDocument(shard, hit, self._target.document(hit), raw)
                 if only_needed and not self._target.needs(change):
                     continue
             except InputError as error:

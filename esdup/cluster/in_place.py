@@ -15,9 +15,9 @@ import orjson
 from esdup.cluster.attachment import Attached, AttachOptions
 from esdup.cluster.hazards import check_writable, refusal
 from esdup.cluster.progress import Progress
-from esdup.cluster.source import PAGE_DOCUMENTS, Shard, address
+from esdup.cluster.source import PAGE_DOCUMENTS, SourceShard, address
 from esdup.cluster.splicing import spliced
-from esdup.cluster.targets import Change, Fingerprinted, Target
+from esdup.cluster.targets import Fingerprinted, SourceDocument, Target
 from esdup.cluster.versions import VersionWatch
 from esdup.documents import OnError, batches
 from esdup.engines.base import Entry
@@ -67,7 +67,7 @@ class InPlace(Target):
         self._prepared: dict[str, Json] | None = None
         self._versions = VersionWatch()
 
-    def prepare(self, shards: Sequence[Shard]) -> None:
+    def prepare(self, shards: Sequence[SourceShard]) -> None:
         definitions = self.source.definitions
         if definitions is self._prepared or self._is_dry:
             return
@@ -92,7 +92,7 @@ class InPlace(Target):
         self.engine.forget()
         self._prepared = definitions
 
-    def outdated(self, shard: Shard, page: list[Json]) -> list[Json]:
+    def outdated(self, shard: SourceShard, page: list[Json]) -> list[Json]:
         hits = [hit for hit, group in zip(page, self.groups_of(shard, page), strict=True) if group is None]
         if self._is_read_only(shard.index) and any(
             "esdup.stamp" not in hit.get("fields", {}) for hit in hits
@@ -100,7 +100,7 @@ class InPlace(Target):
             raise InputError(f"{shard.index!r} is read-only, and has documents that are not fingerprinted")
         return hits
 
-    def groups_of(self, shard: Shard, page: list[Json]) -> list[str | None]:
+    def groups_of(self, shard: SourceShard, page: list[Json]) -> list[str | None]:
         return [
             hit["fields"]["esdup.group"][0]
             if hit.get("fields", {}).get("esdup.stamp") == [self._stamp(shard, hit)]
@@ -108,7 +108,7 @@ class InPlace(Target):
             for hit in page
         ]
 
-    def needs(self, change: Change) -> bool:
+    def needs(self, change: SourceDocument) -> bool:
         present = change.hit["_source"].get("esdup")
         if not _is_ours(present) or any(key.startswith("esdup.") for key in change.hit["_source"]):
             raise InputError("it has its own `esdup` field")
@@ -124,7 +124,7 @@ class InPlace(Target):
         return str(entry.fields.get("attached")).startswith(self._text_digest(entry.document.text))
 
     def write(self, fingerprinted: Iterable[Fingerprinted], on_error: OnError) -> Attached:
-        def marked(change: Change, fields: Mapping[str, Any]) -> _Write:
+        def marked(change: SourceDocument, fields: Mapping[str, Any]) -> _Write:
             marks = {"attached": self._made_from(change), "stamp": self._stamp(change.shard, change.hit)}
             return change.hit, change.raw, {**fields, **marks}
 
@@ -187,11 +187,11 @@ class InPlace(Target):
         self.progress_index.save(progress, refresh=True)
         raise UsageError(refusal(self.source.name, hazard))
 
-    def _stamp(self, shard: Shard, hit: Json) -> str:
+    def _stamp(self, shard: SourceShard, hit: Json) -> str:
         """Any write but ours changes the version or drops the stamp, so a listing shows what is current."""
         return digest(f"{self.basis} {shard.key} {hit['_version']} {hit['_id']}".encode(errors="replace"))
 
-    def _made_from(self, change: Change) -> str:
+    def _made_from(self, change: SourceDocument) -> str:
         document = change.document
         rest = orjson.dumps([document.id, document.title, document.meta], option=orjson.OPT_SORT_KEYS)
         return self._text_digest(document.text) + digest(rest)

@@ -7,13 +7,13 @@ looks up one document of each of its groups. Of any two machines, the later to f
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from esdup.cluster.source import PAGE_DOCUMENTS, Shard
-from esdup.cluster.targets import Change, Target
+from esdup.cluster.source import PAGE_DOCUMENTS, SourceShard
+from esdup.cluster.targets import SourceDocument, Target
 from esdup.documents import OnError, batches
 from esdup.engines.server.remote import Json
 
-Pages = Iterable[tuple[Shard, list[Json]]]
-Read = Callable[[Shard, list[Json]], Iterator[Change]]
+Pages = Iterable[tuple[SourceShard, list[Json]]]
+Read = Callable[[SourceShard, list[Json]], Iterator[SourceDocument]]
 
 _ROUNDS = 12
 """A round at least halves the groups of a text, and almost always the second finds nothing."""
@@ -23,7 +23,7 @@ def merge_groups(target: Target, pages: Pages, read: Read, processes: int, on_er
     """`pages` lists the documents of this slice, and `read` fetches listed documents."""
     for _ in range(_ROUNDS):
         renamed: dict[str, str] = {}
-        ids: dict[Shard, list[str]] = defaultdict(list)
+        ids: dict[SourceShard, list[str]] = defaultdict(list)
         for change, own, other in _links(target, pages, read, processes):
             # Every machine renames toward the lowest name, so that two never swap.
             renamed[max(own, other)] = min(own, other)
@@ -39,12 +39,14 @@ def merge_groups(target: Target, pages: Pages, read: Read, processes: int, on_er
         ]
 
 
-def _links(target: Target, pages: Pages, read: Read, processes: int) -> Iterator[tuple[Change, str, str]]:
+def _links(
+    target: Target, pages: Pages, read: Read, processes: int
+) -> Iterator[tuple[SourceDocument, str, str]]:
     """Documents that duplicate one of another group, each with its own group and that one."""
     own_groups: set[str] = set()
-    group_of: dict[tuple[Shard, str], str] = {}
+    group_of: dict[tuple[SourceShard, str], str] = {}
 
-    def one_of_each_group() -> Iterator[Change]:
+    def one_of_each_group() -> Iterator[SourceDocument]:
         for shard, page in pages:
             firsts = []
             for hit, group in zip(page, target.groups_of(shard, page), strict=True):

@@ -10,6 +10,7 @@ from esdup.duplicates.policy import DuplicateOptions, Policy
 from esdup.engines.server.layouts import UserLayout
 from esdup.engines.server.mapping import esdup_mapping
 from esdup.indexing.indexer import Indexer
+from esdup.indexing.prepared import Preparer
 from esdup.pipelines import document_batches
 from esdup.settings import Settings
 
@@ -43,9 +44,23 @@ def fields(
 
     Knowing no other document, it gives a `group` that only exact copies share.
     """
-    document = checked_document(uuid4().hex, text, title, meta or {})
-    [entry] = Indexer(None, Settings(lean=lean, tenant_field=tenant_field)).entries_of([document])
-    return dict(entry.fields)
+    [made] = fields_many([{"text": text, "title": title, "meta": meta}], lean=lean, tenant_field=tenant_field)
+    return made
+
+
+def fields_many(
+    records: Iterable[Mapping[str, Any]], *, lean: bool = False, tenant_field: str | None = None
+) -> list[dict[str, Any]]:
+    """As `fields` for each record, but faster. A record has `text`, and may have `title` and `meta`."""
+    preparer = Preparer(
+        Settings(lean=lean, tenant_field=tenant_field), Policy(tenant_field=tenant_field), True
+    )
+    documents = (
+        checked_document(uuid4().hex, record["text"], record.get("title"), record.get("meta") or {})
+        for record in records
+    )
+    batches = document_batches(documents, lambda document: document)
+    return [dict(row) for batch in batches for row in preparer.one(batch).fields]
 
 
 def with_fields(

@@ -21,7 +21,7 @@ _IDENTITY = ("index.uuid", "index.history.uuid")
 
 
 @dataclass(frozen=True)
-class Shard:
+class SourceShard:
     index: str
     number: int
     key: str
@@ -61,17 +61,17 @@ def highest_of(reply: Json) -> int:
     return int(reply["aggregations"]["highest"]["value"]) if total_of(reply) else -1
 
 
-class Source:
+class SourceIndex:
     def __init__(self, connection: Connection, name: str) -> None:
         self.name = name
         self.remote = RemoteIndex(connection, name)
         self.definitions: dict[str, Json] = {}
         """Of each concrete index, as of the last call of `shards`."""
-        self._shards: list[Shard] = []
+        self._shards: list[SourceShard] = []
         self._identities: Json = {}
         self._read_at = 0.0
 
-    def shards(self) -> list[Shard]:
+    def shards(self) -> list[SourceShard]:
         """The shards behind the name now, the oldest index first."""
         is_recent = self._shards and time.monotonic() - self._read_at < _DEFINITION_SECONDS
         if not is_recent or self._read_identities() != self._identities:
@@ -94,7 +94,7 @@ class Source:
                     f"{name!r} was replaced or taken away while it was being attached; run again"
                 )
 
-    def survey(self, checkpoints: Mapping[Shard, Checkpoint]) -> dict[Shard, Survey]:
+    def survey(self, checkpoints: Mapping[SourceShard, Checkpoint]) -> dict[SourceShard, Survey]:
         searches = [
             search
             for shard, checkpoint in checkpoints.items()
@@ -107,7 +107,7 @@ class Source:
         }
 
     def unread(
-        self, shard: Shard, checkpoint: Checkpoint, up_to: int, **body: object
+        self, shard: SourceShard, checkpoint: Checkpoint, up_to: int, **body: object
     ) -> Iterator[list[Json]]:
         """Pages of hits without `_source`, in the order in which the documents were written."""
         after, span = -1, 4 * PAGE_DOCUMENTS
@@ -130,7 +130,7 @@ class Source:
         found = [hit for hit in documents if "_source" in hit]
         return list(zip(found, raw_sources(reply) if raw else [""] * len(found), strict=True))
 
-    def hits(self, shard: Shard, *filters: Json, **body: object) -> list[Json]:
+    def hits(self, shard: SourceShard, *filters: Json, **body: object) -> list[Json]:
         options = {"_source": False, "seq_no_primary_term": True, "track_total_hits": False}
         return hits_of(self.remote.multi_search([shard.search(*filters, **options, **body)])[0])
 
@@ -138,7 +138,7 @@ class Source:
         path = f"{self.remote.path}/_settings/{','.join(_IDENTITY)}"
         return self.remote.connection.request("GET", path, flat_settings="true")
 
-    def _shards_of(self, name: str) -> list[Shard]:
+    def _shards_of(self, name: str) -> list[SourceShard]:
         definition = self.definitions[name]
         settings = definition["settings"]
         if settings.get("index.disable_sequence_numbers") == "true":
@@ -154,7 +154,7 @@ class Source:
         )
         identity = ":".join(settings.get(key, "") for key in _IDENTITY)
         return [
-            Shard(name, number, f"{name}:{identity}:{number}", name if is_whole else self.name)
+            SourceShard(name, number, f"{name}:{identity}:{number}", name if is_whole else self.name)
             for number in range(int(count))
         ]
 

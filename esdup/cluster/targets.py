@@ -5,16 +5,16 @@ from collections import deque
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 from esdup.cluster.attachment import Attached, AttachOptions
 from esdup.cluster.checkpoints import Checkpoint
 from esdup.cluster.progress import ProgressIndex
-from esdup.cluster.source import Shard, Source, Survey
+from esdup.cluster.source import SourceIndex, SourceShard, Survey
 from esdup.cluster.text_fields import check_field, chosen_layout
 from esdup.documents import Document, OnError, checked_document
 from esdup.duplicates.policy import DuplicateOptions, Policy
-from esdup.engines.base import Engine, Entry, Lookup
+from esdup.engines.base import Entry, Lookup, Scope
 from esdup.engines.server import ServerEngine
 from esdup.engines.server.layouts import UserLayout, origin_of, unique_name
 from esdup.engines.server.remote import Json
@@ -23,17 +23,17 @@ from esdup.settings import Settings
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class SourceDocument:
     """A user's document as it was read."""
 
-    shard: Shard
+    shard: SourceShard
     hit: Json
     document: Document
     raw: str
     """Its `_source` as the user spelled it, where it is to be written back."""
 
 
-Fingerprinted = Sequence[tuple[Change, Mapping[str, Any]]]
+Fingerprinted = Sequence[tuple[SourceDocument, Mapping[str, Any]]]
 
 
 class Target(ABC):
@@ -48,25 +48,25 @@ class Target(ABC):
     """A digest of all that the fingerprints depend on."""
 
     def __init__(self, engine: ServerEngine, source: str, options: AttachOptions) -> None:
-        self.engine, self.source = engine, Source(engine.connection, source)
+        self.engine, self.source = engine, SourceIndex(engine.connection, source)
         self._options, self._is_dry = options, options.get("dry_run", False)
-        self.progress_index = ProgressIndex(engine.connection, engine.first_name())
+        self.progress_index = ProgressIndex(engine.connection, engine.original_name())
         self.saved = self.progress_index.load().get(source) if _has_settings(engine) else None
         """What the last run left, unless that was on an earlier index of this name."""
         self.duplicates = _given_duplicate_options(options) or (self.saved.duplicates if self.saved else {})
 
     @abstractmethod
-    def prepare(self, shards: Sequence[Shard]) -> None:
+    def prepare(self, shards: Sequence[SourceShard]) -> None:
         """Before each pass: refuse what is unsafe, and make room for the fingerprints of these shards."""
 
     @abstractmethod
-    def outdated(self, shard: Shard, page: list[Json]) -> list[Json]:
+    def outdated(self, shard: SourceShard, page: list[Json]) -> list[Json]:
         """Those of the listed documents that may have changed since they were fingerprinted.
 
         Raises InputError if none of them can be.
         """
 
-    def needs(self, change: Change) -> bool:
+    def needs(self, change: SourceDocument) -> bool:
         """Whether a document that was read is to be fingerprinted. Raises InputError if it must not be."""
         return True
 
@@ -83,7 +83,7 @@ class Target(ABC):
         """Whether anything was fingerprinted earlier. If not, grouping need ask the server nothing."""
 
     @abstractmethod
-    def groups_of(self, shard: Shard, page: list[Json]) -> list[str | None]:
+    def groups_of(self, shard: SourceShard, page: list[Json]) -> list[str | None]:
         """The group of each listed document, or None if its fingerprints are out of date."""
 
     @abstractmethod
@@ -92,9 +92,9 @@ class Target(ABC):
 
     def remove_deleted(
         self,
-        surveys: Mapping[Shard, Survey],
-        checkpoints: dict[Shard, Checkpoint],
-        refused: Mapping[Shard, set[int]],
+        surveys: Mapping[SourceShard, Survey],
+        checkpoints: dict[SourceShard, Checkpoint],
+        refused: Mapping[SourceShard, set[int]],
     ) -> int:
         """After each pass: drop what deleted documents left behind, and say how many they were."""
         return 0
@@ -110,14 +110,14 @@ class Target(ABC):
         self.policy.check(document)
         return document
 
-    def earlier(self, hidden_groups: Container[str] = ()) -> "Earlier":
-        return Earlier(self, hidden_groups)
+    def earlier(self, hidden_groups: Container[str] = ()) -> "CurrentEntries":
+        return CurrentEntries(self, hidden_groups)
 
     def fingerprinted(
-        self, changes: Iterable[Change], processes: int, earlier: "Earlier | None"
+        self, changes: Iterable[SourceDocument], processes: int, earlier: "CurrentEntries | None"
     ) -> Iterator[Fingerprinted]:
         """The changes with their fields. They are grouped among themselves, and with what `earlier` holds."""
-        waiting: deque[Change] = deque()
+        waiting: deque[SourceDocument] = deque()
 
         def documents() -> Iterator[Document]:
             for change in changes:
@@ -125,16 +125,15 @@ class Target(ABC):
                 name = unique_name(change.document.id, origin_of(change.hit), self.source.name)
                 yield replace(change.document, id=name)
 
-        for entries in Indexer(cast(Engine | None, earlier), self.settings, policy=self.policy).entries(
-            documents(), processes
-        ):
+        for entries in Indexer(earlier, self.settings, policy=self.policy).entries(documents(), processes):
             yield [(waiting.popleft(), entry.fields) for entry in entries]
 
     def _choose_fields(self, recorded: Mapping[str, Any] | None) -> None:
         title_field = self._options.get("title_field")
         self.layout = chosen_layout(self._options.get("text_fields"), title_field, recorded)
+        checked_before = UserLayout(**recorded).paths if recorded else []
         for path in [*self.layout["text_fields"], *filter(None, [title_field])]:
-            if path not in UserLayout(**recorded).paths if recorded else True:
+            if path not in checked_before:
                 check_field(self.source.remote, path)
 
 
@@ -151,15 +150,15 @@ def _given_duplicate_options(options: Mapping[str, Any]) -> Json:
     return {name: given[name] for name in sorted(given) if given[name] is not None}
 
 
-class Earlier:
+class CurrentEntries:
     """The engine as grouping must see it: every document under a name of its own, and none out of date."""
 
     def __init__(self, target: Target, hidden_groups: Container[str]) -> None:
         self._target, self._hidden_groups = target, hidden_groups
         self.groups_shown: set[str] = set()
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._target.engine, name)
+    def count(self, scope: Scope) -> int:
+        return self._target.engine.count(scope)
 
     def search(self, lookups: Sequence[Lookup]) -> list[list[Entry]]:
         answers = [

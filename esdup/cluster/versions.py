@@ -9,7 +9,7 @@ import time
 from collections import OrderedDict
 from typing import NamedTuple
 
-from esdup.cluster.source import Shard
+from esdup.cluster.source import SourceShard
 from esdup.engines.server.remote import Json
 
 _REMEMBERED = 100_000
@@ -30,7 +30,7 @@ class VersionWatch:
     def __init__(self) -> None:
         self._readings: OrderedDict[int, _Reading] = OrderedDict()
 
-    def is_reused(self, shard: Shard, hit: Json, contents: str) -> bool:
+    def is_reused(self, shard: SourceShard, hit: Json, contents: str) -> bool:
         """Whether this document was read before with the same version and with other `contents`."""
         # A new primary may have dropped the last writes of the one that failed, so its term is in the key.
         key = hash((shard.key, hit["_primary_term"], hit["_id"]))

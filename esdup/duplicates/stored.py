@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import cast
+from typing import Protocol, cast
 
 from esdup.documents import Document
 from esdup.duplicates.candidates import PAIRED, WITNESSES
 from esdup.duplicates.describing import copy_names, without_ignored
 from esdup.duplicates.policy import Policy
-from esdup.engines.base import Engine, Entry, EntryFields, Lookup, Scope
+from esdup.engines.base import Entry, EntryFields, Lookup, Scope
 from esdup.fingerprints.fields import COPY_KEYS
 from esdup.fingerprints.grams import SHORT, gram_tokens
 from esdup.fingerprints.metadata import EARLIEST, LATEST, date_key
@@ -43,16 +43,27 @@ def exact_key(fields: EntryFields) -> str:
     return fields.get("copy_keys", "").partition(" ")[0]
 
 
+class Searchable(Protocol):
+    """The part of `Engine` that finding duplicates needs."""
+
+    def search(self, lookups: Sequence[Lookup]) -> list[list[Entry]]: ...
+
+    def count(self, scope: Scope) -> int: ...
+
+
 class Stored:
-    def __init__(self, engine: Engine, settings: Settings, policy: Policy) -> None:
+    """Looks up the stored documents that new ones are to be compared with."""
+
+    def __init__(self, engine: Searchable, settings: Settings, policy: Policy) -> None:
         self._engine, self._settings, self._policy = engine, settings, policy
         self._one_in = _ONE_IN_BY_MEASURE if policy.measure else _ONE_IN
         self._hits = _HITS_BY_MEASURE if policy.measure else _HITS
 
     def candidates(self, entries: Sequence[Entry]) -> list[Entry]:
-        """What resembles these entries, and the witnesses to their common text, the oldest first.
+        """The documents that resemble these entries, the oldest first.
 
-        Takes what `as_asked` gives. Where there are no hits, it needs one request.
+        Others that begin or end as they do come too, since those show which text is boilerplate. The entries
+        must have been through `as_asked`. Where there are no hits, this takes one request.
         """
         entries = [entry for entry in entries if exact_key(entry.fields)]
         scopes = [self._scope(entry.document) for entry in entries]
@@ -128,7 +139,10 @@ class Stored:
         return self._engine.search(lookups) if lookups else []
 
     def as_asked(self, entries: Sequence[Entry]) -> Sequence[Entry]:
-        """Text that the user ignores must not fill the lists, so the rest of each is asked for as well."""
+        """The entries, and for each that holds ignored text, one more with the keys of the rest.
+
+        Otherwise the holders of the ignored text could crowd a duplicate out of the hits.
+        """
         if not self._policy.ignore:
             return entries
         documents = [entry.document for entry in entries]
@@ -193,7 +207,10 @@ def _copies(entry: Entry, scope: Scope) -> Iterator[Lookup]:
 
 
 def _beside_common_text(entry: Entry, asked: Lookup, hits: Sequence[Entry]) -> Iterator[Lookup]:
-    """Ask who else has the ends of the text and of its best hit; after a full list, who has the rest."""
+    """Lookups for other documents that begin or end as the entry or its best hit does.
+
+    If the list of hits was full, a duplicate may have been crowded out, so the entry's rarer keys follow.
+    """
     for each in (entry, hits[0]):
         keys = each.fields.get("keys", "").split()
         for end in (keys[:_END_KEYS], keys[-_END_KEYS:]):

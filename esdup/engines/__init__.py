@@ -27,11 +27,15 @@ class ServerOptions(TypedDict, total=False):
     loop: "AbstractEventLoop | None"
 
 
+def names_server(options: ServerOptions) -> bool:
+    return any(options.get(way) is not None for way in ("url", "client", "cloud_id"))
+
+
 def open_engine(name: str, data: Path, server: ServerOptions) -> Engine:
     """The server if the options name one, and otherwise the embedded store. Imports only that engine."""
     if unknown := server.keys() - ServerOptions.__optional_keys__:
         raise UsageError(f"an index has no option {min(unknown)!r}")
-    if any(server.get(way) is not None for way in ("url", "client", "cloud_id")):
+    if names_server(server):
         from esdup.engines.server import ServerEngine
         from esdup.engines.server.connection import connect
 

@@ -51,7 +51,10 @@ class Admitter:
     def __init__(
         self, engine: Engine, preparer: Preparer, on_error: OnError, *, remembers: bool = False
     ) -> None:
-        """One that `remembers` looks nothing up for as long as all in the index came through it."""
+        """With `remembers`, it keeps sketches of what it adds.
+
+        It then needs no searches, for as long as every document in the index came through it.
+        """
         self._engine, self._policy, self._on_error = engine, preparer.policy, on_error
         self._stored, self._stream = Stored(engine, preparer.settings, self._policy), Stream(self._policy)
         # Under a measure, short texts are compared in full, and only with the hits of a lookup.
@@ -62,8 +65,8 @@ class Admitter:
         """An outcome for each document. They are those of adding the documents one by one."""
         outcomes: dict[int, Outcome] = {}
         replaced: set[str] = set()
-        firsts, turns = _in_turns(batch.documents)
-        for places in turns:
+        firsts, rounds = _in_rounds(batch.documents)
+        for places in rounds:
             admitted = self._admit(batch.pick(places))
             outcomes.update(zip(places, admitted.outcomes, strict=True))
             replaced |= admitted.replaced
@@ -143,7 +146,11 @@ class Admitter:
         self.remembers, self._stream = False, Stream(self._policy)
 
     def _sorted(self, new: Prepared, originals: list[Document], own: set[str]) -> list[Found | None]:
-        """A search, or this run's memory, may show a text that has since been replaced or deleted."""
+        """What each new document duplicates, if anything.
+
+        A search, or this run's memory, may show a text that has since been replaced or deleted. So each
+        original is fetched by its id, and the documents are sorted again if one is gone.
+        """
         if not new.documents or not (originals or self.remembers or len(new.documents) > 1):
             return [None] * len(new.documents)
         labelled = [Labelled(each) for each in originals if self._policy.accepts(each)]
@@ -183,20 +190,20 @@ def _outcome(document: Document, found: Found | None) -> Outcome:
     return Outcome(document.id, found.original.document.id, found.evidence.differences)
 
 
-def _in_turns(documents: Sequence[Document]) -> tuple[list[int], list[list[int]]]:
-    """For each document, the place of the one that it only repeats; and the others' places, in turns.
+def _in_rounds(documents: Sequence[Document]) -> tuple[list[int], list[list[int]]]:
+    """For each document, the place of the first with its id and contents; and those places, in rounds.
 
-    Each turn has an id once, so that a document takes effect after those before it with its id.
+    Each round has an id once, so that a document takes effect after those before it with its id.
     """
     latest: dict[str, tuple[int, int]] = {}
     firsts: list[int] = []
-    turns: list[list[int]] = []
+    rounds: list[list[int]] = []
     for place, document in enumerate(documents):
-        before, turn = latest.get(document.id, (place, -1))
+        before, number = latest.get(document.id, (place, -1))
         if before == place or documents[before] != document:
-            before, turn = latest[document.id] = place, turn + 1
-            if turn == len(turns):
-                turns.append([])
-            turns[turn].append(place)
+            before, number = latest[document.id] = place, number + 1
+            if number == len(rounds):
+                rounds.append([])
+            rounds[number].append(place)
         firsts.append(before)
-    return firsts, turns
+    return firsts, rounds

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from esdup.documents import Document, batches
 from esdup.duplicates.policy import Policy
-from esdup.duplicates.stored import Stored
+from esdup.duplicates.stored import Searchable, Stored
 from esdup.duplicates.stream import Labelled, Stream
-from esdup.engines.base import Engine, Entry, Scope
+from esdup.engines.base import Entry, Scope
 from esdup.indexing.prepared import Prepared, Preparer, merged
 from esdup.lazy import lazy
 from esdup.settings import Settings
 
-_GROUPED_TOGETHER = 3
+_GROUPED_TOGETHER = 5
 """So many batches are grouped at once. More spreads the fixed cost, and leaves the server idle for longer."""
 
 
@@ -20,19 +20,17 @@ class Indexer:
 
     def __init__(
         self,
-        earlier: Engine | None,
+        earlier: Searchable | None,
         settings: Settings,
         *,
         policy: Policy | None = None,
         grouped: bool = True,
     ) -> None:
-        """`earlier` has the documents from before the run."""
+        """`earlier` has the documents from before the run, whose groups the new ones may join."""
         policy = policy or Policy(tenant_field=settings.tenant_field)
-        self._earlier, self._preparer, self._stream = (
-            earlier,
-            Preparer(settings, policy, grouped),
-            Stream(policy),
-        )
+        self._earlier = earlier
+        self._preparer = Preparer(settings, policy, grouped)
+        self._stream = Stream(policy)
         self.count = 0
 
     def entries(self, documents: Iterable[Document], processes: int = 0) -> Iterator[list[Entry]]:

@@ -35,7 +35,7 @@ class Change(IntEnum):
     NEW, CHANGED, UNCHANGED = range(3)
 
 
-class _Earlier(NamedTuple):
+class _Replaced(NamedTuple):
     text: str
     file: str
 
@@ -48,6 +48,7 @@ class Ledger:
             raise UsageError(f'replace must be "always", "same_file" or "edited", not {replace!r}')
         self._engine, self._replace, self._on_refusal = engine, replace, on_refusal
         self._changes, self._contents = bytearray(), array("q")
+        """For each accepted record, its `Change` and a hash of its contents."""
         self._positions: dict[int, int] = {}
         """For the hash of each id, the position of its latest record."""
         self._texts: Spool[tuple[str, str]] = Spool()
@@ -86,13 +87,13 @@ class Ledger:
         self._contents.append(content)
         return True
 
-    def _earlier(self, position: int | None, stored: Entry | None) -> _Earlier:
+    def _earlier(self, position: int | None, stored: Entry | None) -> _Replaced:
         if position is not None:
-            return _Earlier(*self._texts[position])
+            return _Replaced(*self._texts[position])
         assert stored is not None
-        return _Earlier(stored.document.text, stored.fields.get("file", ""))
+        return _Replaced(stored.document.text, stored.fields.get("file", ""))
 
-    def _refuses(self, document: Document, earlier: _Earlier) -> bool:
+    def _refuses(self, document: Document, earlier: _Replaced) -> bool:
         # A whole file's id is its path, so it is the same file even if the index does not say so.
         is_same_file = document.file in (earlier.file, document.id)
         if (is_same_file and self._replace == "same_file") or _is_edit(document.text, earlier.text):

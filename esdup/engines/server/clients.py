@@ -43,6 +43,7 @@ class ClientRoute:
         if self._has_options:
             transport.serializers = _ReplyParser(transport.serializers)
             self._client = client.options(request_timeout=timeout, max_retries=0)
+            # `transport` is a read-only property, so a subclass is what gives this copy its own.
             self._client.__class__ = type(type(client).__name__, (type(client),), {"transport": transport})
         else:
             transport.deserializer = _ReplyParser(transport.deserializer)

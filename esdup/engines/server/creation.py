@@ -17,7 +17,7 @@ from esdup.errors import IndexMissingError, UsageError
 
 Json = dict[str, Any]
 
-DETOUR_PREFIX = "esdup--"
+STAND_IN_PREFIX = "esdup--"
 
 _LIKE_NAME = 3
 """A template's pattern is taken to begin with at least this many characters of the names that it is for."""
@@ -47,28 +47,28 @@ def create_index(connection: Connection, name: str, definition: Json, *, needs_n
     if _definitions(connection, name):
         return name
     templates = _readable_templates(connection)
-    objection = _objection(connection, templates, name, definition) or _create(
+    reason = _reason_against(connection, templates, name, definition) or _create(
         connection, name, definition, inspect=templates is None
     )
-    if not objection:
+    if not reason:
         return name
-    detour = DETOUR_PREFIX + name
+    stand_in = STAND_IN_PREFIX + name
     hidden = definition | {"settings": definition.get("settings", {}) | {"index.hidden": "true"}}
     hidden |= {"aliases": {name: {"is_hidden": True}}} if needs_name else {}
     try:
-        second = _objection(connection, templates, detour, hidden) or _create(
-            connection, detour, hidden, inspect=True
+        second_reason = _reason_against(connection, templates, stand_in, hidden) or _create(
+            connection, stand_in, hidden, inspect=True
         )
     except ServerError as error:
         if error.status != 403:
             raise
-        second = "you may not create that"
-    if second:
+        second_reason = "you may not create that"
+    if second_reason:
         raise UsageError(
-            f"cannot create the index {name!r} safely: {objection}. Nor can {detour!r} stand in for it: "
-            f"{second}. Choose a name that starts with esdup-, and that no template matches"
+            f"cannot create the index {name!r} safely: {reason}. Nor can {stand_in!r} stand in for it: "
+            f"{second_reason}. Choose a name that starts with esdup-, and that no template matches"
         )
-    return name if needs_name else detour
+    return name if needs_name else stand_in
 
 
 def _readable_templates(connection: Connection) -> Templates | None:
@@ -80,31 +80,27 @@ def _readable_templates(connection: Connection) -> Templates | None:
     return None
 
 
-def _objection(
+def _reason_against(
     connection: Connection, templates: Templates | None, name: str, definition: Json
 ) -> str | None:
     """Why an index should not be created under this name."""
     if templates is None:
-        return _suspicion(connection, name)
+        return _reason_to_suspect(connection, name)
     for template in templates.applying_to(name, hidden="index.hidden" in definition.get("settings", {})):
         if "data_stream" in template.body:
             return f"the template {template.name!r} makes a data stream of it"
-        for gift in _inherited(templates.contents(template), {}):
-            return f"the template {template.name!r} would give it {gift}"
+        for inherited in _inherited(templates.contents(template), {}):
+            return f"the template {template.name!r} would give it {inherited}"
     return None
 
 
-def _suspicion(connection: Connection, name: str) -> str | None:
+def _reason_to_suspect(connection: Connection, name: str) -> str | None:
     """Where templates may not be read, an alias on an index of a like name is taken to come from one."""
     stem = re.split(r"(?<=.)[-_.]", name)[0]
     if stem.lower() == "esdup":
         return None
-    try:
-        # A wildcard passes over the indexes that a role may not see, but a name is refused.
-        _definitions(connection, f"{stem}{name[len(stem) : len(stem) + 1]}any-other-index")
-    except ServerError as error:
-        if error.status != 403:
-            raise
+    # A side index is named after one that exists, which shows what the templates give to such a name.
+    if "-esdup-" not in name and not _may_see(connection, f"{name[: len(stem) + 1]}any-other-index"):
         return f"you may read neither the templates nor the indexes named {stem}*, whose alias it might join"
     paths, start = "*.settings.index.uuid,*.mappings._meta", quote(stem[:_LIKE_NAME], safe="")
     for other, found in connection.request("GET", f"/{start}*", filter_path=paths).items():
@@ -113,6 +109,17 @@ def _suspicion(connection: Connection, name: str) -> str | None:
         if not is_esdups and connection.request("GET", f"/{quote(other, safe='')}/_alias")[other]["aliases"]:
             return f"{other!r} has an alias, and you may not read whether a template gives it"
     return None
+
+
+def _may_see(connection: Connection, name: str) -> bool:
+    """A wildcard silently passes over the indexes that a role hides, but asking by name is refused."""
+    try:
+        _definitions(connection, name)
+    except ServerError as error:
+        if error.status != 403:
+            raise
+        return False
+    return True
 
 
 def _create(connection: Connection, name: str, definition: Json, *, inspect: bool) -> str | None:
@@ -133,19 +140,19 @@ def _create(connection: Connection, name: str, definition: Json, *, inspect: boo
             return None
         raise
     for found in _definitions(connection, name).values() if inspect else ():
-        for gift in _inherited(found, definition):
-            _delete_if_unused(connection, name, gift)
-            return f"a template gives it {gift}"
+        for inherited in _inherited(found, definition):
+            _delete_if_unused(connection, name, inherited)
+            return f"a template gives it {inherited}"
     return None
 
 
-def _delete_if_unused(connection: Connection, name: str, gift: str) -> None:
+def _delete_if_unused(connection: Connection, name: str, inherited: str) -> None:
     """An alias that the new index has inherited may have led someone's first document to it."""
     path = "/" + quote(name, safe="")
     connection.request("POST", f"{path}/_refresh")
     if connection.request("GET", f"{path}/_count")["count"]:
         raise UsageError(
-            f"a template gave the new index {name!r} {gift}, and a document has been written to it already; "
+            f"a template gave the new index {name!r} {inherited}, and a document has been written to it; "
             "move that document, delete the index, and choose a name that starts with esdup-"
         )
     connection.request("DELETE", path)

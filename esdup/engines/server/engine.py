@@ -58,17 +58,17 @@ class ServerEngine:
         except IndexMissingError:
             return {}
 
-    def first_name(self) -> str:
+    def original_name(self) -> str:
         """What the side indexes are named after. For an index of esdup's, no alias or rebuild changes it."""
         mappings = self.mappings()
         if len(mappings) == 1 and all(map(is_native, mappings.values())):
-            return rebuild.first_name(*mappings)
+            return rebuild.original_name(*mappings)
         return self.name
 
     def create(self, settings: Mapping[str, Any]) -> None:
         self._index.create({"settings": REMEMBERED_DELETES, "mappings": index_mapping(settings)})
         if self._turns:
-            self._turns.side.forget()
+            self._turns.queue_index.forget()
 
     def write(self, batches: Iterable[Sequence[Entry]], on_error: OnError) -> None:
         self._index.forget()
@@ -279,9 +279,9 @@ class ServerEngine:
 
     def _current_turns(self) -> Turns:
         # Named after the index and not its alias, so that all who write to it share one queue.
-        name = f"{rebuild.first_name(self._own_index('add to'))}-esdup-claims"
+        name = f"{rebuild.original_name(self._own_index('add to'))}-esdup-claims"
         with self._making_turns:
-            if self._turns is None or self._turns.side.name != name:
+            if self._turns is None or self._turns.queue_index.name != name:
                 self._turns = Turns(self._index, RemoteIndex(self.connection, name))
             return self._turns
 

@@ -75,14 +75,14 @@ class Pipeline(Generic[Key]):
         finish()
 
     def _submit(self, operations: dict[Key, bytes]) -> None:
-        rivals = [future for sent, future, _ in self._backlog if not sent.keys().isdisjoint(operations)]
+        predecessors = [future for sent, future, _ in self._backlog if not sent.keys().isdisjoint(operations)]
         # While the server keeps up, one request at a time leaves it half as many segments to search.
         if 0 < self._load() < 0.75:
-            rivals.append(self._backlog[-1].outcomes)
+            predecessors.append(self._backlog[-1].outcomes)
         future: Future[list[Json]] = Future()
         self._backlog.append(_Request(operations, future, sum(map(len, operations.values()))))
         # A daemon, so that a stalled server cannot keep an interrupted program from ending.
-        threading.Thread(target=self._send, args=(operations, rivals, future), daemon=True).start()
+        threading.Thread(target=self._send, args=(operations, predecessors, future), daemon=True).start()
         while self._backlog and (self._load() > 1 or self._backlog[0].outcomes.done()):
             self._collect()
 
@@ -93,10 +93,10 @@ class Pipeline(Generic[Key]):
         )
 
     def _send(
-        self, operations: dict[Key, bytes], rivals: list[Future[list[Json]]], future: Future[list[Json]]
+        self, operations: dict[Key, bytes], predecessors: list[Future[list[Json]]], future: Future[list[Json]]
     ) -> None:
         try:
-            wait(rivals)
+            wait(predecessors)
             with self._slots:
                 if self._cancel.is_set():
                     raise self._failure

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from esdup.engines.server.creation import DETOUR_PREFIX, create_index
+from esdup.engines.server.creation import STAND_IN_PREFIX, create_index
 from esdup.engines.server.mapping import RETIRED_FIELDS, index_mapping
 from esdup.engines.server.ordering import REMEMBERED_DELETES
 from esdup.engines.server.remote import Json, RemoteIndex
@@ -28,9 +28,9 @@ _DEFAULTS = {
 """Left out, because serverless refuses these settings whatever their value."""
 
 
-def first_name(concrete: str) -> str:
+def original_name(concrete: str) -> str:
     """The name that an index was asked for by, before any rebuild."""
-    return re.sub(r"-esdup-[0-9a-f]{8}$", "", concrete.removeprefix(DETOUR_PREFIX))
+    return re.sub(r"-esdup-[0-9a-f]{8}$", "", concrete.removeprefix(STAND_IN_PREFIX))
 
 
 @contextmanager
@@ -39,7 +39,7 @@ def replacement(old: RemoteIndex, settings: Mapping[str, Any]) -> Iterator[Remot
 
     It has the old one's settings, and whatever the user added to its mapping.
     """
-    name, connection = first_name(old.name), old.connection
+    name, connection = original_name(old.name), old.connection
     _remove_leftovers(RemoteIndex(connection, name), live=old.name)
     wanted = f"{name}-esdup-{secrets.token_hex(4)}"
     present = old.definitions()[old.name]
@@ -78,10 +78,12 @@ def _merged_mapping(present: Json, ours: Json) -> Json:
 
 
 def _remove_leftovers(index: RemoteIndex, live: str) -> None:
-    path = f"{index.path}-esdup-*,{DETOUR_PREFIX}{index.path[1:]}-esdup-*"
+    path = f"{index.path}-esdup-*,{STAND_IN_PREFIX}{index.path[1:]}-esdup-*"
     for name, found in index.connection.request("GET", path, expand_wildcards="open,hidden").items():
-        is_ours = found["mappings"].get("_meta", {}).get("esdup_rebuild") == name.removeprefix(DETOUR_PREFIX)
-        if is_ours and first_name(name) == index.name and name != live and not found["aliases"]:
+        is_ours = found["mappings"].get("_meta", {}).get("esdup_rebuild") == name.removeprefix(
+            STAND_IN_PREFIX
+        )
+        if is_ours and original_name(name) == index.name and name != live and not found["aliases"]:
             with suppress(IndexMissingError):
                 index.connection.request("DELETE", RemoteIndex(index.connection, name).path)
 

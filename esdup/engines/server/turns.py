@@ -73,8 +73,8 @@ class _Turn:
 class Turns:
     """The queue is a flat object: under each ticket's name its documents, and under NAME-state its state."""
 
-    def __init__(self, index: RemoteIndex, side: RemoteIndex) -> None:
-        self._index, self.side = index, side
+    def __init__(self, index: RemoteIndex, queue_index: RemoteIndex) -> None:
+        self._index, self.queue_index = index, queue_index
         self._lock, self._shortening = threading.Lock(), threading.Lock()
         self._removed: set[str] = set()
         self._held: dict[int, _Turn] = {}
@@ -87,7 +87,7 @@ class Turns:
         self, entries: Sequence[Entry], get: Callable[[list[str]], list[Entry]]
     ) -> Iterator[list[Entry]]:
         """See `Engine.exclusive`. Raises TurnLostError at its end if others may not have waited for it."""
-        _prepare(self.side)
+        _prepare(self.queue_index)
         is_large = len(entries) > _MOST_LISTED
         turn, queue = self._join(_EVERYTHING if is_large else orjson.dumps(_listed(entries)).decode())
         with self._kept(turn, _done(queue) if _is_long(queue) else []):
@@ -128,7 +128,7 @@ class Turns:
                 return turn, outcome["get"]["_source"]
             # The first reply was lost, and this one may show later tickets too, which wait for this one.
             marks[_state(turn.ticket)] = _DONE
-        raise EngineError(f"the replies from {self.side.name!r} keep getting lost")
+        raise EngineError(f"the replies from {self.queue_index.name!r} keep getting lost")
 
     def _wait_for(self, tickets: set[str], queue: Json) -> None:
         heard: dict[str, tuple[object, float]] = {}
@@ -142,13 +142,13 @@ class Turns:
                 elif asked_at - heard[ticket][1] > SILENT_SECONDS:
                     self._index.refresh()  # it may have written some of its documents
                     self._merge({_state(ticket): _DONE})
-            if now - started > max(self.side.connection.timeout, 2 * SILENT_SECONDS):
+            if now - started > max(self.queue_index.connection.timeout, 2 * SILENT_SECONDS):
                 raise EngineError(
                     f"another process is still adding to {self._index.name!r} after {now - started:.0f} s"
                 )
             time.sleep(pause)
             pause, asked_at = min(_LONGEST_POLL_SECONDS, 1.5 * pause), time.monotonic()
-            [found] = self.side.get([_QUEUE])
+            [found] = self.queue_index.get([_QUEUE])
             queue = found["_source"] if found else {}
 
     @contextmanager
@@ -193,13 +193,13 @@ class Turns:
             return  # they were seen just before the last shortening
         self._index.refresh()
         for _ in range(3):
-            [found] = self.side.get([_QUEUE])
+            [found] = self.queue_index.get([_QUEUE])
             if not found:
                 return
             stay = set(_tickets(found["_source"])).difference(done)
             rest = {key: value for key, value in found["_source"].items() if key.partition("-")[0] in stay}
             target = {"_id": _QUEUE, "if_seq_no": found["_seq_no"], "if_primary_term": found["_primary_term"]}
-            if "error" not in self.side.bulk([json_lines({"index": target}, rest)])[0]:
+            if "error" not in self.queue_index.bulk([json_lines({"index": target}, rest)])[0]:
                 self._removed = set(done)
                 return
 
@@ -209,22 +209,22 @@ class Turns:
             {"doc": fields, "doc_as_upsert": True, "_source": True},
         )
         for _ in range(_ATTEMPTS):
-            [outcome] = self.side.bulk([operation], cancel, filter_path=_REPLY)
+            [outcome] = self.queue_index.bulk([operation], cancel, filter_path=_REPLY)
             if outcome["status"] != 409:
                 break
         if "error" in outcome:
-            raise EngineError(f"cannot take a turn in {self.side.name!r}: {outcome['error']}")
+            raise EngineError(f"cannot take a turn in {self.queue_index.name!r}: {outcome['error']}")
         return outcome
 
 
-def _prepare(side: RemoteIndex) -> None:
+def _prepare(queue_index: RemoteIndex) -> None:
     try:
-        mappings = side.mappings()
+        mappings = queue_index.mappings()
     except IndexMissingError:
-        side.create({"settings": _SETTINGS, "mappings": mapping.load("claims")})
-        mappings = side.mappings()
+        queue_index.create({"settings": _SETTINGS, "mappings": mapping.load("claims")})
+        mappings = queue_index.mappings()
     if not all("esdup_claims" in found.get("_meta", {}) for found in mappings.values()):
-        raise IndexMismatchError(f"esdup needs the name {side.name!r}, but did not create that index")
+        raise IndexMismatchError(f"esdup needs the name {queue_index.name!r}, but did not create that index")
 
 
 def _no_retries() -> threading.Event:
