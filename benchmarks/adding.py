@@ -59,21 +59,24 @@ def templated(titles):
 
 
 def at_once(url, stored, new):
-    def all_callers(call):
+    def calls_a_second(call):
+        """The first fifth is not timed, since a server compiles its code as it goes."""
+        warming, timed = new[: len(new) // 5], new[len(new) // 5 :]
         with ThreadPoolExecutor(CALLERS) as pool:
-            list(pool.map(call, new))
+            list(pool.map(call, warming))
+            return len(timed) / seconds(lambda: list(pool.map(call, timed)))
 
     heading(f"{len(new):,} titles from {CALLERS} threads", "Calls a second", "Times more_like_this")
     with workspace(url) as (folder, prefix):
         peer = MoreLikeThis(stored, f"{url}/{prefix}-peer")
         peer.http = urllib3.PoolManager(maxsize=CALLERS)
-        theirs = seconds(all_callers, peer.check_then_add)
-        row("more_like_this, then index", round(len(new) / theirs), 1)
+        theirs = calls_a_second(peer.check_then_add)
+        row("more_like_this, then index", round(theirs), 1)
         for engine, place in (("server", {"url": url}), ("embedded", {"data": folder})):
             with esdup.Index(f"{prefix}-titles", **place) as index:
                 index.add(stored)
-                ours = seconds(all_callers, index.add_if_new)
-            row(f"add_if_new, {engine}", round(len(new) / ours), theirs / ours)
+                ours = calls_a_second(index.add_if_new)
+            row(f"add_if_new, {engine}", round(ours), ours / theirs)
 
 
 def main():
