@@ -1,13 +1,17 @@
 """Hashes as the ASCII tokens that engines index. A server stores them too, so each character counts."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from esdup.text.hashing import LOW_BYTES, Hashes, Places, is_new
+from esdup.text.hashing import LOW_BYTES, Hashes, Places, eights, is_new, starts_of
 
 KEY_CHARACTERS = 5
 """They hold 32.5 bits. One more would make a server's index a twentieth larger, and chance hits rarer."""
+
+KEY_WIDTH = KEY_CHARACTERS + 1
+"""A key and the space after it."""
 
 _KEY_ALPHABET = np.frombuffer(bytes(range(33, 127)).translate(None, b'"\\') * 3, np.uint8)[:256]
 
@@ -39,10 +43,19 @@ def spell(tokens: Hashes) -> str:
 def spell_keys(hashes: Hashes, bounds: Places) -> list[str]:
     """The keys of each text, whose hashes run from one bound to the next."""
     digits = hashes.astype("<u8", copy=False).view(np.uint8).reshape(-1, 8)
-    characters = _KEY_ALPHABET.take(digits[:, : KEY_CHARACTERS + 1])
+    characters = _KEY_ALPHABET.take(digits[:, :KEY_WIDTH])
     characters[:, -1] = ord(" ")
-    spelled, cuts = characters.tobytes().decode("ascii"), (bounds * (KEY_CHARACTERS + 1)).tolist()
+    spelled, cuts = characters.tobytes().decode("ascii"), (bounds * KEY_WIDTH).tolist()
     return [spelled[start:end] for start, end in pairwise(cuts)]
+
+
+def key_numbers(texts: Sequence[str]) -> tuple[Hashes, Places]:
+    """Spelled keys as one number each, and where each text's begin. A last key may lack its space."""
+    counts = [-(-len(keys) // KEY_WIDTH) for keys in texts]
+    spelled = "".join(keys.ljust(count * KEY_WIDTH) for keys, count in zip(texts, counts, strict=True))
+    return eights(spelled.encode("ascii", "replace"))[::KEY_WIDTH] & LOW_BYTES[KEY_CHARACTERS], starts_of(
+        counts
+    )
 
 
 def spell_distinct(tokens: Hashes, owners: Places, count: int) -> list[str]:

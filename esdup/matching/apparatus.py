@@ -6,7 +6,9 @@ look like one of its kind. Spans here are of the folded text.
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
+from esdup.matching.query import union
 from esdup.results import Reason, SetAside, Span
 from esdup.text.normalise import Text
 from esdup.text.wordlists import wordlists
@@ -32,6 +34,9 @@ _LONGEST_TITLE = 120
 
 _SENTENCE = re.compile(r"(?:[^.!?\n]|\.(?=[a-z\d])|\n(?! *\n))+[.!?]*")
 _LONGEST_DECLARATION, _LONGEST_SENTENCE = 1500, 500
+
+_AROUND_HINT = 120
+"""A declaration's opening reaches at most this many characters to either side of its hint."""
 
 _HINTS = {
     Reason.REFERENCES: ("reference", "bibliography", " cited", "参考", "参 考", "[2]", "., "),
@@ -105,8 +110,10 @@ def _contents(text: Text) -> Iterator[Span]:
 
 def _declarations(text: Text) -> Iterator[Span]:
     """From the sentence with a declaration's opening, for as long as the sentences keep to its terms."""
-    end = 0
-    for opening in wordlists.pattern("declarations").finditer(text.folded):
+    hints = (found.span() for hint in _HINTS[Reason.DECLARATION] for found in re.finditer(hint, text.folded))
+    around = union([(max(0, first - _AROUND_HINT), last + _AROUND_HINT) for first, last in hints])
+    pattern, end = wordlists.pattern("declarations"), 0
+    for opening in chain.from_iterable(pattern.finditer(text.folded, *span) for span in around):
         if opening.start() < end:
             continue
         before = text.lined[max(0, opening.start() - 40) : opening.start()]

@@ -13,13 +13,17 @@ from functools import cache
 from itertools import chain, pairwise
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from esdup.fingerprints.passages import GUARANTEE, KEY_WEIGHT, SHINGLE, WINDOW
+from esdup.fingerprints.tokens import key_numbers
 from esdup.matching.query import union
 from esdup.matching.reuse import WHOLE
 from esdup.matching.runs import SEED, Runs, Seeds
 from esdup.matching.sentences import sentence_edges
 from esdup.results import Reason, SetAside, Span
 from esdup.text.characters import STOP
+from esdup.text.hashing import Hashes, is_among
 from esdup.text.normalise import Text, normalise
 from esdup.text.wordlists import wordlists
 
@@ -54,15 +58,15 @@ class Holder(Hashable, Protocol):
     """A candidate as its keys show it."""
 
     @property
-    def keys(self) -> list[str]:
-        """All of its passage keys, in reading order."""
+    def keys(self) -> Hashes:
+        """All of its passage keys as numbers, in reading order."""
+
+    @property
+    def sorted_keys(self) -> Hashes: ...
 
     @property
     def held(self) -> set[str]:
-        """Those that the query has too."""
-
-    @property
-    def key_set(self) -> set[str]: ...
+        """The tokens of those that the query has too."""
 
     @property
     def text(self) -> Text: ...
@@ -78,7 +82,7 @@ class Boilerplate(NamedTuple):
     """The common keys in either."""
 
 
-class _Stretch(NamedTuple):
+class _CommonStretch(NamedTuple):
     """Common keys that follow each other in the query, and the candidates that hold most of them."""
 
     keys: list[str]
@@ -116,7 +120,7 @@ def find_boilerplate(
     return Boilerplate(set_aside, stock, frozenset(keys))
 
 
-def _common_stretches(places: dict[str, int], holders: Sequence[Holder]) -> Iterator[_Stretch]:
+def _common_stretches(places: dict[str, int], holders: Sequence[Holder]) -> Iterator[_CommonStretch]:
     holders_of = defaultdict(list)
     for holder in holders:
         for key in holder.held:
@@ -131,10 +135,10 @@ def _common_stretches(places: dict[str, int], holders: Sequence[Holder]) -> Iter
         counts = Counter(chain.from_iterable(holders_of[key] for key in keys))
         most = [holder for holder, count in counts.items() if 2 * count >= len(keys)]
         if len(different := _different(most, differs)) == COMMON:
-            yield _Stretch(keys, most, different)
+            yield _CommonStretch(keys, most, different)
 
 
-def _harmless(text: Text, start: int, end: int, stretch: _Stretch, sign_offs: bool) -> list[SetAside]:
+def _harmless(text: Text, start: int, end: int, stretch: _CommonStretch, sign_offs: bool) -> list[SetAside]:
     """The parts of a common stretch to set aside. The rest is content that many have reused."""
     if notices := list(_notices(text, start, end)):
         return [SetAside(*span, Reason.BOILERPLATE) for span in notices]
@@ -171,15 +175,16 @@ def _notices(text: Text, start: int, end: int) -> Iterator[Span]:
             yield first, last
 
 
-def _opens_or_ends(stretch: _Stretch) -> bool:
+def _opens_or_ends(stretch: _CommonStretch) -> bool:
     """Whether its documents all have nothing of their own before it, or all have nothing after it."""
-    keys, holders, opens, ends = set(stretch.keys), stretch.different, True, True
+    holders, opens, ends = stretch.different, True, True
+    keys = np.sort(key_numbers([" ".join(stretch.keys)])[0])
     for holder, other in pairwise([holders[-1], *holders]):
-        found = [number for number, key in enumerate(holder.keys) if key in keys]
+        found = is_among(holder.keys, keys).nonzero()[0]
         # The query may have only a piece of what the documents have in common.
-        own = [number for number, key in enumerate(holder.keys) if key not in other.key_set]
-        opens &= bisect(own, found[0]) < _EDGE_KEYS
-        ends &= len(own) - bisect(own, found[-1]) < _EDGE_KEYS
+        is_own = ~is_among(holder.keys, other.sorted_keys)
+        opens &= np.count_nonzero(is_own[: found[0] + 1]) < _EDGE_KEYS
+        ends &= np.count_nonzero(is_own[found[-1] + 1 :]) < _EDGE_KEYS
     return opens or ends
 
 
@@ -197,11 +202,12 @@ def _differs(one: Holder, other: Holder) -> bool:
     fewer, more = sorted((len(one.keys), len(other.keys)))
     if more - fewer > max(_EDGE_KEYS, more // 4):
         return True
-    own = len(one.key_set - other.key_set)
-    shared = len(one.key_set) - own
+    is_shared = is_among(one.keys, other.sorted_keys)
+    shared = np.count_nonzero(is_shared)
+    own = len(one.keys) - shared
     if own > 3 * shared:
         return True
-    longest = max(map(len, bytes(map(other.key_set.__contains__, one.keys)).split(b"\1")))
+    longest = max(map(len, is_shared.tobytes().split(b"\1")))
     is_small = shared * KEY_WEIGHT <= _LONGEST_TEMPLATE
     return longest >= (3 if is_small else len(one.keys) // 4) and 5 * longest >= 2 * own
 

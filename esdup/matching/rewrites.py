@@ -84,7 +84,7 @@ class Source(NamedTuple):
 
     @property
     def near(self) -> list[Span]:
-        return union([(start - _MARGIN, end + _MARGIN) for start, end in self.spans])
+        return union([(max(0, start - _MARGIN), end + _MARGIN) for start, end in self.spans])
 
 
 class _Proposal(NamedTuple):
@@ -102,6 +102,7 @@ class Unexplained:
         is_long = ends - starts >= _SHORTEST
         self.starts, self.ends = starts[is_long], ends[is_long]
         self.weight = int((self.ends - self.starts).sum())
+        self._seeds: dict[Span, Seeds] = {}
 
     @lazy
     def _sentences(self) -> Sentences:
@@ -154,8 +155,15 @@ class Unexplained:
         """A quick test, which spares most of a library's candidates the pairing of their sentences."""
         if not self._in_library or any(passage.reworded for passage in source.verdict.passages):
             return True
-        runs = self.query.seeds.runs(source.text.stream).within(self.starts, self.ends)
-        runs = runs.within(*np.array(source.near).T)
+        return any(self._has_runs_in_step(start, end, source.text.stream) for start, end in source.near)
+
+    def _has_runs_in_step(self, start: int, end: int, source: bytes) -> bool:
+        if (start, end) not in self._seeds:
+            self._seeds[start, end] = Seeds(self.query.text.stream[start:end])
+        seeds = self._seeds[start, end]
+        if seeds.misses_short_runs(source):
+            return True
+        runs = seeds.runs(source).within(self.starts - start, self.ends - start)
         if not len(runs.length):
             return False
         shifts = runs.source - runs.query

@@ -89,11 +89,14 @@ class Seeds:
             return Runs(*np.zeros((3, 0), np.intp))
         if (place := source.find(self.stream)) >= 0:
             return Runs(*np.array([[0], [place], [len(self.stream)]]))
-        if len(self.stream) * len(source) > _BOOKS:
+        if self.misses_short_runs(source):
             (table, places), (seeds, source_places) = self._sampled, _sampled_shingles(source)
             ours, theirs = table.pairs(seeds)
             return _joined(places[ours], source_places[theirs], SHINGLE, 4 * SHINGLE)
         return _joined(*self._every.pairs(_every_seed(source)), SEED, SEED)
+
+    def misses_short_runs(self, source: bytes) -> bool:
+        return len(self.stream) * len(source) > _BOOKS
 
     @lazy
     def _every(self) -> _Table:

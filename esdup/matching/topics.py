@@ -11,7 +11,7 @@ from esdup.matching.evidence import Profile, profiles
 from esdup.results import Span
 from esdup.text.characters import STOP, SYMBOL, to_codes
 from esdup.text.distances import lcs_ratio
-from esdup.text.hashing import ODD, Hashes, Places, mix, ranges, starts_of, stretches
+from esdup.text.hashing import ODD, Hashes, Places, is_among, mix, ranges, starts_of, stretches
 from esdup.text.normalise import normalise
 from esdup.text.stopwords import STOP_WORDS
 from esdup.text.words import Bag, hash_strings, vocabulary
@@ -50,9 +50,7 @@ class Topic:
 
     def __init__(self, profile: Profile, stop_words: StopWords, masked: Sequence[Span] = ()) -> None:
         self._text, words = profile.text, profile.words
-        is_kept = (
-            stop_words.hashes.take(stop_words.hashes.searchsorted(words.hashes), mode="clip") != words.hashes
-        )
+        is_kept = ~is_among(words.hashes, stop_words.hashes)
         if masked:
             is_kept &= np.ravel(masked).searchsorted(self._text.weights[words.starts], "right") % 2 == 0
         kept = is_kept.nonzero()[0]

@@ -1,15 +1,23 @@
 """The documents that an engine has returned for one query."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
 
 from esdup.documents import Document, checked_text
 from esdup.engines.base import Entry, Scope
+from esdup.fingerprints.tokens import KEY_CHARACTERS, KEY_WIDTH, key_numbers
 from esdup.lazy import lazy
+from esdup.text.hashing import ODD, Hashes, Places
 from esdup.text.normalise import Text, normalise
 
 _HEAVY = 50_000
 """A document of more characters than this is fetched only once, however many lookups it would answer."""
+
+_SLOT_BITS = 15
 
 
 class PlainText(Document):
@@ -27,27 +35,19 @@ class PlainText(Document):
 class Candidate:
     """A fetched document. With `by_title`, its title stands for its text."""
 
-    def __init__(self, entry: Entry, asked: set[str], by_title: bool) -> None:
+    def __init__(self, entry: Entry, keys: Hashes, held: set[str], by_title: bool) -> None:
         self.entry = entry
         self.document = replace(entry.document, text=entry.document.title) if by_title else entry.document
         self.origin: Mapping[str, str] = entry.fields.get("origin", {})
-        self._asked = asked
+        self.keys = keys
+        """Its passage keys as numbers, in reading order."""
+        self.held = held
+        """Those that the query has too, as tokens."""
         self._text: Text | None = None
 
     @lazy
-    def keys(self) -> list[str]:
-        """Its passage keys, in reading order."""
-        keys: list[str] = self.entry.fields.get("keys", "").split()
-        return keys
-
-    @lazy
-    def held(self) -> set[str]:
-        """Those that the query has too."""
-        return self._asked.intersection(self.keys)
-
-    @lazy
-    def key_set(self) -> set[str]:
-        return set(self.keys)
+    def sorted_keys(self) -> Hashes:
+        return np.sort(self.keys)
 
     @property
     def text(self) -> Text:
@@ -82,16 +82,39 @@ class Candidates:
         return replace(self._scope, exclude=self._scope.exclude + self._heavy) if self._heavy else self._scope
 
     def add(self, entries: Iterable[Entry]) -> list[Candidate]:
-        found = []
+        names, new = [], {}
         for entry in entries:
             document = entry.document
             # Two files may number their records alike, so the id alone does not show that it is the query.
             if self.may_be_stored and (document.id, document.text) == (self._query.id, self._query.text):
                 self.has_met_itself = True
                 continue
-            name = document.id, *entry.fields.get("origin", {}).values()
+            names.append(name := (document.id, *entry.fields.get("origin", {}).values()))
             if name not in self._by_name:
-                self._by_name[name] = Candidate(entry, self._keys, self._by_title)
-                self._heavy += (document.id,) if self._by_name[name].is_heavy else ()
-            found.append(self._by_name[name])
-        return found
+                new[name] = entry
+        if new:
+            self._by_name.update(zip(new, self._as_candidates(list(new.values())), strict=True))
+            self._heavy += tuple(name[0] for name in new if self._by_name[name].is_heavy)
+        return [self._by_name[name] for name in names]
+
+    def _as_candidates(self, entries: Sequence[Entry]) -> Iterator[Candidate]:
+        """The query has few of their thousands of keys, so only the likely ones are made into strings."""
+        spelled = [entry.tokens("keys") for entry in entries]
+        keys, starts = key_numbers(spelled)
+        likely = self._may_be_asked.take(_slots(keys)).nonzero()[0]
+        places, cuts = likely.tolist(), likely.searchsorted(starts).tolist()
+        for number, (start, end) in enumerate(pairwise(starts.tolist())):
+            tokens, firsts = spelled[number], places[cuts[number] : cuts[number + 1]]
+            found = (tokens[(at := (first - start) * KEY_WIDTH) : at + KEY_CHARACTERS] for first in firsts)
+            yield Candidate(entries[number], keys[start:end], self._keys.intersection(found), self._by_title)
+
+    @lazy
+    def _may_be_asked(self) -> NDArray[np.bool_]:
+        """For each slot, whether one of the query's keys falls in it."""
+        table = np.zeros(2**_SLOT_BITS, np.bool_)
+        table[_slots(key_numbers([" ".join(self._keys)])[0])] = True
+        return table
+
+
+def _slots(keys: Hashes) -> Places:
+    return (keys * ODD >> 64 - _SLOT_BITS).view(np.intp)

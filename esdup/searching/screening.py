@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from esdup.fingerprints.grams import SHORT
 from esdup.fingerprints.passages import KEY_WEIGHT, SHINGLE
+from esdup.fingerprints.tokens import KEY_CHARACTERS
 from esdup.matching.query import Query
 from esdup.searching.candidates import Candidate
 from esdup.searching.retrieval import ONE_KEY_UP_TO, SURE_KEYS, Retrieved
@@ -40,7 +41,8 @@ def screen(
 
 def _has_no_other_keys(candidate: Candidate, text: Text) -> bool:
     """It is long, or it is the query's very text. A repetitive text has few keys, however long it is."""
-    if not all(map(candidate.held.__contains__, candidate.keys)):
+    keys = candidate.entry.tokens("keys")
+    if keys[:KEY_CHARACTERS] not in candidate.held or not candidate.held.issuperset(keys.split()):
         return False
     return len(candidate.document.text) > SHORT or candidate.text.stream == text.stream
 

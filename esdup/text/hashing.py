@@ -55,6 +55,12 @@ def is_new(values: NDArray[np.generic]) -> NDArray[np.bool_]:
     return changes
 
 
+def is_among(values: Hashes, ascending: Hashes) -> NDArray[np.bool_]:
+    """As `np.isin`, which is several times slower, for a sorted array that is not empty."""
+    found: NDArray[np.bool_] = ascending.take(ascending.searchsorted(values), mode="clip") == values
+    return found
+
+
 def stretches(values: NDArray[np.generic]) -> tuple[Places, Places]:
     """Where each stretch of equal values starts, and its length."""
     changes = np.empty(len(values) + 1, np.bool_)

@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 from esdup.engines.base import KEY_FIELDS, Entry
 from esdup.engines.embedded.blocks import BlockFile, with_checksums
 from esdup.engines.embedded.files import put, read
-from esdup.fingerprints.tokens import KEY_CHARACTERS
-from esdup.text.hashing import LOW_BYTES, ODD, Hashes, Places, eights, is_new, starts_of, stretches
+from esdup.fingerprints.tokens import KEY_CHARACTERS, key_numbers
+from esdup.text.hashing import ODD, Hashes, Places, is_new, stretches
 
 LIST = "postings.json"
 
@@ -31,7 +31,6 @@ _SPAN = 2**_NUMBER_BITS - 1
 _KEY_MASK = np.uint64(2**64 - 1 - _SPAN)
 _NONE = np.zeros(0, np.intp)
 
-_WIDTH = KEY_CHARACTERS + 1
 _IN_MEMORY = 2**23
 """How many postings are sorted at once."""
 
@@ -62,7 +61,7 @@ class Postings:
 
     def holders(self, field: str, tokens: str, least: int) -> tuple[Places, Places]:
         """The numbers that hold at least `least` of the tokens, and how many: the most first, then by age."""
-        keys = _keys(field, tokens)
+        keys = _in_field(field, key_numbers([tokens])[0])
         if len(keys) > 1:
             keys.sort()
             keys = keys[is_new(keys)]
@@ -149,10 +148,8 @@ class PostingsWriter:
         owners = np.arange(numbers.start - self._first, numbers.stop - self._first, dtype=np.uint64)
         postings = []
         for field in KEY_FIELDS:
-            tokens = [entry.tokens(field) for entry in entries]
-            # Rounded up, since the last key need not be followed by its space.
-            counts = np.diff(-(-starts_of(list(map(len, tokens))) // _WIDTH))
-            postings.append(_keys(field, "".join(tokens)) | owners.repeat(counts))
+            keys, starts = key_numbers([entry.tokens(field) for entry in entries])
+            postings.append(_in_field(field, keys) | owners.repeat(np.diff(starts)))
         self._waiting += postings
         self._size += sum(map(len, postings)) + len(entries)
         return numbers
@@ -174,10 +171,9 @@ class PostingsWriter:
         self._files, self._waiting, self._size = [*self._files, file], [], 0
 
 
-def _keys(field: str, tokens: str) -> Hashes:
+def _in_field(field: str, keys: Hashes) -> Hashes:
     """Each field has other keys for the same tokens."""
-    keys: Hashes = eights(tokens.encode())[::_WIDTH] & LOW_BYTES[KEY_CHARACTERS]
-    keys += (zlib.crc32(field.encode()) >> 8) << 8 * KEY_CHARACTERS
+    keys = keys + ((zlib.crc32(field.encode()) >> 8) << 8 * KEY_CHARACTERS)
     keys *= ODD
     keys >>= _NUMBER_BITS
     keys <<= _NUMBER_BITS
