@@ -128,7 +128,7 @@ class Match(LazyFields):
     """For `near` and `variant`, each change as (query's, source's)."""
     passages: list[Passage]
     terms: list[str] = field(default_factory=list)
-    """For a topic search, the shared phrases and words, weightiest first."""
+    """For a topic search, the shared phrases and words, the most telling first."""
     measures: Mapping[str, float] = field(default_factory=dict)
     """Further measures by name: all of them from `compare`, the chosen one under `measure=`."""
 

@@ -106,7 +106,7 @@ def test_sentence_products_are_those_of_plain_bags():
     def bags(sentences):
         found = [Counter() for _ in range(sentences.count)]
         for posting, number, weight in zip(
-            sentences._postings.tolist(), sentences._numbers, sentences._weights, strict=True
+            sentences._postings.tolist(), sentences._numbers, sentences._values, strict=True
         ):
             found[number][posting >> 24] = weight
         return found

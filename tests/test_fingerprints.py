@@ -60,7 +60,7 @@ def test_keys_do_not_depend_on_the_batch(raw):
 def test_simhash_is_the_weighted_vote(prose):
     for sentences in (1, 30):
         words = vocabulary().words(normalise([prose.text(sentences)]))
-        pairs = list(zip(words.hashes.tolist(), words.weights.tolist(), strict=True))
+        pairs = list(zip(words.hashes.tolist(), words.idfs.tolist(), strict=True))
         votes = [sum(weight if key >> bit & 1 else -weight for key, weight in pairs) for bit in range(64)]
         assert simhashes(words).tolist() == [sum(1 << bit for bit, vote in enumerate(votes) if vote > 0)]
 

@@ -13,7 +13,7 @@ from esdup.learning import Learned, frequencies, learn
 from esdup.learning.clauses import Clauses
 from esdup.learning.repeats import EDGE, repeats
 from esdup.text.normalise import normalise
-from esdup.text.words import WEIGHT_UNIT, Vocabulary
+from esdup.text.words import IDF_UNIT, Vocabulary
 
 PEOPLE = ["老师", "学生", "邻居", "医生", "司机", "记者"]
 VERBS = ["喜欢", "购买", "研究", "推荐", "寻找", "介绍"]
@@ -80,7 +80,7 @@ def test_a_title_counts_but_does_not_run_into_the_text(tmp_path: Path) -> None:
 def test_a_tiny_corpus_keeps_idfs_in_scale(tmp_path: Path) -> None:
     learned(tmp_path, ["lanterns kettles", "lanterns", "lanterns"])
     words = Vocabulary((tmp_path / "words.txt").read_text()).words(normalise(["lanterns kettles teapots"]))
-    assert words.weights / WEIGHT_UNIT == pytest.approx([90 / 13, (math.log(3) + 80) / 11, 8], abs=0.1)
+    assert words.idfs / IDF_UNIT == pytest.approx([90 / 13, (math.log(3) + 80) / 11, 8], abs=0.1)
 
 
 def test_the_cap_keeps_new_words_and_then_the_commonest(tmp_path: Path) -> None:

@@ -1,4 +1,4 @@
-"""SimHash over weighted words, and the bands under which close hashes meet."""
+"""SimHash over words and their IDFs, and the bands under which close hashes meet."""
 
 from itertools import combinations
 
@@ -21,14 +21,15 @@ _VOTES = (np.arange(256)[:, None] >> np.arange(8) & 1) * 2.0 - 1
 
 
 def simhashes(words: Words) -> Hashes:
-    """The 64-bit SimHash of each text. Weights are whole numbers, so the sums are exact."""
+    """The 64-bit SimHash of each text. IDFs are whole numbers, so the sums are exact."""
     count = len(words.bounds) - 1
-    # Tallying weights by byte value visits a word 8 times and not 64; many short texts do not repay it.
+    # Summing the IDFs for each value of a byte takes 8 passes over the words, where bit by bit would take 64.
+    # For many short texts the tables of sums would be nearly empty, so they go by half a byte.
     bits = 8 if len(words.hashes) > 64 * (count - 16) else 4
-    owners, weights = owners_of(words.bounds) << bits, words.weights.astype(np.float64)
+    owners, idfs = owners_of(words.bounds) << bits, words.idfs.astype(np.float64)
     values, tallies = words.hashes.view(np.intp), np.empty((64 // bits, count << bits))
     for digit, row in enumerate(tallies):
-        row[:] = np.bincount(values >> digit * bits & 2**bits - 1 | owners, weights, count << bits)
+        row[:] = np.bincount(values >> digit * bits & 2**bits - 1 | owners, idfs, count << bits)
     votes = tallies.reshape(64 // bits, count, 2**bits).swapaxes(0, 1) @ _VOTES[: 2**bits, :bits]
     return np.packbits(votes.reshape(count, 64) > 0, axis=1, bitorder="little").view("<u8")[:, 0]
 

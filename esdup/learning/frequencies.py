@@ -8,7 +8,7 @@ import numpy as np
 
 from esdup.text.hashing import mix, owners_of
 from esdup.text.normalise import Text, normalise
-from esdup.text.words import DICTIONARY_SCALE, WEIGHT_UNIT, Vocabulary, vocabulary
+from esdup.text.words import DICTIONARY_SCALE, IDF_UNIT, Vocabulary, vocabulary
 
 _TRACKED_WORDS = 1_000_000
 """Past this many distinct words, the rarer half is forgotten. It bounds the memory."""
@@ -71,6 +71,6 @@ def per_million(holders: Mapping[str, int], documents: int) -> dict[str, int]:
     """
     seen = np.array(list(holders.values()), np.float64)
     pieces, unlisted = vocabulary().words(normalise(list(holders))), np.zeros(len(holders))
-    np.maximum.at(unlisted, owners_of(pieces.bounds), pieces.weights / WEIGHT_UNIT)
+    np.maximum.at(unlisted, owners_of(pieces.bounds), pieces.idfs / IDF_UNIT)
     idfs = (seen * np.log(documents / seen) + _PRIOR_DOCUMENTS * unlisted) / (seen + _PRIOR_DOCUMENTS)
     return dict(zip(holders, np.ceil(DICTIONARY_SCALE * np.exp(-idfs)).astype(int).tolist(), strict=True))

@@ -1,4 +1,8 @@
-"""Gather exact runs into blocks: one for each stretch that was copied, reworded or reordered."""
+"""Gather exact runs into blocks: one for each stretch that was copied, reworded or reordered.
+
+Runs that longer ones explain, or that lie alone, are dropped. The others are split into clusters at long
+gaps, and neighbouring clusters are joined. A block's evidence is how far its runs exceed what chance gives.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -30,16 +34,17 @@ _REACH, _SUPPORT = 150.0, 7.0
 """A run stays if its evidence, and that of the runs within reach in both texts, comes to _SUPPORT."""
 
 _GAP, _GAP_WHEN_VERBATIM = 130, 60
-"""A piece ends at a gap this long in either text. The shorter the runs beside it, the nearer to _GAP."""
+"""A cluster of runs ends at a gap this long in either text. The shorter the runs beside it, the nearer to
+_GAP."""
 
 _TRIM = 0.25
-"""The ends of a piece go where they are this much sparser than the whole."""
+"""The ends of a cluster are trimmed where their runs are this much sparser than the whole."""
 
-_PIECE = 20.0
-"""The least evidence in a piece. Less follows heavier rewording, and takes in more chance runs."""
+_LEAST_IN_CLUSTER = 20.0
+"""The least evidence in a cluster. Less follows heavier rewording, and takes in more chance runs."""
 
 _JOIN_GAP, _JOIN_SPREAD, _VERBATIM = 220, 5000, 0.8
-"""Pieces this near in the query, and in the source, make one block unless one run is most of each."""
+"""Clusters this near in the query, and in the source, make one block unless one run is most of each."""
 
 
 class Block(NamedTuple):
@@ -67,12 +72,12 @@ def align(runs: Runs, least: float) -> list[Block]:
     runs, evidence = _supported(runs, evidence)
     if _total(evidence) < least:
         return []
-    pieces = []
-    for members in _clusters(runs, evidence, np.arange(len(evidence)), min(least, _PIECE)):
+    clustered = []
+    for members in _clusters(runs, evidence, np.arange(len(evidence)), min(least, _LEAST_IN_CLUSTER)):
         members = _trimmed(runs.source, runs.length, _trimmed(runs.query, runs.length, members))
         members.sort()
-        pieces.append(_block(runs.pick(members), float(_total(evidence[members]))))
-    return [block for block in _joined(_without_overlaps(pieces)) if block.evidence >= least]
+        clustered.append(_block(runs.pick(members), float(_total(evidence[members]))))
+    return [block for block in _joined(_without_overlaps(clustered)) if block.evidence >= least]
 
 
 def gaps(starts: Places, lengths: Places) -> Places:

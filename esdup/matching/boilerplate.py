@@ -181,10 +181,10 @@ def _opens_or_ends(stretch: _CommonStretch) -> bool:
     keys = np.sort(key_numbers([" ".join(stretch.keys)])[0])
     for holder, other in pairwise([holders[-1], *holders]):
         found = is_among(holder.keys, keys).nonzero()[0]
-        # The query may have only a piece of what the documents have in common.
+        # The query may have only a part of what the documents have in common.
         is_own = ~is_among(holder.keys, other.sorted_keys)
-        opens &= np.count_nonzero(is_own[: found[0] + 1]) < _EDGE_KEYS
-        ends &= np.count_nonzero(is_own[found[-1] + 1 :]) < _EDGE_KEYS
+        opens &= int(np.count_nonzero(is_own[: found[0] + 1])) < _EDGE_KEYS
+        ends &= int(np.count_nonzero(is_own[found[-1] + 1 :])) < _EDGE_KEYS
     return opens or ends
 
 
@@ -203,7 +203,7 @@ def _differs(one: Holder, other: Holder) -> bool:
     if more - fewer > max(_EDGE_KEYS, more // 4):
         return True
     is_shared = is_among(one.keys, other.sorted_keys)
-    shared = np.count_nonzero(is_shared)
+    shared = int(np.count_nonzero(is_shared))
     own = len(one.keys) - shared
     if own > 3 * shared:
         return True

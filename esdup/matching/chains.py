@@ -1,6 +1,6 @@
-"""Chains of alike sentences that come in the same order in two texts.
+"""Chains of similar sentences that come in the same order in two texts.
 
-Two texts on one subject have alike sentences too, but in no common order.
+Two texts on one subject have similar sentences too, but in no common order.
 """
 
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from esdup.matching.sentences import Sentences
 from esdup.text.hashing import Places
 
 _CHANCE, _CERTAIN = 0.2, 0.65
-"""A link's evidence is its weight times its cosine above the first. Above the second it gains no more, so
+"""A link's evidence is its weight times its cosine above _CHANCE. Above _CERTAIN it gains no more, so
 that one set phrase does not count as a rewritten paragraph."""
 
 _FIRM = 0.28
@@ -22,11 +22,12 @@ _SKIPPED, _COST_OF_SKIP = 2, 0.05
 """How many sentences a chain may pass over in either text, and what each unit of their weight costs."""
 
 _LINKS_PER_SENTENCE = 6
-"""Of each shape. It keeps the work linear in repetitive text."""
+"""The most links of each shape, such as one sentence with two. It keeps the work linear in repetitive
+text."""
 
 _CELLS_AT_ONCE, _MOST_CELLS = 250_000, 25_000_000
-"""Pairs of sentences. Two books have too many to compare, so past the second the rest of the query is
-left."""
+"""In pairs of sentences. Two books have too many to compare, so past _MOST_CELLS the rest of the query is
+not searched for rewrites."""
 
 
 class Link(NamedTuple):

@@ -111,7 +111,7 @@ def raw_span(text: Text, start: int, end: int) -> Span:
 
 
 def on_word_edges(text: Text, start: int, end: int) -> Span:
-    """A span of the stream, less any piece of a word or of a character at its ends."""
+    """A span of the stream, less any part of a word or of a character at its ends."""
     first, last = text.folded_span(start, end)
     head, tail = _cut_letters(text, first, last)
     return int(text.weights[min(first + head, len(text.folded))]), int(text.weights[max(last - tail, 0)])
@@ -125,7 +125,7 @@ def _cut_letters(text: Text, first: int, last: int) -> tuple[int, int]:
 
 
 def _in_raw_offsets(query: Text, source: Text, passage: Passage) -> Passage:
-    """Leave out a word that the texts share only a piece of, and take in the punctuation that they share."""
+    """Leave out a word that the texts share only a part of, and take in the punctuation that they share."""
     start, end, source_start, source_end = passage
     if (start, end) == (0, query.weight) and (source_start, source_end) == (0, source.weight):
         return Passage(*_all_of(query), *_all_of(source))

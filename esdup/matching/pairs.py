@@ -9,7 +9,7 @@ from esdup.matching.boilerplate import Ignored
 from esdup.matching.evidence import profiles, to_match
 from esdup.matching.query import Query
 from esdup.matching.reuse import find_reuse
-from esdup.matching.rewrites import Source, Unexplained
+from esdup.matching.rewrites import PossibleSource, Unexplained
 from esdup.matching.rules import MEASURES
 from esdup.matching.shares import disjoint, to_result
 from esdup.matching.topics import SAME_TOPIC
@@ -46,7 +46,7 @@ def compare_documents(
         subject = Query(ours.text, [part[:2] for part in set_aside], ignored=masked)
         verdict = find_reuse(subject, theirs.text)
     unexplained = Unexplained(subject, [passage[:2] for passage in verdict.passages])
-    [verdict] = unexplained.with_rewrites([Source(theirs.text, [(0, ours.text.weight)], verdict)])
+    [verdict] = unexplained.with_rewrites([PossibleSource(theirs.text, [(0, ours.text.weight)], verdict)])
     measured = {name: measure(ours, theirs) for name, measure in MEASURES.items()}
     cosine = measured["cosine"][0]
     if verdict.relation is Relation.NONE and cosine >= SAME_TOPIC and not set_aside:

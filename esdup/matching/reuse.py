@@ -17,7 +17,8 @@ EVIDENCE = 55.0
 """What a passage needs: about 20 Chinese characters or 12 words verbatim, and more if reworded."""
 
 _IF_INSIDE = np.array([20.0, 100, 1000]), np.array([10.0, 48, 255])
-"""A text that lies inside the other needs less. These are weights of it, and what is needed at each."""
+"""A text that lies inside the other needs less. Here are three weights of such a text, and what each
+needs."""
 
 WHOLE = 0.75
 """A text of which passages cover this share lies inside the other."""
@@ -83,9 +84,8 @@ def _by_passages(query: Query, source: Text, in_library: bool) -> Verdict:
     theirs = min(1.0, min(shared, CONDENSED * total(spans)) / max(1, source_weight))
     if not is_sure and max(ours, theirs) < WHOLE:
         return UNRELATED
-    if (
-        not in_library
-    ):  # with one source in view, a block reads better whole; its coverage stays what is shared
+    if not in_library:
+        # With one source in view, a block reads better whole. Its coverage still counts only what is shared.
         passages = [type(some[0])(*block[:4]) for block, some in zip(blocks, parts, strict=True) if some]
     in_runs = matched(_runs_of(blocks), 0) / query.weight
     return Verdict(relation_by(ours, theirs), min((ours + in_runs) / 2, BEST_INEXACT), ours, theirs, passages)

@@ -45,8 +45,8 @@ _NEAR, _NEAR_IN_LIBRARY = 300, 100
 _LONG_VERBATIM = 300
 """A verbatim passage of this weight stays one of its own beside a reworded one."""
 
-# The support for a chain is a sum. Its weights are those of a logistic regression, fitted on passages that
-# were translated twice or had words swapped, against news on recurring subjects.
+# The support for a chain is a sum. Its coefficients are those of a logistic regression, fitted on passages
+# that were translated twice or had words swapped, against news on recurring subjects.
 _PER_LOG_EVIDENCE = 2.9
 _PER_LOG_LINKS, _MOST_LINKS = 1.2, 5
 """A few links show a common order. Many faint ones show no more."""
@@ -74,7 +74,7 @@ _SAME_WORDING = 0.7
 rivals."""
 
 
-class Source(NamedTuple):
+class PossibleSource(NamedTuple):
     """A text that may have been rewritten at or near these spans of the query, and the verdict on it so
     far."""
 
@@ -89,7 +89,7 @@ class Source(NamedTuple):
 
 class _Proposal(NamedTuple):
     chain: Chain
-    source: Source
+    source: PossibleSource
     passage: RewordedPassage
 
 
@@ -115,7 +115,7 @@ class Unexplained:
         numbers = (2 * covered(self.starts, self.ends, edges) > np.diff(edges)).nonzero()[0]
         return numbers, edges.take(numbers)
 
-    def with_rewrites(self, sources: Sequence[Source]) -> list[Verdict]:
+    def with_rewrites(self, sources: Sequence[PossibleSource]) -> list[Verdict]:
         """The verdict on each source, with the reworded passages that it explains added."""
         if not (self.weight and sources):
             return [source.verdict for source in sources]
@@ -151,7 +151,7 @@ class Unexplained:
             for number, source in enumerate(sources)
         ]
 
-    def _is_likely(self, source: Source) -> bool:
+    def _is_likely(self, source: PossibleSource) -> bool:
         """A quick test, which spares most of a library's candidates the pairing of their sentences."""
         if not self._in_library or any(passage.reworded for passage in source.verdict.passages):
             return True
@@ -170,7 +170,7 @@ class Unexplained:
         in_bands = np.bincount((shifts - shifts.min()) // _BAND, runs.length - CHANCE)
         return bool(np.convolve(in_bands, (1, 1)).max() >= _LEAST_IN_STEP)
 
-    def _proposals(self, source: Source) -> Iterator[_Proposal]:
+    def _proposals(self, source: PossibleSource) -> Iterator[_Proposal]:
         ours, (numbers, starts) = self._sentences, self._unexplained_sentences
         wanted = np.concatenate([numbers[slice(*starts.searchsorted(span))] for span in source.near])
         if not (len(wanted) and source.text.weight):
@@ -185,10 +185,10 @@ class Unexplained:
     def _extended(self, verdict: Verdict, source: Text, rewrites: Sequence[_Proposal]) -> Verdict:
         if not rewrites or verdict.relation.is_duplicate:
             return verdict
-        pieces = sorted([*verdict.passages, *(each.passage for each in rewrites)])
-        passages = _joined(pieces, _NEAR_IN_LIBRARY if self._in_library else _NEAR)
+        unjoined = sorted([*verdict.passages, *(each.passage for each in rewrites)])
+        passages = _joined(unjoined, _NEAR_IN_LIBRARY if self._in_library else _NEAR)
         before = self.query.share([each[:2] for each in verdict.passages])
-        after = self.query.share([each[:2] for each in (passages if self._in_library else pieces)])
+        after = self.query.share([each[:2] for each in (passages if self._in_library else unjoined)])
         ours = min(1.0, verdict.query_coverage + after - before)
         known = [passage[2:] for passage in verdict.passages]
         added = total(union([*known, *(each.passage[2:] for each in rewrites)])) - total(union(known))

@@ -1,4 +1,4 @@
-"""A text as a row of sentences, each a weighted bag of terms, for comparing what they say.
+"""A text as a row of sentences, each a vector of terms, for comparing what they say.
 
 A term is a Chinese character, two of them in a row, or the first letters of a word. That needs neither a
 segmenter nor a stemmer, and it survives changes of inflection and of word order.
@@ -21,17 +21,17 @@ _STEM = 5
 """How many letters of a word count. Fewer join unrelated words, and more part `decide` from `decided`."""
 
 _WORD, _CHARACTER_PAIR = 1.4, 0.6
-"""What these weigh beside one Chinese character."""
+"""How much these count in a vector, where one Chinese character counts 1."""
 
 _STOP_WORD, _EVERYDAY_WORD = 0.15, 0.6
-"""What such a term weighs beside another of its kind."""
+"""How much such a term counts, beside another of its kind."""
 
 _NEARBY = 6
-"""A term weighs less if it recurs within this many sentences, as the terms of a subject do."""
+"""A term counts less if it recurs within this many sentences, as the terms of a subject do."""
 
 _SHORTEST, _CUT_AT_COMMA, _LONGEST = 25, 100, 250
-"""A sentence that weighs less joins the next; from the second weight a comma ends it; past the last it is
-cut."""
+"""Three weights. A sentence under _SHORTEST joins the next, from _CUT_AT_COMMA a comma ends it, and one over
+_LONGEST is cut into equal parts."""
 
 _NUMBER_BITS = 24
 _NUMBER = np.array(2**_NUMBER_BITS - 1, np.uint64)
@@ -43,10 +43,8 @@ def sentence_edges(text: Text, start: int, end: int) -> Places:
     first, last = text.folded_span(start, end)
     kinds, is_comma = text.kinds[first : last + 1], to_codes(text.folded[first:last]) == ord(",")
     pauses = ((is_comma | (kinds[:-1] == STOP)) & (kinds[1:] != DIGIT)).nonzero()[0]
-    places, least = (
-        text.weights.take(pauses + first),
-        np.where(is_comma.take(pauses), _CUT_AT_COMMA, _SHORTEST),
-    )
+    places = text.weights.take(pauses + first)
+    least = np.where(is_comma.take(pauses), _CUT_AT_COMMA, _SHORTEST)
     edges = [start]
     for place, shortest in zip([*places.tolist(), end], [*least.tolist(), _SHORTEST], strict=True):
         length = place - edges[-1]
@@ -64,8 +62,8 @@ class Sentences:
     def __init__(self, text: Text) -> None:
         self.edges = sentence_edges(text, 0, text.weight)
         self.count = len(self.edges) - 1
-        hashes, starts, weights = _terms(text)
-        weights *= _commonness().take((hashes >> (64 - _SLOT_BITS)).view(np.intp))
+        hashes, starts, values = _terms(text)
+        values *= _commonness().take((hashes >> (64 - _SLOT_BITS)).view(np.intp))
         numbers = self.edges[1:-1].searchsorted(text.weights.take(starts), "right")
         # A posting is a term above the number of a sentence that has it.
         postings = hashes & ~_NUMBER | numbers.view(np.uint64)
@@ -74,8 +72,8 @@ class Sentences:
         self._postings, self._numbers = postings.take(order), numbers.take(order)
         nearby = self._postings.searchsorted(self._postings + _NEARBY, "right")
         nearby -= self._postings.searchsorted(self._postings - _NEARBY)
-        self._weights = weights.take(order) / np.sqrt(nearby)
-        self.squares: Floats = np.bincount(self._numbers, self._weights**2, self.count)  # type: ignore[assignment]
+        self._values = values.take(order) / np.sqrt(nearby)
+        self.squares: Floats = np.bincount(self._numbers, self._values**2, self.count)  # type: ignore[assignment]
         """The squared length of each sentence's vector."""
 
     def products(self, numbers: Places, other: "Sentences") -> Floats:
@@ -88,20 +86,19 @@ class Sentences:
         counts = other._postings.searchsorted(terms | _NUMBER) - starts
         ours, theirs = ours.repeat(counts), ranges(starts, counts)
         cells = rows.repeat(counts) * other.count + other._numbers.take(theirs)
-        parts = self._weights.take(ours) * other._weights.take(theirs)
+        parts = self._values.take(ours) * other._values.take(theirs)
         products = np.bincount(cells, parts, len(numbers) * other.count)
         return products.astype(np.float64, copy=False).reshape(len(numbers), other.count)
 
     @lazy
     def _by_sentence(self) -> tuple[Places, Places]:
         """The postings' places in order of sentence, and where each sentence's begin among those."""
-        return self._numbers.argsort(kind="stable"), starts_of(
-            np.bincount(self._numbers, minlength=self.count)
-        )
+        sizes = np.bincount(self._numbers, minlength=self.count)
+        return self._numbers.argsort(kind="stable"), starts_of(sizes)
 
 
 def _terms(text: Text) -> tuple[Hashes, Places, Floats]:
-    """Each term's hash, its place in the folded text, and the weight of its kind."""
+    """Each term's hash, its place in the folded text, and how much its kind counts."""
     codes, kinds = to_codes(text.folded), text.kinds
     is_letter = np.zeros(len(kinds) + 1, np.bool_)
     is_letter[1:] = kinds - np.uint8(DIGIT) <= LETTER - DIGIT
@@ -110,16 +107,16 @@ def _terms(text: Text) -> tuple[Hashes, Places, Floats]:
     places = (kinds > LETTER).nonzero()[0]
     characters = codes.take(places) * ODD
     pairs = (characters[:-1] * ODD + characters[1:]) * ODD
-    weights = np.array([_WORD, 1, _CHARACTER_PAIR]).repeat([len(words), len(characters), len(pairs)])
-    return np.concatenate([words, characters, pairs]), np.concatenate([starts, places, places[:-1]]), weights
+    values = np.array([_WORD, 1, _CHARACTER_PAIR]).repeat([len(words), len(characters), len(pairs)])
+    return np.concatenate([words, characters, pairs]), np.concatenate([starts, places, places[:-1]]), values
 
 
 @cache
 def _commonness() -> NDArray[np.float32]:
-    """What to multiply a term's weight by, under the top bits of its hash."""
+    """What to multiply a term's value by, under the top bits of its hash."""
     table = np.ones(2**_SLOT_BITS, np.float32)
-    for words, weight in ((EVERYDAY_WORDS, _EVERYDAY_WORD), (STOP_WORDS, _STOP_WORD)):
+    for words, factor in ((EVERYDAY_WORDS, _EVERYDAY_WORD), (STOP_WORDS, _STOP_WORD)):
         [text] = normalise([" ".join(word for word in words if word.isascii() or len(word) == 1)])
         hashes, _, kinds = _terms(text)
-        table[hashes[kinds != _CHARACTER_PAIR] >> (64 - _SLOT_BITS)] = weight
+        table[hashes[kinds != _CHARACTER_PAIR] >> (64 - _SLOT_BITS)] = factor
     return table

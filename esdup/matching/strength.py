@@ -43,8 +43,8 @@ def is_strong(block: Block, query: Text, source: Text, needed: float) -> bool:
     found = max(_in_step(block.runs), _OUT_OF_STEP * block.evidence)
     if found < needed:
         return False
-    pieces = np.sort(eights(query.stream[block.query_start : block.query_end]))
-    found *= min(1.0, 2 * np.count_nonzero(is_new(pieces)) / len(pieces))  # a row of one word proves little
+    seeds = np.sort(eights(query.stream[block.query_start : block.query_end]))
+    found *= min(1.0, 2 * np.count_nonzero(is_new(seeds)) / len(seeds))  # a row of one word proves little
     return found - _COST_OF_FIGURE * other_figures(query, block[:2], source, block[2:4]) >= needed
 
 

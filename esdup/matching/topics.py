@@ -1,4 +1,4 @@
-"""How far two texts are on one subject, from their weighted words and the phrases between stop words."""
+"""How far two texts are on one subject, from their words and the phrases between stop words."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from esdup.results import Span
 from esdup.text.characters import STOP, SYMBOL, to_codes
 from esdup.text.distances import lcs_ratio
 from esdup.text.hashing import ODD, Hashes, Places, is_among, mix, ranges, starts_of, stretches
-from esdup.text.normalise import normalise
+from esdup.text.normalise import Text, normalise
 from esdup.text.stopwords import STOP_WORDS
 from esdup.text.words import Bag, hash_strings, vocabulary
 
@@ -23,7 +23,9 @@ LEAST_SCORE = 0.05
 """A topic search leaves out what scores less."""
 
 _ASKED_WORDS = 40
-_PHRASE_WEIGHT, _PHRASE_WEIGHT_IN_TITLES = 0.35, 0.1
+_PHRASE_SHARE, _PHRASE_SHARE_IN_TITLES = 0.35, 0.1
+"""How much of a score comes from whole phrases. The rest comes from single words."""
+
 _SHOWN_TERMS = 10
 
 
@@ -37,12 +39,12 @@ class _Terms(NamedTuple):
     """Words or phrases in reading order, and their spans in the folded text."""
 
     hashes: Hashes
-    weights: Places
+    idfs: Places
     starts: Places
     ends: Places
 
     def pick(self, which: Places) -> "_Terms":
-        return _Terms(self.hashes[which], self.weights[which], self.starts[which], self.ends[which])
+        return _Terms(self.hashes[which], self.idfs[which], self.starts[which], self.ends[which])
 
 
 class Topic:
@@ -54,19 +56,8 @@ class Topic:
         if masked:
             is_kept &= np.ravel(masked).searchsorted(self._text.weights[words.starts], "right") % 2 == 0
         kept = is_kept.nonzero()[0]
-        self._words = _Terms(words.hashes, words.weights.astype(np.intp), words.starts, words.ends).pick(kept)
-        hashes, weights, starts, ends = self._words
-        codes, kinds = to_codes(self._text.folded), self._text.kinds[:-1]
-        marks = (((kinds == SYMBOL) | (kinds == STOP)) & (codes != ord("'")) & (codes != ord("-"))).nonzero()[
-            0
-        ]
-        firsts, counts = stretches(kept - np.arange(len(kept)) + marks.searchsorted(starts))
-        turns = ranges(np.zeros_like(counts), counts).astype(np.uint64)
-        sums = np.append(np.uint64(0), np.where(turns > 0, mix(hashes + turns * ODD), hashes).cumsum())
-        totals, lasts = starts_of(weights), firsts + counts
-        self._phrases = _Terms(
-            sums[lasts] - sums[firsts], totals[lasts] - totals[firsts], starts[firsts], ends[lasts - 1]
-        )
+        self._words = _Terms(words.hashes, words.idfs.astype(np.intp), words.starts, words.ends).pick(kept)
+        self._phrases = _as_phrases(self._words, kept, self._text)
 
     @lazy
     def bags(self) -> tuple[Bag, Bag]:
@@ -76,30 +67,29 @@ class Topic:
     def phrases(self) -> list[str]:
         return self._spelled(self._phrases)
 
-    def weightiest(self) -> Hashes:
+    def most_telling(self) -> Hashes:
         """The words to fetch candidates by. A document that has a phrase has its words too."""
         words = self.bags[0]
-        return words.hashes[(-words.weights).argsort(kind="stable")[:_ASKED_WORDS]]
+        return words.hashes[(-words.tf_idfs).argsort(kind="stable")[:_ASKED_WORDS]]
 
     def score(self, other: "Topic") -> float:
         words, phrases = (ours.cosine(theirs) for ours, theirs in zip(self.bags, other.bags, strict=True))
         if words >= LEAST_SCORE and max(self._text.weight, other._text.weight) <= SHORT:
             # Titles have few whole phrases in common, so the order of their characters counts as well.
             in_order = lcs_ratio(self._text.letters, other._text.letters)
-            return (1 - _PHRASE_WEIGHT_IN_TITLES) * (
-                words + in_order
-            ) / 2 + _PHRASE_WEIGHT_IN_TITLES * phrases
-        return (1 - _PHRASE_WEIGHT) * words + _PHRASE_WEIGHT * phrases
+            words = (words + in_order) / 2
+            return (1 - _PHRASE_SHARE_IN_TITLES) * words + _PHRASE_SHARE_IN_TITLES * phrases
+        return (1 - _PHRASE_SHARE) * words + _PHRASE_SHARE * phrases
 
     def shared_terms(self, other: "Topic") -> list[str]:
-        """The weightiest phrases in common, then the words in common that are not part of those."""
+        """The phrases in common by their TF-IDF, then the words in common that are not part of those."""
         found: list[str] = []
-        for kind, terms in ((1, self._phrases), (0, self._words)):
-            bag = self.bags[kind]
-            shared = bag.shared(other.bags[kind])[0]
-            best = bag.hashes[
-                shared[(-bag.weights[shared]).argsort(kind="stable")[: _SHOWN_TERMS // (1 + kind)]]
-            ]
+        for terms, bag, theirs, most in (
+            (self._phrases, self.bags[1], other.bags[1], _SHOWN_TERMS // 2),
+            (self._words, self.bags[0], other.bags[0], _SHOWN_TERMS),
+        ):
+            shared = bag.shared(theirs)[0]
+            best = bag.hashes[shared[(-bag.tf_idfs[shared]).argsort(kind="stable")[:most]]]
             places = np.array([(terms.hashes == key).argmax() for key in best], np.intp)
             found += [term for term in self._spelled(terms.pick(places)) if not any(term in f for f in found)]
         return found[:_SHOWN_TERMS]
@@ -107,6 +97,22 @@ class Topic:
     def _spelled(self, terms: _Terms) -> list[str]:
         spans = zip(terms.starts.tolist(), terms.ends.tolist(), strict=True)
         return [" ".join(self._text.folded[start:end].split()) for start, end in spans]
+
+
+def _as_phrases(words: _Terms, numbers: Places, text: Text) -> _Terms:
+    """Join the words that follow each other with no punctuation between. `numbers` counts stop words too."""
+    codes, kinds = to_codes(text.folded), text.kinds[:-1]
+    is_mark = ((kinds == SYMBOL) | (kinds == STOP)) & (codes != ord("'")) & (codes != ord("-"))
+    breaks_before = numbers - np.arange(len(numbers)) + is_mark.nonzero()[0].searchsorted(words.starts)
+    firsts, counts = stretches(breaks_before)
+    ends = firsts + counts
+    # A phrase's hash is the sum of its words', each but the first mixed with its position.
+    positions = ranges(np.zeros_like(counts), counts).astype(np.uint64)
+    parts = np.where(positions > 0, mix(words.hashes + positions * ODD), words.hashes)
+    hashes, idfs = np.append(np.uint64(0), parts.cumsum()), starts_of(words.idfs)
+    return _Terms(
+        hashes[ends] - hashes[firsts], idfs[ends] - idfs[firsts], words.starts[firsts], words.ends[ends - 1]
+    )
 
 
 def phrases(text: str, *, stop_words: Iterable[str] | None = None) -> list[str]:

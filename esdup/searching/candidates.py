@@ -1,7 +1,7 @@
 """The documents that an engine has returned for one query."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -20,16 +20,16 @@ _HEAVY = 50_000
 _SLOT_BITS = 15
 
 
+@dataclass(frozen=True, slots=True)
 class PlainText(Document):
     """A query that came as a bare string. Its id is only a label, and names no stored document."""
 
-    __slots__ = ()
-
-    def __init__(self, id: str, text: str, title: str = "") -> None:
-        super().__init__(id, checked_text(text), checked_text(title))
+    def __post_init__(self) -> None:
+        for name in ("text", "title"):
+            object.__setattr__(self, name, checked_text(getattr(self, name)))
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return PlainText, (self.id, self.text, self.title)
+        return PlainText, (self.id, self.text, self.title, self.meta)
 
 
 class Candidate:

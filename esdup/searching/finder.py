@@ -27,7 +27,7 @@ from esdup.matching.topics import Topic
 from esdup.results import Reason, Relation, Result, SetAside, Span, UnlistedSource
 from esdup.searching import judging, retrieval
 from esdup.searching.candidates import Candidate, Candidates, PlainText
-from esdup.searching.judging import Finding
+from esdup.searching.judging import Matched
 from esdup.searching.options import Options, QueryOptions
 from esdup.searching.retrieval import Copies, QueryKeys, Retrieved, Search
 from esdup.searching.screening import screen
@@ -62,7 +62,7 @@ class _Judged(NamedTuple):
     query: Query
     set_aside: list[SetAside]
     """All that the query masks, with the reasons."""
-    found: list[Finding]
+    found: list[Matched]
 
 
 class Finder:
@@ -149,7 +149,7 @@ class Finder:
             found = judging.with_rewrites(found, unexplained, by_window)
         if options.stop_words:
             topic = Topic(asked.profile, options.stop_words, query.masked)
-            suggested = yield from self._by_weightiest_words(asked, topic)
+            suggested = yield from self._by_telling_words(asked, topic)
             others = [*retrieved.suggested, *suggested, *(retrieved.holders if text.weight <= SHORT else ())]
             candidates = self._profiled([*(each.candidate for each in found), *others])
             found = judging.with_topics(found, topic, candidates, options.stop_words, options.top)
@@ -159,9 +159,7 @@ class Finder:
         options, query = self._options, Query(asked.profile.text)
         candidates = [each for some in retrieved for each in some]
         if options.stop_words:
-            candidates += yield from self._by_weightiest_words(
-                asked, Topic(asked.profile, options.stop_words)
-            )
+            candidates += yield from self._by_telling_words(asked, Topic(asked.profile, options.stop_words))
         profiled = self._profiled(candidates)
         return _Judged(
             query,
@@ -169,10 +167,10 @@ class Finder:
             judging.by_measure(query, asked.profile, profiled, str(options.measure), options.least_score),
         )
 
-    def _by_weightiest_words(self, asked: _Asked, topic: Topic) -> Search[list[Candidate]]:
+    def _by_telling_words(self, asked: _Asked, topic: Topic) -> Search[list[Candidate]]:
         # Long candidates are dear to cut into words, and the engine ranks them better than it does titles.
         spare = _SPARE_TOPICS if self._options.topic and asked.profile.text.weight > SHORT else _SPARE_TITLES
-        tokens = spell(word_tokens(topic.weightiest(), self._vocabulary))
+        tokens = spell(word_tokens(topic.most_telling(), self._vocabulary))
         lookup = Lookup("words", tokens, min(MAX_HITS, self._options.top + spare), asked.candidates.scope)
         return retrieval.at_once(asked.candidates, [lookup] if tokens else [])
 
@@ -239,5 +237,5 @@ def _outside(keys: QueryKeys, set_aside: Sequence[SetAside]) -> QueryKeys:
     return QueryKeys(places, len(places))
 
 
-def _spans(found: Sequence[Finding]) -> list[Span]:
+def _spans(found: Sequence[Matched]) -> list[Span]:
     return [passage[:2] for each in found for passage in each.verdict.passages]

@@ -8,14 +8,14 @@ from esdup.matching import rules
 from esdup.matching.evidence import Profile
 from esdup.matching.findings import BEST_INEXACT, UNRELATED, Verdict
 from esdup.matching.query import Query
-from esdup.matching.rewrites import Source, Unexplained
+from esdup.matching.rewrites import PossibleSource, Unexplained
 from esdup.matching.topics import LEAST_SCORE, StopWords, Topic
 from esdup.matching.verdict import judge
 from esdup.results import Relation, Span
 from esdup.searching.candidates import Candidate
 
 
-class Finding(NamedTuple):
+class Matched(NamedTuple):
     """A candidate that matches."""
 
     candidate: Candidate
@@ -26,14 +26,14 @@ class Finding(NamedTuple):
     measures: Mapping[str, float] | None = None
 
 
-def by_wording(query: Query, candidates: Sequence[Candidate]) -> list[Finding]:
-    found = (Finding(each, judge(query, each.text, in_library=True)) for each in candidates)
+def by_wording(query: Query, candidates: Sequence[Candidate]) -> list[Matched]:
+    found = (Matched(each, judge(query, each.text, in_library=True)) for each in candidates)
     return [each for each in found if each.verdict is not UNRELATED]
 
 
 def with_rewrites(
-    found: Sequence[Finding], unexplained: Unexplained, suggested: Mapping[Candidate, Sequence[Span]]
-) -> list[Finding]:
+    found: Sequence[Matched], unexplained: Unexplained, suggested: Mapping[Candidate, Sequence[Span]]
+) -> list[Matched]:
     """`suggested` has the spans of the query for which each candidate was fetched.
 
     A source with a reworded passage is tried beside that too, since the rewording may go on.
@@ -45,29 +45,29 @@ def with_rewrites(
         if reworded := [passage[:2] for passage in verdict.passages if passage.reworded]:
             spans[candidate] = [*reworded, *suggested.get(candidate, ())]
     Candidate.texts(list(spans))
-    sources = [Source(each.text, spans[each], verdicts.get(each, UNRELATED)) for each in spans]
+    sources = [PossibleSource(each.text, spans[each], verdicts.get(each, UNRELATED)) for each in spans]
     verdicts.update(zip(spans, unexplained.with_rewrites(sources), strict=True))
     return [
-        Finding(candidate, verdict) for candidate, verdict in verdicts.items() if verdict is not UNRELATED
+        Matched(candidate, verdict) for candidate, verdict in verdicts.items() if verdict is not UNRELATED
     ]
 
 
 def with_topics(
-    found: Sequence[Finding],
+    found: Sequence[Matched],
     ours: Topic,
     candidates: Mapping[Candidate, Profile],
     stop_words: StopWords,
     top: int,
-) -> list[Finding]:
+) -> list[Matched]:
     """Each candidate keeps the higher of its two scores. Those that will be listed get their shared terms."""
-    findings = {each.candidate: each for each in found}
+    matched = {each.candidate: each for each in found}
     topics = {each: Topic(profile, stop_words) for each, profile in candidates.items()}
     for each, theirs in topics.items():
-        verdict = findings[each].verdict if each in findings else UNRELATED
+        verdict = matched[each].verdict if each in matched else UNRELATED
         if (score := min(BEST_INEXACT, ours.score(theirs))) >= max(LEAST_SCORE, verdict.score):
             verdict = _scored(verdict, score)
-        findings[each] = Finding(each, verdict, candidates[each])
-    best = ranked(list(findings.values()), 0)
+        matched[each] = Matched(each, verdict, candidates[each])
+    best = ranked(list(matched.values()), 0)
     return [
         *(each._replace(terms=ours.shared_terms(topics[each.candidate])) for each in best[:top]),
         *best[top:],
@@ -76,26 +76,26 @@ def with_topics(
 
 def by_measure(
     query: Query, ours: Profile, candidates: Mapping[Candidate, Profile], measure: str, least_score: float
-) -> list[Finding]:
+) -> list[Matched]:
     """The measure alone decides. A match that shares no passage is reported as a topic."""
     found = []
     for each, theirs in candidates.items():
         score, figures = rules.MEASURES[measure](ours, theirs)
         if score >= least_score:
-            found.append(Finding(each, _scored(judge(query, each.text), score), theirs, measures=figures))
+            found.append(Matched(each, _scored(judge(query, each.text), score), theirs, measures=figures))
     return found
 
 
-def ranked(found: Sequence[Finding], least_score: float) -> list[Finding]:
+def ranked(found: Sequence[Matched], least_score: float) -> list[Matched]:
     """Best first. Of equals, a duplicate goes first, and then the source of which the query has most."""
 
-    def rank(finding: Finding) -> tuple[float, bool, float, str]:
-        verdict = finding.verdict
+    def rank(each: Matched) -> tuple[float, bool, float, str]:
+        verdict = each.verdict
         return (
             -verdict.score,
             not verdict.relation.is_duplicate,
             -verdict.source_coverage,
-            finding.candidate.document.id,
+            each.candidate.document.id,
         )
 
     passing = (each for each in found if each.verdict is not UNRELATED and each.verdict.score >= least_score)

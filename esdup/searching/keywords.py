@@ -33,6 +33,8 @@ _USUAL_WEIGHT = 2000
 
 
 class _Term:
+    """A word or phrase of the expression: the tokens to ask an engine for, and the pattern to check."""
+
     def __init__(self, sign: str, text: Text, vocabulary: Vocabulary) -> None:
         def spelled(hashes: Hashes) -> str:
             return spell(word_tokens(hashes, vocabulary))
@@ -45,17 +47,19 @@ class _Term:
         self.pattern = re.compile(
             ("" if parts[0][1] else f"(?<!{_LETTER})") + pattern + ("" if parts[-1][1] else f"(?!{_LETTER})")
         )
-        # A document may cut Chinese into other words than the term does, so any piece of it will do.
-        self.clauses = [spelled(_pieces(part[0]) if part[1] else hash_strings([part[0]])) for part in parts]
+        # A document may cut Chinese into other words than the term does, so any part of it will do.
+        self.clauses = [
+            spelled(_pairs_and_characters(part[0]) if part[1] else hash_strings([part[0]])) for part in parts
+        ]
         self.size = sum(len(part[0]) if part[1] else 1 for part in parts)
         words = vocabulary.words([text])
         self.tokens = "".join(self.clauses) + spelled(words.hashes)
-        self.weight = int(words.weights.sum())
+        self.idf = int(words.idfs.sum())
         self.is_one_token = self.size <= 2 and len(parts) == 1 and text.folded.strip() == parts[0][0]
         self.whole = spelled(hash_strings([parts[0][0]]))
 
 
-def _pieces(run: str) -> Hashes:
+def _pairs_and_characters(run: str) -> Hashes:
     return hash_strings([*map("".join, pairwise(run)), *run])
 
 
@@ -109,12 +113,15 @@ def _checked(document: Document, body: Text, title: Text, terms: list[_Term]) ->
         count = len(found) + 2 * bool(term.pattern.search(title.folded))
         if (term.sign == "+" and not count) or (term.sign == "-" and count):
             return None
-        score += term.weight * count / (count + 0.25 + 0.5 * min(2, body.weight / _USUAL_WEIGHT))
+        # As in BM25, further occurrences add less and less, and count for less in a long document.
+        score += term.idf * count / (count + 0.25 + 0.5 * min(2, body.weight / _USUAL_WEIGHT))
         places.append(found)
     if not score:
         return None
     return Hit(
-        document, rounded(score / sum(t.weight for t in terms if t.sign != "-")), *_snippet(body, places)
+        document,
+        rounded(score / sum(term.idf for term in terms if term.sign != "-")),
+        *_snippet(body, places),
     )
 
 

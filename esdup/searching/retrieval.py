@@ -53,8 +53,8 @@ _SHORTEST_REWRITE = 120
 """Less unexplained text than this, about 25 words or 40 Chinese characters, could not show a rewrite."""
 
 _REWRITE_WINDOW, _REWRITE_WORDS, _REWRITE_HITS = 600, 32, 3
-"""Each so much unexplained weight asks by its weightiest words for a few documents. Wider windows are
-quicker, and lose a short rewrite among the words around it."""
+"""Unexplained text is cut into windows of this weight. Each asks for this many hits by so many of its rarest
+words. Wider windows are quicker, but lose a short rewrite among the words around it."""
 
 
 def run(engine: Engine, searches: Sequence[Search[Found]]) -> list[Found]:
@@ -163,7 +163,11 @@ def by_keys(
 
 
 def _following(window: _Window, held: list[set[str]], wanted: int, least: int) -> _Window | None:
-    """What to ask after a full list, given each hit's keys. What was cut off has no more than the last."""
+    """What to ask after a full list, given each hit's keys, or None if it has cut off no source.
+
+    A document that was cut off holds no more keys than the last hit. The next lookup leaves out the keys that
+    crowd the list, and asks for more hits if it would still be full.
+    """
     counts = Counter(chain.from_iterable(held))
     sources = sum(len(keys) >= SURE_KEYS and all(counts[key] == 1 for key in keys) for keys in held)
     is_patchwork = 2 * sources >= len(held)
@@ -196,17 +200,16 @@ def by_words(
 
 
 def _word_windows(query: Profile, unexplained: Unexplained) -> Iterator[tuple[Span, Hashes]]:
-    """Each window's span of the stream, and its weightiest words."""
+    """Each window's span of the stream, and its rarest words."""
     words, edges = query.words, np.column_stack([unexplained.starts, unexplained.ends]).ravel()
     places = query.text.weights.take(words.starts)
-    kept = ((edges.searchsorted(places, "right") % 2 == 1) & (words.weights > 1)).nonzero()[
-        0
-    ]  # no stop words
+    is_unexplained, is_stop_word = edges.searchsorted(places, "right") % 2 == 1, words.idfs <= 1
+    kept = (is_unexplained & ~is_stop_word).nonzero()[0]
     for window in np.array_split(kept, max(1, round(unexplained.weight / _REWRITE_WINDOW))):
         if len(window):
             hashes, firsts = np.unique(words.hashes.take(window), return_index=True)
-            weightiest = (~words.weights.take(window.take(firsts))).argsort(kind="stable")[:_REWRITE_WORDS]
-            yield (int(places[window[0]]), int(places[window[-1]])), hashes.take(weightiest)
+            rarest = (~words.idfs.take(window.take(firsts))).argsort(kind="stable")[:_REWRITE_WORDS]
+            yield (int(places[window[0]]), int(places[window[-1]])), hashes.take(rarest)
 
 
 def at_once(candidates: Candidates, lookups: list[Lookup]) -> Search[list[Candidate]]:

@@ -7,13 +7,13 @@ from rapidfuzz.distance import LCSseq, Levenshtein
 EXACT_UP_TO = 2_500_000_000
 """The product of two lengths up to which results are exact: two texts of 50,000 characters."""
 
-_PIECE = 2000
+_SEGMENT = 2000
 _ANCHOR = 12
 
 
 def lcs_length(a: str, b: str) -> int:
     """Past EXACT_UP_TO, a lower bound."""
-    return sum(LCSseq.similarity(ours, theirs) for ours, theirs in _pieces(a, b, EXACT_UP_TO))
+    return sum(LCSseq.similarity(ours, theirs) for ours, theirs in _segments(a, b, EXACT_UP_TO))
 
 
 def lcs_ratio(a: str, b: str) -> float:
@@ -23,19 +23,19 @@ def lcs_ratio(a: str, b: str) -> float:
 
 def edit_distance(a: str, b: str) -> int:
     """Past EXACT_UP_TO, an upper bound."""
-    return sum(Levenshtein.distance(ours, theirs) for ours, theirs in _pieces(a, b, EXACT_UP_TO))
+    return sum(Levenshtein.distance(ours, theirs) for ours, theirs in _segments(a, b, EXACT_UP_TO))
 
 
-def _pieces(a: str, b: str, limit: int) -> Iterator[tuple[str, str]]:
+def _segments(a: str, b: str, limit: int) -> Iterator[tuple[str, str]]:
     """Halve both texts, where possible at a stretch that they share, until the halves are small."""
-    if len(a) * len(b) <= limit or min(len(a), len(b)) <= _PIECE // 2:
+    if len(a) * len(b) <= limit or min(len(a), len(b)) <= _SEGMENT // 2:
         yield a, b
     elif len(a) > len(b):
-        yield from ((ours, theirs) for theirs, ours in _pieces(b, a, limit))
+        yield from ((ours, theirs) for theirs, ours in _segments(b, a, limit))
     else:
         ours, theirs = _anchor(a, b)
-        yield from _pieces(a[:ours], b[:theirs], _PIECE**2)
-        yield from _pieces(a[ours:], b[theirs:], _PIECE**2)
+        yield from _segments(a[:ours], b[:theirs], _SEGMENT**2)
+        yield from _segments(a[ours:], b[theirs:], _SEGMENT**2)
 
 
 def _anchor(a: str, b: str) -> tuple[int, int]:

@@ -29,14 +29,14 @@ def mix(values: Hashes) -> Hashes:
 
 
 def starts_of(sizes: "list[int] | Places") -> Places:
-    """Where each of consecutive pieces starts, and last, where they end."""
+    """Where each of consecutive parts starts, and last, where they end."""
     starts = np.zeros(len(sizes) + 1, np.intp)
     starts[1:] = sizes
     return np.add.accumulate(starts, out=starts)
 
 
 def owners_of(starts: Places) -> Places:
-    """For each item, the number of its piece, given the pieces' `starts_of`."""
+    """For each item, the number of its part, given the parts' `starts_of`."""
     return np.arange(len(starts) - 1).repeat(starts[1:] - starts[:-1])
 
 

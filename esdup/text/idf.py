@@ -38,8 +38,8 @@ def jieba_idf() -> tuple[Hashes, NDArray[np.float32]]:
         with suppress(OSError, EsdupError):
             if cache.is_absolute():
                 cache.parent.mkdir(parents=True, exist_ok=True)
-                with replacing(cache) as draft:
-                    draft.write_bytes(xxh3_64_digest(basis + rows) + rows)
+                with replacing(cache) as temporary:
+                    temporary.write_bytes(xxh3_64_digest(basis + rows) + rows)
     table = np.frombuffer(rows, _ROW)
     return table["hash"], table["idf"]
 

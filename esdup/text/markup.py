@@ -52,7 +52,7 @@ _ACCENTS, _JAMO = "\u0300-\u036f\u3099\u309a", "\u1161-\u11c2"
 _OPENINGS = "<&\\]\0"
 """All markup that is written in ASCII begins with one of these."""
 
-# What follows the first character of a piece of markup. No branch reads past the next opening of its own
+# What follows the first character of some markup. No branch reads past the next opening of its own
 # kind, so unclosed markup stays linear.
 _REST = rf"""
     (?: (?<=<) (?: (?i:script|style)\b[^<>]*+> (?:[^<]++|<(?!/?(?i:script|style)\b))*+ </[A-Za-z]+\s*>

@@ -1,4 +1,7 @@
-"""Cut texts into words and weigh them. Words are hashes here; no Python object is made for each."""
+"""Cut texts into words, and give each its IDF: the rarer the word, the higher.
+
+A word is a hash in an array here, since a Python object for each would cost more than the cutting.
+"""
 
 import math
 from collections.abc import Sequence
@@ -22,30 +25,30 @@ if TYPE_CHECKING:
 DICTIONARY_SCALE = 1_000_000
 """A dictionary gives each word the number of documents, out of this many, that hold it."""
 
-WEIGHT_UNIT = 8
-"""Weights are whole numbers: the IDF times this."""
+IDF_UNIT = 8
+"""An IDF is kept as a whole number: its value times this."""
 
 # The IDF of a word that no table has, by length and kind. A longer Latin word is, as a rule, a rarer one.
-_UNKNOWN = np.array([0, 2, 3, 5, 6, 7, 8, 8, 9], np.uint8).repeat(8).reshape(-1, 8) * WEIGHT_UNIT
-_UNKNOWN[:, HAN], _UNKNOWN[:, DIGIT] = 11 * WEIGHT_UNIT, 5 * WEIGHT_UNIT
+_UNKNOWN = np.array([0, 2, 3, 5, 6, 7, 8, 8, 9], np.uint8).repeat(8).reshape(-1, 8) * IDF_UNIT
+_UNKNOWN[:, HAN], _UNKNOWN[:, DIGIT] = 11 * IDF_UNIT, 5 * IDF_UNIT
 _EVERYDAY_IDF = 2.5
 _SLOT_BITS = 21
 
 
 @dataclass(frozen=True)
 class Bag:
-    """The distinct words of a text in order of hash, with TF-IDF weights scaled to length one."""
+    """The distinct words of a text in order of hash, with their TF-IDF values as a vector of length one."""
 
     hashes: Hashes
-    weights: NDArray[np.float64]
+    tf_idfs: NDArray[np.float64]
 
     @classmethod
-    def of(cls, hashes: Hashes, weights: NDArray[np.integer]) -> "Bag":
+    def of(cls, hashes: Hashes, idfs: NDArray[np.integer]) -> "Bag":
         """From each occurrence of a word and its IDF."""
         order = hashes.argsort()
         firsts, counts = stretches(hashes.take(order))
         order = order.take(firsts)
-        scaled = np.log(counts * math.e) * weights.take(order)
+        scaled = np.log(counts * math.e) * idfs.take(order)
         return cls(hashes.take(order), scaled / (math.sqrt(np.add.reduce(scaled * scaled)) or 1))
 
     def shared(self, other: "Bag") -> tuple[Places, Places]:
@@ -58,14 +61,14 @@ class Bag:
 
     def cosine(self, other: "Bag") -> float:
         ours, theirs = self.shared(other)
-        return min(1.0, float(np.add.reduce(self.weights[ours] * other.weights[theirs])))
+        return min(1.0, float(np.add.reduce(self.tf_idfs[ours] * other.tf_idfs[theirs])))
 
 
 class Words(NamedTuple):
     """The words of several texts in order. Those of text `n` run from `bounds[n]` to `bounds[n + 1]`."""
 
     hashes: Hashes
-    weights: NDArray[np.uint8]
+    idfs: NDArray[np.uint8]
     starts: Places
     """Where each word starts in the folded texts, joined with one character between them."""
     ends: Places
@@ -75,14 +78,14 @@ class Words(NamedTuple):
     kinds: NDArray[np.uint8]
     """Of each word's first character."""
     codes: Codes
-    """That string."""
+    """The code points of that string."""
 
     def of(self, number: int) -> "Words":
         """The words of one text, with positions in its own folded form."""
         part, first = slice(self.bounds[number], self.bounds[number + 1]), self.firsts[number]
         return self._replace(
             hashes=self.hashes[part],
-            weights=self.weights[part],
+            idfs=self.idfs[part],
             starts=self.starts[part] - first,
             ends=self.ends[part] - first,
             bounds=starts_of([part.stop - part.start]),
@@ -93,11 +96,11 @@ class Words(NamedTuple):
 
     def bag(self, number: int) -> Bag:
         part = slice(self.bounds[number], self.bounds[number + 1])
-        return Bag.of(self.hashes[part], self.weights[part])
+        return Bag.of(self.hashes[part], self.idfs[part])
 
 
 class Vocabulary:
-    """jieba's words and IDF weights, extended by the text of a user's dictionary. Loads on first use."""
+    """jieba's words and IDFs, extended by the text of a user's dictionary. Loads on first use."""
 
     def __init__(self, dictionary: str = "") -> None:
         self._learned = _parse(dictionary)
@@ -123,10 +126,10 @@ class Vocabulary:
         lengths = ends - starts
         hashes = hash_words(codes, starts, lengths)
         entries = self._entries(hashes)[1]
-        weights = np.where(entries < 256, entries, _UNKNOWN.take(np.minimum(lengths, 8) << 3 | kinds))
+        idfs = np.where(entries < 256, entries, _UNKNOWN.take(np.minimum(lengths, 8) << 3 | kinds))
         starts, ends = places.take(starts), places.take(ends - 1) + 1
         return Words(
-            hashes, weights.astype(np.uint8), starts, ends, starts.searchsorted(firsts), firsts, kinds, spaced
+            hashes, idfs.astype(np.uint8), starts, ends, starts.searchsorted(firsts), firsts, kinds, spaced
         )
 
     def ranks(self, hashes: Hashes) -> Places:
@@ -139,9 +142,8 @@ class Vocabulary:
         import rjieba
 
         if not self._learned:
-            return cast(
-                "rjieba.Jieba", rjieba
-            )  # the module's functions share the segmenter that it has loaded
+            # The module's functions share the segmenter that it has loaded.
+            return cast("rjieba.Jieba", rjieba)
         segmenter = rjieba.Jieba()
         for word, count in self._learned.items():
             if len(word) > 1 and not word.isascii() and not segmenter.has_word(word):
@@ -154,17 +156,17 @@ class Vocabulary:
         is_seen = is_han.copy()
         is_seen[1:] |= is_han[:-1]
         places = is_seen.nonzero()[0]
-        pieces = self.segmenter.cut(to_text(np.where(is_han, codes, 10)[places]), False)
-        return places[starts_of(np.fromiter(map(len, pieces), np.intp, len(pieces)))[:-1]]
+        cut = self.segmenter.cut(to_text(np.where(is_han, codes, 10)[places]), False)
+        return places[starts_of(np.fromiter(map(len, cut), np.intp, len(cut)))[:-1]]
 
     def _entries(self, hashes: Hashes) -> tuple[Places, NDArray[np.uint32]]:
-        """Each word's slot, and its weight there, which is 256 or more if the table lacks the word."""
+        """Each word's slot, and its IDF there, which is 256 or more if the table lacks the word."""
         slots, checks = _slotted(hashes)
         return slots, self._table.take(slots) ^ checks
 
     @cached_property
     def _table(self) -> NDArray[np.uint32]:
-        """A slot holds 24 bits of a word's hash above its weight. The commoner word wins a shared slot."""
+        """A slot holds 24 bits of a word's hash above its IDF. The commoner word wins a shared slot."""
         table = np.zeros(2**_SLOT_BITS, np.uint32)
         learned = np.log(DICTIONARY_SCALE / np.array(list(self._learned.values()), np.float64))
         for hashes, idfs in (
@@ -173,10 +175,10 @@ class Vocabulary:
             (hash_strings(list(self._learned)), learned),
             (hash_strings(sorted(STOP_WORDS)), np.zeros(len(STOP_WORDS))),
         ):
-            weights = (idfs * WEIGHT_UNIT).round().clip(1, 255).astype(np.uint8)
-            order = weights.argsort(kind="stable")[::-1]
+            rounded = (idfs * IDF_UNIT).round().clip(1, 255).astype(np.uint8)
+            order = rounded.argsort(kind="stable")[::-1]
             slots, checks = _slotted(hashes)
-            table[slots[order]] = (checks | weights)[order]
+            table[slots[order]] = (checks | rounded)[order]
         return table
 
     @cached_property
@@ -199,9 +201,9 @@ def hash_strings(words: Sequence[str]) -> Hashes:
 
 
 def _slotted(hashes: Hashes) -> tuple[Places, NDArray[np.uint32]]:
-    return (hashes >> (64 - _SLOT_BITS)).view(np.intp), np.left_shift(
-        hashes.astype(np.uint32), 8, dtype=np.uint32
-    )
+    """Each word's slot in the table, and the bits of its hash that the slot must hold."""
+    checks = np.left_shift(hashes.astype(np.uint32), 8, dtype=np.uint32)
+    return (hashes >> (64 - _SLOT_BITS)).view(np.intp), checks
 
 
 def _parse(dictionary: str) -> dict[str, int]:
