@@ -12,7 +12,7 @@ from esdup.differences.difference import Kind
 from esdup.differences.figures import is_numeral
 from esdup.differences.genres import Genre
 from esdup.differences.spelling import Spelling
-from esdup.differences.tokenising import ENDS_SENTENCE, HAN, TOKEN, Stretch, weight
+from esdup.differences.tokenising import ENDS_SENTENCE, TOKEN, Stretch, weight
 from esdup.lazy import lazy
 
 _SHORTEST_MOVED = 24
@@ -25,8 +25,10 @@ _EDGE, _NEWS_EDGE = 40, 150
 """A header or footer has at most this many characters between it and its end of the text, and so has the
 lead or the ending of a news story."""
 
-_ECHOED, _ECHOED_BY_BOTH = 0.5, 0.75
-"""The share of a heading's words that the other text must have, and the share if that has its own heading."""
+_ECHOED = 0.75
+"""The share of a heading's words that the other text must have."""
+
+_IN_BRACKETS = re.compile(r".?\(.*\)$")
 
 
 class AddedSentence(NamedTuple):
@@ -73,27 +75,25 @@ class Addition:
         breaks = self.stretch.sentence_breaks() if self.stretch else []
         for line in _split(self.stretch, [number for number in breaks if "\n" in tokens.gaps[number]]):
             sentences = _split(line, breaks)
-            if len(sentences) > 1 and (
-                self._is_notice(line, sentences[0], sentences[-1]) or self._is_caption(line)
-            ):
-                yield AddedSentence(line, Kind.FRAME)
-                continue
-            for sentence in sentences:
-                rest = Stretch(tokens, sentence.first, self.stretch.last)
-                if is_footer and self._starts_footer(sentence, rest):
+            is_frame = self._is_notice(line, sentences[0], sentences[-1]) or self._is_caption(line)
+            for part in [line] if is_frame else sentences:
+                rest = Stretch(tokens, part.first, self.stretch.last)
+                if is_footer and self._starts_footer(part, rest):
                     yield AddedSentence(rest, Kind.FRAME)
                     return
-                yield self._classified(sentence)
+                yield AddedSentence(part, Kind.FRAME) if is_frame else self._classified(part)
 
     def is_run_in_caption(self) -> bool:
         """Whether it is a caption or a heading that lacks its line break, as in scraped Chinese news."""
-        added, tokens = self.stretch, self.stretch.tokens
-        if not (
-            self.genre is Genre.NEWS and weight(added.joined) >= _SHORTEST_RUN_IN and HAN.search(added.joined)
-        ):
+        added = self.stretch
+        if weight(added.joined) < _SHORTEST_RUN_IN:
             return False
-        if tokens.starts_sentence(added.first) and not tokens.gaps[added.last].strip():
-            return self._is_caption(added) or self._is_heading(added)
+        if (
+            added.tokens.starts_sentence(added.first)
+            and not added.gap_after.strip()
+            and self._is_heading(added)
+        ):
+            return True
         return not self.is_replaced and self._is_caption(added)
 
     def is_in_headline(self) -> bool:
@@ -101,8 +101,7 @@ class Addition:
         folded, (start, end) = self.stretch.spelling.folded, self.stretch.span
         line_start, line_end = folded.rfind("\n", 0, start) + 1, folded.find("\n", end, 2 * _NEWS_EDGE)
         line = folded[line_start:line_end]
-        is_headline = line_end > 0 and weight(line) <= _LONGEST_HEADING and not re.search(r"\.(?!\d)", line)
-        return self.genre is Genre.NEWS and is_headline and HAN.search(line) is not None
+        return line_end > 0 and weight(line) <= _LONGEST_HEADING and not re.search(r"\.(?!\d)", line)
 
     def is_in_lead_or_ending(self) -> bool:
         """Whether it lies in the tenth of a news story, or so, at either end."""
@@ -114,7 +113,7 @@ class Addition:
         if weight(sentence.joined) >= _SHORTEST_MOVED and self.other.has(sentence.keys):
             return AddedSentence(sentence, Kind.WORDING, is_moved=True)
         content = frames.without_spans(sentence, frames.frame_spans(sentence, self.genre))
-        if not content or self._is_notice(sentence) or self._is_caption(content) or self._is_heading(content):
+        if not content or self._is_heading(content):
             return AddedSentence(sentence, Kind.FRAME)
         words = content.folded + content.gap_after
         if self.genre <= Genre.RULES or patterns.has("corrections", words):
@@ -124,10 +123,7 @@ class Addition:
             return AddedSentence(sentence, Kind.WORDING, is_own=self.is_replaced and is_sentence)
         if self._states_a_fact(content) or (self._is_within(_EDGE) and asks_something(words)):
             return AddedSentence(sentence, Kind.FACT, is_own=True)
-        is_caption = (
-            self.genre is Genre.NEWS and not self.is_replaced and weight(words) <= _LONGEST_HEADING // 2
-        )
-        return AddedSentence(sentence, Kind.WORDING, is_own=not is_caption)
+        return AddedSentence(sentence, Kind.WORDING, is_own=True)
 
     def _is_within(self, characters: int) -> bool:
         """Whether the addition lies that near to either end of its text."""
@@ -135,30 +131,28 @@ class Addition:
         return min(start, len(self.stretch.spelling.folded) - end) <= characters
 
     def _starts_footer(self, sentence: Stretch, rest: Stretch) -> bool:
+        """Whether the rest of the addition, from this sentence on, is a notice or a list of other stories."""
         if weight(rest.joined) > _LONGEST_FOOTER:
             return False
-        return bool(
-            patterns.pattern("notice_openings", sentence.folded).match(sentence.folded)
-        ) or self._is_notice(rest, sentence)
+        opening = patterns.pattern("notice_openings", sentence.folded).match(sentence.folded)
+        return opening is not None or self._is_notice(rest, sentence)
 
     def _is_notice(self, lines: Stretch, *ends: Stretch) -> bool:
         """A message may lie beside a notice, so the sentences at these ends must speak of the site too."""
-        if not (self._is_within(_EDGE) and frames.is_notice(lines.folded)):
+        # A clause of a law or a contract may well speak of liability or privacy.
+        if self.genre is Genre.RULES or not self._is_within(_EDGE):
             return False
-        # A clause may well speak of liability or privacy.
-        is_clause = self.genre is Genre.RULES and not patterns.pattern("notice_openings", lines.folded).match(
+        return all(patterns.has(patterns.SITE_NOTICES, end.folded) for end in ends) and frames.is_notice(
             lines.folded
         )
-        return not is_clause and all(patterns.has("notice_words", end.folded) for end in ends)
 
     def _is_caption(self, line: Stretch) -> bool:
         """A caption that ends as a sentence does must be short, since prose speaks of pictures too."""
         is_sentence = "." in line.gap_after
         longest = _LONGEST_HEADING // 2 if is_sentence else _LONGEST_CAPTION
         start, end = line.span
-        if self.genre is Genre.NEWS and re.search(
-            r"^.?\(.*\)$", line.spelling.folded[max(0, start - 1) : end + 1].strip()
-        ):
+        in_brackets = _IN_BRACKETS.match(line.spelling.folded[max(0, start - 1) : end + 1].strip())
+        if self.genre is Genre.NEWS and in_brackets:
             return not patterns.has("corrections", line.folded)
         is_short = self.genre >= Genre.ARTICLE and weight(line.joined) <= longest
         return is_short and patterns.has("captions", line.folded)
@@ -176,13 +170,11 @@ class Addition:
         new = [word for word in words if self._is_new(word, line)]
         if any(word.text[-1].isdigit() for word in new):
             return False
-        if self.genre is Genre.NEWS and not self.is_replaced:
+        if self.genre is Genre.NEWS and not self.is_replaced:  # sites add subheadings in their own words
             return not patterns.has("corrections", line.folded)
         if any(map(lexicon.is_binding, new)):
             return False
-        return len(words) > 1 and len(new) <= (1 - (_ECHOED_BY_BOTH if self.is_replaced else _ECHOED)) * len(
-            words
-        )
+        return len(words) > 1 and len(new) <= (1 - _ECHOED) * len(words)
 
     def _states_a_fact(self, sentence: Stretch) -> bool:
         """Whether it has a new figure or, outside news, denies, obliges or has a new name or term."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from esdup.differences import additions, frames, inline, lexicon, wording
+from esdup.differences import additions, frames, inline, lexicon
 from esdup.differences.additions import Addition, Counterpart
 from esdup.differences.difference import Kind
 from esdup.differences.edits import Edit
@@ -72,9 +72,6 @@ class Classifier:
         self._classified[edit] = parts
 
     def _parts_of(self, edit: Edit) -> Iterator[ClassifiedEdit]:
-        if edit.ours.keys == edit.theirs.keys:  # only capitals differ
-            yield from self._word_by_word(edit)
-            return
         content = frames.without_frames(Edit(*map(self._without_set_aside, edit, self._sides)), self._genre)
         if not any(content):
             yield ClassifiedEdit(Kind.FRAME, edit)
@@ -188,7 +185,7 @@ def reconsidered(classified: Sequence[ClassifiedEdit]) -> list[ClassifiedEdit]:
             return each._replace(kind=Kind.OWN_TEXT if each.added_weight else Kind.FACT)
         if each.kind is not Kind.WORDING:
             return each
-        is_renamed = replaced[_replacement(each)] > 1 and not wording.are_synonyms(*_replacement(each))
+        is_renamed = replaced[_replacement(each)] > 1
         return each._replace(kind=Kind.FACT) if is_renamed or each.edit in traded else each
 
     return list(map(again, classified))

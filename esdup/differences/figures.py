@@ -29,8 +29,6 @@ def are_one_figure(ours: Stretch, theirs: Stretch) -> bool:
         and " " not in ours.spelling.shown[slice(*ours.span)] + theirs.spelling.shown[slice(*theirs.span)]
     ):
         return all(re.fullmatch(r"[\d\s.]+", each) for each in (one, other)) and _follows_chinese(ours)
-    if ours.keys[0] in NUMERALS and theirs.keys[0] in NUMERALS:
-        return ours.joined.replace("两", "二") == theirs.joined.replace("两", "二")
     value = _value(one)
     return value is not None and value == _value(other)
 

@@ -96,7 +96,7 @@ def without_spans(stretch: Stretch, spans: Sequence[Span]) -> Stretch:
 
 def is_notice(folded: str) -> bool:
     """Whether it speaks of the site, as a disclaimer or a menu does."""
-    cues = patterns.pattern("notice_words", folded).findall(folded)
+    cues = patterns.pattern(patterns.SITE_NOTICES, folded).findall(folded)
     return len(set(cues)) > 1 and len(cues) * _WEIGHT_PER_CUE >= weight(folded)
 
 

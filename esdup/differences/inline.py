@@ -53,7 +53,7 @@ def classify(edit: Edit, genre: Genre) -> tuple[Kind | None, Edit]:
 
 def _without_punctuation(stretch: Stretch) -> tuple[list[str], set[str]]:
     """The tokens that mean something, and the signs that do not."""
-    if stretch.joined.isalnum() and "丨" not in stretch.keys:
+    if stretch.joined.isalnum():
         return stretch.keys, set()
     kept, marks = [], set()
     for key, number in zip(stretch.keys, stretch.numbers, strict=True):
@@ -68,7 +68,7 @@ def _is_mark(stretch: Stretch, number: int) -> bool:
     key = stretch.tokens.keys[number]
     return (
         len(key) == 1
-        and (not key.isalnum() or key == "丨")
+        and not key.isalnum()
         and signs.is_punctuation(stretch.spelling, stretch.tokens.starts[number], stretch.tokens.ends[number])
     )
 

@@ -25,8 +25,10 @@ _CONTEXT = 5
 """The Chinese characters on either side that help to cut a stretch into words."""
 
 # Parts of speech as jieba tags them.
-_TELLING_TAGS = ("nr", "ns", "nt", "nz", "m", "q", "t", "f", "s", "j", "x")
-"""Names, numbers, units, times, places, abbreviations and unknown words."""
+NAME_TAGS = ("nr", "ns", "nt", "x")
+"""People, places, organisations and unknown words."""
+_FACT_TAGS = (*NAME_TAGS, "nz", "m", "q", "t", "f", "s", "j")
+"""Those, and other proper nouns, numbers, units, times, directions, locations and abbreviations."""
 _GRAMMAR_TAGS = ("c", "d", "e", "p", "u", "y", "r", "v")
 """A word of one character is ordinary only with one of these. The others are mostly parts of names."""
 
@@ -104,11 +106,9 @@ def is_ordinary(word: Word, tokens: Tokens) -> bool:
         return False
     if word.tag:
         is_one_character = len(word.text) == 1
-        return (
-            word.tag.startswith(_GRAMMAR_TAGS) if is_one_character else not word.tag.startswith(_TELLING_TAGS)
-        )
+        return word.tag.startswith(_GRAMMAR_TAGS) if is_one_character else not word.tag.startswith(_FACT_TAGS)
     if word.text in STOP_WORDS or word.text in EVERYDAY_WORDS:
-        return not is_name(word, tokens) and (len(word.text) > 1 or is_article(word, tokens))
+        return len(word.text) > 1 and not is_name(word, tokens)
     return len(word.text) > 2 and is_common_english(word.text) and not is_name(word, tokens)
 
 
@@ -119,9 +119,7 @@ def is_decisive(word: Word) -> bool:
 
 def is_binding(word: Word) -> bool:
     """Whether it denies, obliges or permits, as a clause of a law or a contract does."""
-    if word.text in lists.words("binding_words"):
-        return True
-    return _NEGATION.search(word.text) is not None and word.text not in lists.words("no_negations")
+    return word.text in lists.words("binding_words") or _NEGATION.search(word.text) is not None
 
 
 def is_name(word: Word, tokens: Tokens) -> bool:

@@ -4,6 +4,10 @@ import re
 from functools import cache
 
 from esdup.differences import lists
+from esdup.text.wordlists import wordlists
+
+SITE_NOTICES = "site_notices"
+"""The one list that lies in esdup/text/lists, since the search for boilerplate uses it too."""
 
 
 def pattern(name: str, text: str) -> re.Pattern[str]:
@@ -22,4 +26,5 @@ def has(name: str, text: str) -> bool:
 
 @cache
 def _compiled(name: str, only_ascii: bool) -> re.Pattern[str]:
-    return re.compile("|".join(line for line in lists.lines(name) if line.isascii() or not only_ascii))
+    lines = wordlists.lines(name) if name == SITE_NOTICES else lists.lines(name)
+    return re.compile("|".join(line for line in lines if line.isascii() or not only_ascii))

@@ -25,12 +25,6 @@ _LONGEST_QUESTION = 1500
 _FRAMED, _LABELS = 4, 72
 """Frames may make a text this many times as long as its duplicate, and labels add this weight."""
 
-_UNFRAMED, _CREDITS = 1.3, 360
-"""With no footer, a text is at most this many times as long as its duplicate, plus this weight."""
-
-_NOTICE_REACH = 500
-"""A text may have a footer if it speaks of its site within this many characters of either end."""
-
 _ENDING = 36
 """Two texts whose streams end in this much of the same have no footers that differ."""
 
@@ -55,7 +49,7 @@ _FREE_PLACES, _WEIGHT_PER_PLACE = 10, 150
 _SIMILAR_WORD = 60
 """A word and its slip are at least this alike, of 100."""
 
-_FRAME_LISTS = ("labels", "notice_openings", "notice_words")
+_FRAME_LISTS = ("labels", "notice_openings", patterns.SITE_NOTICES)
 _FRAME_LISTS_OF_ARTICLES = ("news_marks", "credits", "captions", *_FRAME_LISTS)
 
 _DIGITS, _THOUSANDS_COMMA, _WORD = re.compile(r"\d+"), re.compile(r",(?=\d{3}\b)"), re.compile("[a-z]+")
@@ -80,14 +74,7 @@ def may_be_duplicates(comparison: Comparison) -> bool:
     if not _share_enough(comparison, shorter / min(ours.weight, theirs.weight)):
         return False
     has_common_footer = any(comparison.common) and ours.stream[-_ENDING:] != theirs.stream[-_ENDING:]
-    if longer > _UNFRAMED * shorter + _CREDITS:
-        return has_common_footer or _has_notice(ours) or _has_notice(theirs)
     return has_common_footer or any(ignored) or not plainly_differ(ours, theirs)
-
-
-def _has_notice(text: Text) -> bool:
-    ends = f"{text.folded[:_NOTICE_REACH]} {text.folded[-_NOTICE_REACH:]}"
-    return patterns.has("notice_words", ends) or patterns.has("notice_openings", ends)
 
 
 def _shares_only_common_text(ours: Text, common: Sequence[Span], theirs: Text) -> bool:
@@ -209,5 +196,5 @@ def _excusable() -> frozenset[str]:
     words = {
         word for name in ("particles", "fillers", "same_words", "number_words") for word in lists.words(name)
     }
-    characters = HAN.findall("".join([*words, *NUMERALS, *map("".join, EITHER_SCRIPT), "地得年月日号丨"]))
+    characters = HAN.findall("".join([*words, *NUMERALS, *map("".join, EITHER_SCRIPT), "地得年月日号"]))
     return frozenset([*words, *characters])

@@ -10,7 +10,7 @@ OPERATORS = frozenset("-*/|<>~&")
 """In prose they are dashes, bullets and dividers, and between operands they are not."""
 
 _BRACKETS = frozenset("()[]{}")
-_DECORATION = frozenset("#_\\■□▲►▶◆◇●○丨")
+_DECORATION = frozenset("#_\\■□▲►▶◆◇●○")
 _LETTER = "[a-zα-ω]"
 _ENDS_IN_OPERAND = re.compile(rf"(?:[\d)\]}}%°]|(?<![a-z']){_LETTER})( *)$")
 _STARTS_WITH_OPERAND = re.compile(rf"( *)(?:[\d√]|\.\d|[(\[{{|](?=[ -]*[\d√a-z][^a-z])|{_LETTER}(?![a-z]))")

@@ -9,10 +9,10 @@ from esdup.differences import lexicon, lists
 from esdup.differences.edits import Edit
 from esdup.differences.figures import is_numeral
 from esdup.differences.lexicon import Phrase, Word
-from esdup.differences.tokenising import HAN, Stretch
+from esdup.differences.tokenising import HAN, Stretch, Tokens
 
-_SHORTEST_TYPO, _SHORTEST_SUBSTITUTION = 5, 7
-"""In letters. A shorter non-word, or one with a letter in another's place, is too often a name."""
+_SHORTEST_TYPO, _SHORTEST_IN_DOUBT = 3, 7
+"""In letters: the shortest word that may be mistyped, and the shortest if the non-word could be a name."""
 
 _OCR_CONFUSIONS = (
     ("rn", "m"),
@@ -25,85 +25,68 @@ _OCR_CONFUSIONS = (
     ("5", "s"),
 )
 _RARE = "rare"
-_SIGNS_READ_AS_LETTERS = ({"∪", "u"}, {"∨", "v"}, {"|", "i"}, {"|", "l"})
+_MISTAKEN_FOR_EACH_OTHER = ({"的", "地", "得"}, {"∪", "u"}, {"∨", "v"}, {"|", "i"}, {"|", "l"})
+_INFLECTIONS = ("s", "d", "ing")
 
 
 def is_slip(edit: Edit, our_phrase: Phrase, their_phrase: Phrase) -> bool:
     """The phrases are the two sides of the edit, widened to whole words."""
-    whole, our_words, their_words = (
-        Edit(our_phrase.stretch, their_phrase.stretch),
-        our_phrase.words,
-        their_phrase.words,
-    )
-    ours, theirs = _telling(whole.ours, our_words), _telling(whole.theirs, their_words)
-    our_rest, their_rest = _without_fillers(whole.ours, ours), _without_fillers(whole.theirs, theirs)
-    if any(
-        _spelled(one) == _spelled(other)
-        for one, other in ((ours, theirs), (our_rest, theirs), (ours, their_rest))
+    ours, theirs = _without_particles(our_phrase), _without_particles(their_phrase)
+    our_words, their_words = _spelled(ours.words), _spelled(theirs.words)
+    if our_words in (their_words, _spelled(_without_fillers(theirs))) or their_words == _spelled(
+        _without_fillers(ours)
     ):
-        # Figures that run together are equal as letters too.
-        return not any(word.text[-1].isdigit() for word in ours + theirs)
-    if _without_particle(edit, our_words, their_words):
-        return True
+        # The figures 1 and 2 have the same letters as 12.
+        return not any(word.text[-1].isdigit() for word in ours.words + theirs.words)
     if not (edit.ours and edit.theirs):
         return False
-    pair = {edit.ours.joined, edit.theirs.joined}
-    if pair in _SIGNS_READ_AS_LETTERS or (pair <= set("的地得") and not _is_in_noun(our_words + their_words)):
+    if any({edit.ours.joined, edit.theirs.joined} <= group for group in _MISTAKEN_FOR_EACH_OTHER):
         return True
     if HAN.match(edit.ours.joined) and HAN.match(edit.theirs.joined):
-        return _is_wrong_character(edit.ours, our_words, edit.theirs, their_words) or _is_wrong_character(
-            edit.theirs, their_words, edit.ours, our_words
-        )
-    if len(ours) == len(theirs):
-        return all(
-            _is_one_word(one, whole.ours, other, whole.theirs)
-            for one, other in zip(ours, theirs, strict=True)
-        )
-    return _is_misread(whole.ours, whole.theirs) or _is_misread(whole.theirs, whole.ours)
+        one, other = Phrase(edit.ours, our_phrase.words), Phrase(edit.theirs, their_phrase.words)
+        return _is_wrong_character(one, other) or _is_wrong_character(other, one)
+    if _is_misread(ours.stretch, theirs.stretch) or _is_misread(theirs.stretch, ours.stretch):
+        return True
+    return len(ours.words) == len(theirs.words) and all(
+        _is_one_word(one, ours.stretch.tokens, other, theirs.stretch.tokens)
+        for one, other in zip(ours.words, theirs.words, strict=True)
+    )
 
 
-def _telling(stretch: Stretch, words: list[Word]) -> list[Word]:
-    """The words less the particles."""
-    tokens = stretch.tokens
+def _without_particles(phrase: Phrase) -> Phrase:
+    tokens = phrase.stretch.tokens
 
     def is_particle(word: Word) -> bool:
         if word.text not in lists.words("particles"):
             return False
+        if word.text == "个":  # after a number it is a unit
+            return not (word.first and is_numeral(tokens.keys[word.first - 1]))
         if word.tag:
-            return not (word.first and is_numeral(tokens.keys[word.first - 1]) and word.text == "个")
-        return lexicon.is_article(word, tokens) if len(word.text) == 1 else not _is_acronym(word, stretch)
+            return True
+        return lexicon.is_article(word, tokens) if len(word.text) == 1 else not _is_acronym(word, tokens)
 
-    return [word for word in words if not is_particle(word)]
+    return Phrase(phrase.stretch, [word for word in phrase.words if not is_particle(word)])
 
 
-def _without_fillers(stretch: Stretch, words: list[Word]) -> list[Word]:
+def _without_fillers(phrase: Phrase) -> list[Word]:
+    tokens = phrase.stretch.tokens
+
     def is_filler(word: Word) -> bool:
         # "Rose 5%" and "rose to 5%" are two facts.
-        is_bound = word.text == "to" and any(map(is_numeral, stretch.tokens.keys[word.last : word.last + 2]))
-        return word.text in lists.words("fillers") and not is_bound and not _is_acronym(word, stretch)
+        if word.text == "to" and any(map(is_numeral, tokens.keys[word.last : word.last + 2])):
+            return False
+        return word.text in lists.words("fillers") and not _is_acronym(word, tokens)
 
-    return [word for word in words if not is_filler(word)]
+    return [word for word in phrase.words if not is_filler(word)]
 
 
-def _is_acronym(word: Word, stretch: Stretch) -> bool:
-    return stretch.tokens.cased(word.first).isupper() and lexicon.is_name(word, stretch.tokens)
+def _is_acronym(word: Word, tokens: Tokens) -> bool:
+    return tokens.cased(word.first).isupper() and lexicon.is_name(word, tokens)
 
 
 def _spelled(words: list[Word]) -> str:
-    return "".join(_usual_form(word.text) for word in words)
-
-
-def _without_particle(edit: Edit, our_words: list[Word], their_words: list[Word]) -> bool:
-    """Whether one side only adds a 的 that the dictionary takes as the end of a word, as in 我的."""
-    added, words = (edit.ours, our_words) if edit.ours else (edit.theirs, their_words)
-    if (edit.ours and edit.theirs) or added.joined not in ("的", "啊", "呀", "呢"):
-        return False
-    holding = [word for word in words if word.first <= added.first < word.last]
-    return all(word.last == added.last for word in holding) and not _is_in_noun(holding)
-
-
-def _is_in_noun(words: list[Word]) -> bool:
-    return any(len(word.text) > 1 and word.tag.startswith("n") for word in words)
+    """The words run together, each in its usual form."""
+    return "".join([_usual_form(word.text) for word in words])
 
 
 def _usual_form(word: str) -> str:
@@ -115,61 +98,65 @@ def _usual_forms() -> dict[str, str]:
     return {form: line.split()[0] for line in lists.lines("same_words") for form in line.split()}
 
 
-def _is_one_word(one: Word, ours: Stretch, other: Word, theirs: Stretch) -> bool:
+def _is_one_word(one: Word, ours: Tokens, other: Word, theirs: Tokens) -> bool:
     """Whether two English words are one, inflected or mistyped."""
     if _usual_form(one.text) == _usual_form(other.text):
         return True
-    if not (one.text + other.text).isalpha() or one.tag or other.tag:
+    if not (one.text + other.text).isalpha():
         return False
-    if lexicon.is_set_off_by_capital(one, ours.tokens) or lexicon.is_set_off_by_capital(other, theirs.tokens):
+    if lexicon.is_set_off_by_capital(one, ours) or lexicon.is_set_off_by_capital(other, theirs):
         return False
     right, wrong = (one.text, other.text) if lexicon.is_english(one.text) else (other.text, one.text)
     if lexicon.is_english(wrong):
-        return lexicon.stem(right) == lexicon.stem(wrong) and not _ends_in_e_only(right, wrong)
-    if not lexicon.is_english(right) or (right[0] != wrong[0] and not _looks_like(wrong, right)):
-        return False
-    is_substitution = len(right) == len(wrong) and sorted(right) != sorted(wrong)
-    shortest = _SHORTEST_SUBSTITUTION if is_substitution else _SHORTEST_TYPO
-    is_plain = all(side.tokens.cased(word.first).islower() for word, side in ((one, ours), (other, theirs)))
-    if is_plain and not lexicon.is_name(one, ours.tokens):
-        shortest = 3
-    return (len(right) >= shortest and OSA.distance(right, wrong) == 1) or _looks_like(wrong, right)
-
-
-def _ends_in_e_only(one: str, other: str) -> bool:
-    """Plan and plane, or part and party, have one stem and are two words."""
-    return not any(word.endswith(("s", "d", "ing")) for word in (one, other))
+        # Plan and plane, or part and party, have one stem and are two words.
+        is_inflected = right.endswith(_INFLECTIONS) or wrong.endswith(_INFLECTIONS)
+        return is_inflected and lexicon.stem(right) == lexicon.stem(wrong)
+    is_in_doubt = not (ours.cased(one.first) + theirs.cased(other.first)).islower() or lexicon.is_name(
+        one, ours
+    )
+    return (
+        lexicon.is_english(right)
+        and len(right) >= (_SHORTEST_IN_DOUBT if is_in_doubt else _SHORTEST_TYPO)
+        and right[0] == wrong[0]
+        and OSA.distance(right, wrong) == 1
+    )
 
 
 def _is_misread(right: Stretch, wrong: Stretch) -> bool:
-    """Whether a word was read with a digit for a letter, as "he1lo"."""
-    is_word = len(right.keys) == 1 and lexicon.is_common_english(right.joined)
-    return is_word and " " not in wrong.folded and _looks_like(wrong.joined, right.joined)
+    """Whether OCR has turned a common word into a non-word that looks like it, such as "he1lo" or "rnany"."""
+    meant, read = right.joined, wrong.folded
+    if (
+        len(meant) < _SHORTEST_TYPO
+        or not lexicon.is_common_english(meant)
+        or not wrong.tokens.cased(wrong.first).islower()
+    ):
+        return False
+    return _shape(meant) == _shape(read) and not lexicon.is_english(read)
 
 
-def _looks_like(one: str, other: str) -> bool:
-    for misread, meant in _OCR_CONFUSIONS:
-        one, other = one.replace(misread, meant), other.replace(misread, meant)
-    return len(one) > 2 and one == other
+def _shape(word: str) -> str:
+    for one, other in _OCR_CONFUSIONS:
+        word = word.replace(one, other)
+    return word
 
 
-def _is_wrong_character(
-    right: Stretch, right_words: list[Word], wrong: Stretch, wrong_words: list[Word]
-) -> bool:
+def _is_wrong_character(right: Phrase, wrong: Phrase) -> bool:
     """Whether one side has a word, and the other a character that sounds or looks alike and makes none."""
-    if len(right.keys) != 1 or len(wrong.keys) != 1 or any(map(is_numeral, (right.joined, wrong.joined))):
+    one, other = right.stretch.joined, wrong.stretch.joined
+    if len(one) != 1 or len(other) != 1 or is_numeral(one) or is_numeral(other):
         return False
     meant, written = (
-        next(word for word in words if word.first <= side.first < word.last)
-        for side, words in ((right, right_words), (wrong, wrong_words))
+        next(word for word in side.words if word.first <= side.stretch.first < word.last)
+        for side in (right, wrong)
     )
-    if len(written.text) > 1 or meant.tag.startswith(("nr", "ns", "nt", "x")):
+    if len(written.text) > 1 or meant.tag.startswith(lexicon.NAME_TAGS):
         return False
-    if _is_rare(wrong.joined) and not _is_rare(right.joined):
+    if _is_rare(other) and not _is_rare(one):
         return len(meant.text) > 1 or meant.text in lists.words("particles")
+    # A surname in place of a word's first character may start a name of two.
     if len(meant.text) == 1 or lexicon.is_decisive(written) or (written.tag == "nr" and len(meant.text) < 3):
         return False
-    return not (likenesses(right.joined) - {_RARE}).isdisjoint(likenesses(wrong.joined))
+    return bool(likenesses(one) & likenesses(other) - {_RARE})
 
 
 def may_be_mistaken(character: str, others: Set[str]) -> bool:

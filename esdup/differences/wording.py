@@ -16,22 +16,16 @@ _NEGATIVE_PREFIX = re.compile("un|in|im|il|ir|non|dis|de|anti|mis")
 
 def is_wording(ours: Phrase, theirs: Phrase, genre: Genre) -> bool:
     edit = Edit(ours.stretch, theirs.stretch)
-    if are_synonyms(edit.ours.joined, edit.theirs.joined):
-        return not _comes_before_figure(edit.ours)
     if genre is Genre.NEWS and _is_same_day(edit):
         return True
     our_own, their_own = ours.without(theirs), theirs.without(ours)
     if not (our_own.words and their_own.words):
-        added, other = (our_own, theirs) if our_own.words else (their_own, ours)
+        added = our_own if our_own.words else their_own
         # The same words in another order may have changed places as doer and done to.
-        return bool(added.words) and _may_be_added(added, other.stretch, genre)
+        return bool(added.words) and _may_be_added(added, genre)
     if ours.telling_words != theirs.telling_words or any(map(_is_part_of_fact, edit)):
         return False
     return not _say_other_things(our_own, their_own, genre)
-
-
-def are_synonyms(one: str, other: str) -> bool:
-    return one != other and any(one in group and other in group for group in _synonyms())
 
 
 def _is_same_day(edit: Edit) -> bool:
@@ -41,35 +35,29 @@ def _is_same_day(edit: Edit) -> bool:
     return other in days and (one in days or re.fullmatch(r"|(?:\d+月)?\d+日", one) is not None)
 
 
-def _may_be_added(added: Phrase, other: Stretch, genre: Genre) -> bool:
-    """Ordinary words may, and a name that the other text has elsewhere. News may add any name."""
+def _may_be_added(added: Phrase, genre: Genre) -> bool:
+    """Ordinary words may, unless they become part of a name or of a figure. News may add a name too."""
     tokens = added.stretch.tokens
-
-    def may_be_added(word: Word) -> bool:
-        if lexicon.is_ordinary(word, tokens):
-            return True
-        if not word.text.isalpha() or lexicon.is_decisive(word) or figures.is_numeral(word.text[0]):
-            return False
-        if genre is Genre.NEWS and (word.tag or tokens.cased(word.first)[0].isupper()):
-            return True
-        is_name = len(word.text) > 1 and not word.tag.startswith(("m", "q", "t", "f"))
-        return is_name and word.text in other.spelling.folded
-
-    is_inside_fact = _comes_before_figure(added.stretch) or _is_in_a_name(added.stretch)
-    return all(map(may_be_added, added.words)) and (genre is Genre.NEWS or not is_inside_fact)
+    telling = [word for word in added.words if not lexicon.is_ordinary(word, tokens)]
+    if genre is not Genre.NEWS:
+        return not (telling or _comes_before_figure(added.stretch) or _is_in_a_name(added.stretch))
+    return all(
+        (word.tag or tokens.cased(word.first)[0].isupper())
+        and not (lexicon.is_decisive(word) or figures.is_numeral(word.text[0]))
+        for word in telling
+    )
 
 
 def _is_part_of_fact(stretch: Stretch) -> bool:
-    """A word right after a figure is its unit."""
-    tokens, before = stretch.tokens, stretch.tokens.keys[stretch.first - 1] if stretch.first else "一"
-    is_figure = (before != "一" and figures.is_numeral(before)) or before in (
-        "million",
-        "billion",
-        "mln",
-        "bln",
-    )
-    is_unit = is_figure and not tokens.gaps[stretch.first].strip()
-    return is_unit or _comes_before_figure(stretch) or _is_in_a_name(stretch)
+    return _is_unit(stretch) or _comes_before_figure(stretch) or _is_in_a_name(stretch)
+
+
+def _is_unit(stretch: Stretch) -> bool:
+    """Whether it comes right after a figure. 一 is more often an article than a figure."""
+    if not stretch.first or stretch.gap_before.strip():
+        return False
+    before = stretch.tokens.keys[stretch.first - 1]
+    return (before != "一" and figures.is_numeral(before)) or before in ("million", "billion", "mln", "bln")
 
 
 def _comes_before_figure(stretch: Stretch) -> bool:
@@ -131,11 +119,6 @@ def _are_opposites(one: str, other: str) -> bool:
 def _parts(word: str) -> set[str]:
     """Its characters, and each two in a row."""
     return {*word, *map("".join, pairwise(word))}
-
-
-@cache
-def _synonyms() -> list[set[str]]:
-    return [set(line.split()) for line in lists.lines("synonyms")]
 
 
 @cache
