@@ -1,19 +1,19 @@
 """Tell whether stored bytes are still those that were written."""
 
 import os
-import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 import orjson
+from isal.isal_zlib import crc32  # several times as fast as zlib's
 from xxhash import xxh3_64_hexdigest
 
 from esdup.engines.embedded.files import Stamp, read, stamp
 
 _SEAL = 17
-_CHUNK = 2**20
+_CHUNK = 2**18
 _TANTIVY_MAGIC = (1337).to_bytes(4, "little")
 _LONGEST_FOOTER = 1024
 _MEMO = "checked.json"
@@ -45,7 +45,7 @@ def is_intact(path: Path, checksum: int | None = None) -> bool:
             file.seek(0)
             found = 0
             while left and (chunk := file.read(min(left, _CHUNK))):
-                found, left = zlib.crc32(chunk, found), left - len(chunk)
+                found, left = crc32(chunk, found), left - len(chunk)
     except (FileNotFoundError, ValueError, LookupError, TypeError):
         return False
     return found == checksum
