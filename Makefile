@@ -16,9 +16,10 @@ serve: .venv/installed-serve
 	$(BIN)/esdup index examples/library --data .demo
 	$(BIN)/esdup serve --data .demo --open $(ARGS)
 
+# Three workers keep two cores busy, since many tests wait for the server.
 # The extended tests are left to .ci/run. To run them here too: make test ARGS='-m ""'
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist worksteal -m 'not extended' $(ARGS)
+	$(BIN)/pytest -n 3 --dist worksteal -m 'not extended' $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
