@@ -103,7 +103,7 @@ def passages(options, folder):
 def made_up(texts):
     """Endless texts as long as these, each of phrases that are drawn at random from those of one language.
 
-    A text resembles others no more often in a large corpus than in a small one, so their costs compare.
+    Common phrases recur, so in a larger corpus each text has more lookalikes, as in a real one.
     """
     import pyarrow
 

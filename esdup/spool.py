@@ -7,7 +7,7 @@ import weakref
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, islice, pairwise, starmap
+from itertools import pairwise, starmap
 from typing import Any, Generic
 
 import numpy as np
@@ -15,34 +15,41 @@ import numpy as np
 from esdup.documents import Document, Item
 from esdup.text.hashing import Places
 
-_IN_MEMORY = 2**22
-_TOGETHER = 256
+_IN_MEMORY, _WRITTEN_TOGETHER = 2**22, 2**20
+"""In bytes."""
+
+_READ_TOGETHER = 256
+"""In items."""
 
 
 class Spool(Generic[Item]):
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
         self._ends = array("q", [0])
-        self._has_moved = False
+        self._unwritten: list[bytes] = []
+        self._written = 0
+        """How many bytes the file has. Large writes cost half as much as many small ones."""
         weakref.finalize(self, self._file.close)
 
     def extend(self, items: Iterable[Item]) -> None:
-        pickled = (pickle.dumps(item, pickle.HIGHEST_PROTOCOL) for item in items)
-        while some := list(islice(pickled, _TOGETHER)):
-            self._write(some)
+        for item in items:
+            self.append(item)
 
     def append(self, item: Item) -> None:
-        self._write([pickle.dumps(item, pickle.HIGHEST_PROTOCOL)])
+        self._unwritten.append(pickled := pickle.dumps(item, pickle.HIGHEST_PROTOCOL))
+        self._ends.append(end := self._ends[-1] + len(pickled))
+        if end - self._written >= _WRITTEN_TOGETHER:
+            self._write()
 
-    def _write(self, pickled: list[bytes]) -> None:
-        if self._has_moved:
-            self._file.seek(self._ends[-1])
-            self._has_moved = False
-        self._file.write(b"".join(pickled))
-        self._ends.extend(accumulate(map(len, pickled), initial=self._ends.pop()))
+    def _write(self) -> None:
+        if self._unwritten:
+            self._file.seek(self._written)
+            self._file.write(b"".join(self._unwritten))
+            self._unwritten, self._written = [], self._ends[-1]
 
     def _read(self, start: int, end: int) -> bytes:
-        self._has_moved = True
+        if end > self._written:
+            self._write()
         self._file.seek(start)
         return self._file.read(end - start)
 
@@ -54,13 +61,14 @@ class Spool(Generic[Item]):
         return item
 
     def __iter__(self) -> Iterator[Item]:
-        for first in range(0, len(self), _TOGETHER):
-            ends = self._ends[first : first + _TOGETHER + 1]
+        for first in range(0, len(self), _READ_TOGETHER):
+            ends = self._ends[first : first + _READ_TOGETHER + 1]
             yield from _unpickled(self._read(ends[0], ends[-1]), ends)
 
     def shared_from(self, first: int) -> "_SharedItems":
         """The items from this number on, for a process that is forked after the first call of this."""
         descriptor = self._file.fileno()
+        self._write()
         self._file.flush()
         return _SharedItems(descriptor, self._ends[first:])
 
