@@ -12,10 +12,10 @@ from esdup.text.normalise import normalise
 
 TITLE, QUESTION = "Library extends its opening hours", "求函数的最小值并说明理由"
 DISCLAIMER = (
-    "\nThis message is confidential and meant only for the intended recipient. If it has reached you by mistake,"
-    " please contact us and delete this email. We accept no liability for any loss that it may cause. Copyright"
-    " in this message is ours, and you may not reprint it without permission. To stop our newsletter,"
-    " click to unsubscribe. Our privacy policy and the terms of business are on this website for all readers."
+    "\nThis message is confidential and meant only for the intended recipient. If it has reached you by"
+    " mistake, please contact us and delete this email. We accept no liability for any loss that it may"
+    " cause. You may not reprint this message without permission. To stop our newsletter, click here to"
+    " unsubscribe. Our privacy policy and the terms of business are on this website for all readers."
 )
 RULES_ZH = (
     "承租人应当按月交纳租金。承租人不得转租房屋。出租人应当及时维修屋顶和墙面。" + ARTICLE_ZH[:120] + "。"
@@ -54,7 +54,12 @@ DIFFERENT = {
         "kindly bringing warm coats plus rubber boots whenever storms threaten",
         "simply booking seats online using mobile phones instead of waiting",
     ),
-    "words that trade places": edited(ARTICLE_EN, "Shop owners", "Divers keep warning drivers, and owners", "Drivers keep warning divers, and owners"),
+    "words that trade places": edited(
+        ARTICLE_EN,
+        "Shop owners",
+        "Divers keep warning drivers, and owners",
+        "Drivers keep warning divers, and owners",
+    ),
     "an added sentence that obliges": in_the_middle("Passengers must leave home early. "),
     "an added line that obliges": in_the_middle("\nPassengers must leave home early\n"),
     "an added question": (ARTICLE_EN + "\nWhat should passengers follow?", ARTICLE_EN),
@@ -64,13 +69,20 @@ DIFFERENT = {
     "a clause in the first line of wrapped news": edited(
         wrapped(NEWS_ZH), "老戏台将从下月起封闭修缮", "新剧场没有通过消防验收"
     ),
+    "a denial before a sentence of news": edited(NEWS_ZH, "附近摊主", "文化站否认附近摊主"),
+    "a denial before an English sentence": edited(NEWS_EN, "Shop owners", "Nobody believes that shop owners"),
     "a correction": (NEWS_EN + "\nCorrection: the west pier closes.", NEWS_EN),
     "a clause added to Chinese rules": edited(RULES_ZH, "出租人", "双方可协商续约。出租人"),
-    "a small word before a figure": edited(ARTICLE_EN, "trade will fall", "trade will fall by 5%", "trade will fall 5%"),
+    "a small word before a figure": edited(
+        ARTICLE_EN, "trade will fall", "trade will fall by 5%", "trade will fall 5%"
+    ),
     "another noun": edited(ARTICLE_ZH, "木梁", "玻璃", "水泥"),
     "a negative prefix": edited(ARTICLE_EN, "good start", "legal start", "illegal start"),
     "another title of a work": edited(ARTICLE_ZH, "所有演出", "《寻找》的演出", "《等待》的演出"),
-    "a phrase moved to another clause": ("In 1834 he married and left Leeds", "He married and left Leeds in 1834"),
+    "a phrase moved to another clause": (
+        "In 1834 he married and left Leeds",
+        "He married and left Leeds in 1834",
+    ),
     "two words with one stem": ("They changed the plan at noon", "They changed the plane at noon"),
     "a list of figures": ("Winning numbers\n12\n34", "Winning numbers\n1234"),
     "a sharp": ("How to learn C# quickly", "How to learn C quickly"),
@@ -82,7 +94,7 @@ DIFFERENT = {
     "a fraction as a divisor": (r"求 $6\div\frac{2}{3}$ 的值", "求 6÷2/3 的值"),
     "another picture under a long text": (f'{ARTICLE_EN}<img src="1.png">', f'{ARTICLE_EN}<img src="2.png">'),
     "another link in Markdown": ("Get it [here](https://a.example/1)", "Get it [here](https://a.example/2)"),
-}  # fmt: skip
+}
 
 SAME = {
     "an ordinary word added": edited(ARTICLE_EN, "a free bus", "a free local bus"),

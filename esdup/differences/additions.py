@@ -12,18 +12,23 @@ from esdup.differences.difference import Kind
 from esdup.differences.figures import is_numeral
 from esdup.differences.genres import Genre
 from esdup.differences.spelling import Spelling
-from esdup.differences.tokenising import ENDS_SENTENCE, TOKEN, Stretch, weight
+from esdup.differences.tokenising import ENDS_SENTENCE, HAN, TOKEN, Stretch, weight
 from esdup.lazy import lazy
 
 _SHORTEST_MOVED = 24
-"""A lighter sentence may be a value, such as "Yes", which means something else in another place."""
+"""A sentence of less weight may be a value, such as "Yes", which means something else in another place."""
 
-_SHORTEST_RUN_IN, _LONGEST_HEADING, _LONGEST_CAPTION, _LONGEST_FOOTER = 12, 150, 360, 6000
-"""In weight, as is the constant above."""
+_SHORTEST_RUN_IN = 12
+"""The least weight of a caption or a heading that no line break sets off."""
 
-_EDGE, _NEWS_EDGE = 40, 150
-"""A header or footer has at most this many characters between it and its end of the text, and so has the
-lead or the ending of a news story."""
+_LONGEST_HEADING, _LONGEST_CAPTION, _LONGEST_FOOTER = 150, 360, 6000
+"""The most weight that each can have."""
+
+_EDGE = 40
+"""A header or a footer has at most this many characters between it and its end of the text."""
+
+_SHORTEST_LEAD, _LONGEST_LEAD = 150, 450
+"""In characters. The lead of a news story is its first tenth, within these limits, and so for its ending."""
 
 _ECHOED = 0.75
 """The share of a heading's words that the other text must have."""
@@ -86,27 +91,26 @@ class Addition:
     def is_run_in_caption(self) -> bool:
         """Whether it is a caption or a heading that lacks its line break, as in scraped Chinese news."""
         added = self.stretch
-        if weight(added.joined) < _SHORTEST_RUN_IN:
+        if weight(added.joined) < _SHORTEST_RUN_IN or not HAN.search(added.joined):
             return False
-        if (
-            added.tokens.starts_sentence(added.first)
-            and not added.gap_after.strip()
-            and self._is_heading(added)
-        ):
-            return True
+        opens_a_sentence = added.tokens.starts_sentence(added.first) and not added.gap_after.strip()
+        # Words such as 他否认 before a sentence are no heading: they turn it round.
+        if opens_a_sentence and self._is_heading(added):
+            return not any(map(lexicon.is_binding, lexicon.words_over(added)))
         return not self.is_replaced and self._is_caption(added)
 
     def is_in_headline(self) -> bool:
-        """Whether it lies in the first lines of a news story, in one that is no sentence."""
+        """Whether it lies in one of the first lines of a Chinese story, which is short and is no sentence."""
         folded, (start, end) = self.stretch.spelling.folded, self.stretch.span
-        line_start, line_end = folded.rfind("\n", 0, start) + 1, folded.find("\n", end, 2 * _NEWS_EDGE)
+        line_start, line_end = folded.rfind("\n", 0, start) + 1, folded.find("\n", end, 2 * _SHORTEST_LEAD)
         line = folded[line_start:line_end]
-        return line_end > 0 and weight(line) <= _LONGEST_HEADING and not re.search(r"\.(?!\d)", line)
+        is_short = line_end > 0 and weight(line) <= _LONGEST_HEADING
+        return is_short and not re.search(r"\.(?!\d)", line) and HAN.search(line) is not None
 
     def is_in_lead_or_ending(self) -> bool:
-        """Whether it lies in the tenth of a news story, or so, at either end."""
+        """Whether it lies at either end of a news story, where each site writes its own sentences."""
         length = len(self.stretch.spelling.folded)
-        edge = min(max(_NEWS_EDGE, length // 10), 3 * _NEWS_EDGE, length // 4)
+        edge = min(max(_SHORTEST_LEAD, length // 10), _LONGEST_LEAD, length // 4)
         return self.genre is Genre.NEWS and self._is_within(edge)
 
     def _classified(self, sentence: Stretch) -> AddedSentence:
@@ -138,24 +142,26 @@ class Addition:
         return opening is not None or self._is_notice(rest, sentence)
 
     def _is_notice(self, lines: Stretch, *ends: Stretch) -> bool:
-        """A message may lie beside a notice, so the sentences at these ends must speak of the site too."""
+        """Whether these lines, at either end of the text, speak of the site.
+
+        A message may lie beside a notice, so each of the sentences in `ends` must speak of it too.
+        """
         # A clause of a law or a contract may well speak of liability or privacy.
         if self.genre is Genre.RULES or not self._is_within(_EDGE):
             return False
-        return all(patterns.has(patterns.SITE_NOTICES, end.folded) for end in ends) and frames.is_notice(
-            lines.folded
-        )
+        ends_do = all(patterns.has(patterns.SITE_NOTICES, end.folded) for end in ends)
+        return ends_do and frames.is_notice(lines.folded)
 
     def _is_caption(self, line: Stretch) -> bool:
-        """A caption that ends as a sentence does must be short, since prose speaks of pictures too."""
-        is_sentence = "." in line.gap_after
-        longest = _LONGEST_HEADING // 2 if is_sentence else _LONGEST_CAPTION
+        """Whether it speaks of a picture or, in news, stands in brackets."""
         start, end = line.span
-        in_brackets = _IN_BRACKETS.match(line.spelling.folded[max(0, start - 1) : end + 1].strip())
-        if self.genre is Genre.NEWS and in_brackets:
+        with_neighbours = line.spelling.folded[max(0, start - 1) : end + 1].strip()
+        if self.genre is Genre.NEWS and _IN_BRACKETS.match(with_neighbours):
             return not patterns.has("corrections", line.folded)
-        is_short = self.genre >= Genre.ARTICLE and weight(line.joined) <= longest
-        return is_short and patterns.has("captions", line.folded)
+        # Prose speaks of pictures too, so a caption that ends as a sentence does must be short.
+        longest = _LONGEST_HEADING // 2 if "." in line.gap_after else _LONGEST_CAPTION
+        is_short = weight(line.joined) <= longest
+        return self.genre >= Genre.ARTICLE and is_short and patterns.has("captions", line.folded)
 
     def _is_heading(self, line: Stretch) -> bool:
         """A heading is no sentence, and says again what the article says."""
@@ -164,6 +170,7 @@ class Addition:
             return False
         is_last = not TOKEN.search(line.spelling.folded, line.span[1])
         is_question = asks_something(line.folded + ending)
+        # Any one of these is true of some headings. Two together mark a question or a task about the text.
         if self.is_replaced + is_last + is_question > 1:
             return False
         words = [word for word in lexicon.words_over(line) if word.text.isalnum()]
@@ -183,11 +190,10 @@ class Addition:
                 return True
             if self.genre is Genre.NEWS:
                 continue
-            is_small = not word.text.isalnum() or (
-                word.tag and len(word.text) == 1 and not is_numeral(word.text)
-            )
-            is_plain = is_small or lexicon.is_ordinary(word, sentence.tokens) or lexicon.is_decisive(word)
-            if lexicon.is_binding(word) or (not is_plain and self._is_new(word, sentence)):
+            is_character = bool(word.tag) and len(word.text) == 1 and not is_numeral(word.text)
+            is_known = lexicon.is_ordinary(word, sentence.tokens) or lexicon.is_decisive(word)
+            is_term = word.text.isalnum() and not (is_character or is_known)
+            if lexicon.is_binding(word) or (is_term and self._is_new(word, sentence)):
                 return True
         return False
 
@@ -201,8 +207,8 @@ def whole_sentences(stretch: Stretch) -> Stretch:
     return Stretch(tokens, breaks[0], breaks[-1]) if breaks else Stretch(tokens, stretch.last, stretch.last)
 
 
-def around(folded: str, start: int, end: int) -> tuple[int, int]:
-    """The span of the sentences that hold this one, with the mark that ends them."""
+def sentences_around(folded: str, start: int, end: int) -> tuple[int, int]:
+    """The span of the sentences that hold this span, with the mark that ends them."""
     earliest = max(0, start - _LONGEST_CAPTION)
     before = [found.end() for found in ENDS_SENTENCE.finditer(folded, earliest, start)]
     after = ENDS_SENTENCE.search(folded, end)

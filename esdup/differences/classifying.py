@@ -81,7 +81,10 @@ class Classifier:
         yield from self._sentence_by_sentence(content)
 
     def _without_set_aside(self, stretch: Stretch, side: Side) -> Stretch:
-        """Many records share a prompt or a question too, so only a footer under an article is excused."""
+        """The stretch less ignored text, and less a common footer under an article.
+
+        Other common text is not excused, since many records share a prompt or a question too.
+        """
         spans, folded = list(side.ignored), side.spelling.folded
         for start, end in side.common if self._genre is not Genre.SHORT else ():
             words = folded[start:]
@@ -168,7 +171,7 @@ class Classifier:
             kind = Kind.OWN_TEXT
         elif self._genre in (Genre.RULES, Genre.ARTICLE) and any(map(_is_in_title_or_question, edit)):
             kind = Kind.FACT
-        adds_name = not all(edit) and any(phrase.telling_words for phrase in phrases)
+        adds_name = not all(edit) and any(phrase.unusual_words for phrase in phrases)
         yield ClassifiedEdit(kind, edit, changed_words=max(counts), is_own=adds_name)
 
 
@@ -234,6 +237,6 @@ def _is_in_title_or_question(stretch: Stretch) -> bool:
     line_end = folded.find("\n", end, end + _LONGEST_TITLE)
     if line_end >= 0 and weight(folded[:line_end]) <= _LONGEST_TITLE:
         return True
-    first, last = additions.around(folded, start, end)
+    first, last = additions.sentences_around(folded, start, end)
     is_at_an_end = not TOKEN.search(folded, last) or not TOKEN.search(folded, 0, first)
     return is_at_an_end and additions.asks_something(folded[first:last])

@@ -20,14 +20,14 @@ from esdup.text.distances import lcs_length
 from esdup.text.normalise import Text
 
 _FREE_WORDS, _WEIGHT_PER_WORD, _MOST_WORDS = 2, 150, 80
-"""An article may have this many words changed, one more for each this much of it, and at most this."""
+"""An article may have _FREE_WORDS changed, and one more for every _WEIGHT_PER_WORD that the texts share."""
 
 _ADDED_SHARE, _MOST_ADDED = 0.2, 1800
-"""The sentences that only one of two articles has may weigh this share of the rest, and at most this."""
+"""The sentences that only one of two articles has may weigh _ADDED_SHARE of what the texts share."""
 
 _MOST_EDITS, _FEWEST_EDITS, _SEARCHED = 2000, 200, 10**9
-"""Classifying an edit searches both texts, so only as many are classified as keep the characters searched
-within a limit. The rest are one difference, and a fact."""
+"""Classifying an edit searches both texts, so longer texts have fewer edits listed: as many as keep the
+characters searched under _SEARCHED. The rest are one difference, and a fact."""
 
 _CLASSIFIED_QUICKLY = 12
 """The most edits that `quick_differences` classifies."""
@@ -70,11 +70,6 @@ class Comparison:
     @property
     def lcs_ratio(self) -> float:
         return 2 * self.lcs_length / (len(self.texts[0].letters) + len(self.texts[1].letters))
-
-    @property
-    def lcs_ratio_if_known(self) -> float | None:
-        """None if nothing has needed it yet, since it is slow for long texts."""
-        return self.lcs_ratio if "lcs_length" in vars(self) else None
 
     @lazy
     def is_duplicate(self) -> bool:
@@ -148,7 +143,8 @@ class Comparison:
 
     @lazy
     def _genre(self) -> Genre:
-        if self._alignment.parts.has_options or 4 * len(self._spellings[0].folded) < SHORTEST_NEWS:
+        # Testing the weight first spares titles the work of `_shared`.
+        if self._alignment.parts.has_options or self.texts[0].weight < SHORTEST_NEWS // 2:
             return Genre.SHORT
         return genre(*self._spellings, self._shared)
 

@@ -17,28 +17,30 @@ _REACH = 100
 """No credit or label is longer than this many characters."""
 
 _WEIGHT_PER_CUE = 150
-"""A notice has at least two different words about the site, and one for each this much of it."""
+"""A notice has at least two different phrases about the site, and one for each this much of it."""
 
 _OUTLET = re.compile(r"(?:[\w·]{1,10}[报网社台闻])?(?:记者)?")
-_BETWEEN_LABELS = re.compile(r"[\s:-]*")
+_SPACES, _SPACES_AND_DASHES = re.compile(r"\s+"), re.compile(r"[\s:-]+")
 _ABBREVIATION = re.compile(r"[(<]([A-Z]{2,6}|(?<=<)[A-Z])(?:\.[A-Z]{1,2})?[)>]")
 
 
 def content_start(spelling: Spelling) -> int:
     """Where the text starts after its leading labels, such as a question's number."""
-    folded, place = spelling.folded, 0
-    start = len(folded) - len(folded.lstrip())
-    while label := patterns.pattern("leading_labels", folded).match(folded, start):
+    folded, start = spelling.folded, 0
+    labels = patterns.pattern("leading_labels", folded)
+    while label := labels.match(folded, _after(_SPACES, folded, start)):
         # A figure before a comma or a full stop that Chinese prose uses is the subject, as in 110，我要报警.
         if spelling.shown[label.end() - 1] in "，,。" or not TOKEN.search(folded, label.end()):
             break
-        place = label.end()
-        gap = _BETWEEN_LABELS.match(folded, place)
-        start = (
-            gap.end() if gap and re.search("[a-z]", label[0]) else len(folded) - len(folded[place:].lstrip())
-        )
-        place = start
-    return place
+        # After "(corrected)" a dash is punctuation, and after "3." it may be a minus.
+        is_english = re.search("[a-z]", label[0])
+        start = _after(_SPACES_AND_DASHES if is_english else _SPACES, folded, label.end())
+    return start
+
+
+def _after(skipped: re.Pattern[str], folded: str, place: int) -> int:
+    found = skipped.match(folded, place)
+    return found.end() if found else place
 
 
 def without_frames(edit: Edit, genre: Genre) -> Edit:
@@ -66,6 +68,7 @@ def frame_spans(stretch: Stretch, genre: Genre, *, with_datelines: bool = True) 
         found.span()
         for name in names
         for found in patterns.pattern(name, folded).finditer(folded, max(0, start - _REACH), limit)
+        # A match that reaches the limit may have taken it for the end of the text.
         if found.end() < limit or limit == len(folded)
     ]
 
@@ -89,7 +92,7 @@ def without_spans(stretch: Stretch, spans: Sequence[Span]) -> Stretch:
         number for number in stretch.numbers if number not in inside and tokens.keys[number] not in "()[]"
     ]
     if not rest:
-        return Stretch(tokens, stretch.first, stretch.first)
+        return stretch.emptied()
     first = rest[0] if min(inside) < rest[0] else stretch.first
     return Stretch(tokens, first, rest[-1] + 1 if max(inside) > rest[-1] else stretch.last)
 
@@ -108,7 +111,7 @@ def _names_an_outlet(stretch: Stretch) -> bool:
 
 
 def _is_abbreviation(added: Stretch) -> bool:
-    """Whether it only shortens the name before it, as in "World Health Organization (WHO)"."""
+    """Whether it only shortens the name before it, as in "World Health Organization (WHO)" or "Ford <F>"."""
     start, end = added.span
     found = _ABBREVIATION.fullmatch(added.spelling.cased, start, end)
     if not found:

@@ -6,13 +6,14 @@ from esdup.differences import patterns
 from esdup.differences.spelling import Spelling
 
 SHORTEST_ARTICLE, SHORTEST_NEWS = 350, 220
-"""The least weight that two articles share (about 120 Chinese characters or 70 words), and two stories."""
+"""The least weight that two articles share (about 120 Chinese characters or 70 words), and the least that
+two news stories do (about 75 characters or 45 words)."""
 
 _END = 1000
 """A dateline or a credit lies within this many characters of either end."""
 
 _WEIGHT_PER_RULE = 600
-"""A text with a "shall" or a numbered article for each this much of it lays down rules."""
+"""A text lays down rules if it has one "shall" or numbered article for every this much of its weight."""
 
 
 class Genre(IntEnum):

@@ -13,7 +13,7 @@ from esdup.text.normalise import Text
 _SHORT = 240
 """Past this weight, cutting every indexed text into tokens would be slow, so all but spacing counts."""
 
-_TELLING_TAG = re.compile(
+_MEANINGFUL_TAG = re.compile(
     r"<(?i:img|a|u|s|b|i|del|ins|em|strong|su[bp]|m[a-z]{1,6}|[a-z]+ [^<>]*underline)\b"
 )
 """One that could be a picture, a link, a mark on a word, or a part of a formula."""
@@ -42,7 +42,7 @@ def identity(text: Text) -> bytes:
 def _spelled_out(text: Text) -> bytes:
     raw = text.article
     if text.weight > _SHORT:
-        has_markup = text.shown is not raw and ("](" in raw or _TELLING_TAG.search(raw))
+        has_markup = text.shown is not raw and ("](" in raw or _MEANINGFUL_TAG.search(raw))
         return b"\1" + _singly_spaced(raw if has_markup else text.shown)
     if has_notation(raw) or has_attachments(raw) or "://" in text.folded or "www." in text.folded:
         return b"\2" + _singly_spaced(raw)

@@ -23,6 +23,7 @@ def classify(edit: Edit, genre: Genre) -> tuple[Kind | None, Edit]:
     """Its kind, or None if only spacing, punctuation or capitals differ, and the edit in whole words."""
     (ours, our_marks), (theirs, their_marks) = map(_without_punctuation, edit)
     our_operators, their_operators = our_marks & signs.OPERATORS, their_marks & signs.OPERATORS
+    # Either sign alone could be a dash or a bullet, but one in place of the other is an operator.
     if our_operators and their_operators and our_operators != their_operators and ours == theirs:
         return Kind.FACT, in_whole_formulae(edit)
     if len(ours) == len(theirs) == 1 and _LINK.fullmatch(ours[0]) and _LINK.fullmatch(theirs[0]):

@@ -55,8 +55,8 @@ class Phrase(NamedTuple):
     words: list[Word]
 
     @property
-    def telling_words(self) -> list[str]:
-        """Those that are not ordinary."""
+    def unusual_words(self) -> list[str]:
+        """Those that are not ordinary: figures, names, negations, terms and the like."""
         return [word.text for word in self.words if not is_ordinary(word, self.stretch.tokens)]
 
     def without(self, other: "Phrase") -> "Phrase":

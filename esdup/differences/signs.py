@@ -50,9 +50,11 @@ def capitals_matter(ours: Stretch, theirs: Stretch) -> bool:
         return False
     if re.fullmatch(LINK, ours.joined):
         return True
+    # A longer word is a symbol only if both spellings mix their cases, as CoCl and COCl do.
     if len(one) > 2 and not _DOUBLED_LETTERS.fullmatch(ours.joined):
         return all(not (word.islower() or word.isupper()) for word in (one, other)) and one[1:] != other[1:]
     if ours.joined in lists.words("caseless") and not ({one, other} & {"NO", "US", "WE", "IT"}):
+        # "A" and "I" are words only where another word follows.
         return len(one) == 1 and not re.match(
             " [a-z]{2}", ours.spelling.folded[ours.span[1] : ours.span[1] + 3]
         )
@@ -67,6 +69,7 @@ def capitals_matter(ours: Stretch, theirs: Stretch) -> bool:
 
 
 def _brackets_a_formula(folded: str, place: int) -> bool:
+    """Whether the bracket there and its partner hold a formula or a function's argument, and no prose."""
     step = 1 if folded[place] in "([{" else -1
     depth = 0
     for other in range(place, min(len(folded), max(-1, place + step * _REACH)), step):

@@ -28,7 +28,7 @@ def all_in_whole_words(edits: Sequence[Edit]) -> Iterator[Edit]:
     for edit in edits:
         left = right = 0
         for side in edit:
-            if side.spelling.folded.isascii():
+            if side.spelling.folded.isascii():  # its tokens are whole words already
                 continue
             edges = starts(side.tokens)
             left = max(left, side.first - edges[bisect_right(edges, side.first) - 1])

@@ -23,7 +23,7 @@ def is_wording(ours: Phrase, theirs: Phrase, genre: Genre) -> bool:
         added = our_own if our_own.words else their_own
         # The same words in another order may have changed places as doer and done to.
         return bool(added.words) and _may_be_added(added, genre)
-    if ours.telling_words != theirs.telling_words or any(map(_is_part_of_fact, edit)):
+    if ours.unusual_words != theirs.unusual_words or any(map(_is_part_of_fact, edit)):
         return False
     return not _say_other_things(our_own, their_own, genre)
 
@@ -38,13 +38,13 @@ def _is_same_day(edit: Edit) -> bool:
 def _may_be_added(added: Phrase, genre: Genre) -> bool:
     """Ordinary words may, unless they become part of a name or of a figure. News may add a name too."""
     tokens = added.stretch.tokens
-    telling = [word for word in added.words if not lexicon.is_ordinary(word, tokens)]
+    unusual = [word for word in added.words if not lexicon.is_ordinary(word, tokens)]
     if genre is not Genre.NEWS:
-        return not (telling or _comes_before_figure(added.stretch) or _is_in_a_name(added.stretch))
+        return not (unusual or _comes_before_figure(added.stretch) or _is_in_a_name(added.stretch))
     return all(
         (word.tag or tokens.cased(word.first)[0].isupper())
         and not (lexicon.is_decisive(word) or figures.is_numeral(word.text[0]))
-        for word in telling
+        for word in unusual
     )
 
 

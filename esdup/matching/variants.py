@@ -14,11 +14,14 @@ from esdup.results import Passage, Relation
 from esdup.text.normalise import Text, normalise
 
 _ALIKE, _ALIKE_BY_REPLACEMENTS = 0.7, 0.55
-"""From the first LCS ratio two short texts are variants. From the second, so are those that differ by one or
-two replacements."""
+"""Two short texts are variants from the first LCS ratio on. From the second, they are if they differ only by
+one or two replacements."""
 
-_TITLE, _LABEL = 150, 36
-"""The weight of a long title, and of what one may have more than another whatever their length."""
+_TITLE = 150
+"""The weight of a long title. It takes the place of SHORT where a high LCS ratio is weaker evidence."""
+
+_LABEL = 36
+"""Of two short variants, the longer may have this much more weight, or else a quarter of its own."""
 
 _ALL, _WITH_ADDITION = 0.95, 0.85
 """If passages cover the first share of one text and under the second of the other, the other includes it."""
@@ -30,22 +33,15 @@ _FIGURE = re.compile(r"\d[\d.,]*")
 
 
 def as_variant(query: Query, comparison: Comparison, reuse: Verdict, *, in_library: bool) -> Verdict | None:
-    """`reuse` is what the passages that they share make of the two."""
-    if _are_short_variants(query, comparison, needs_passage=in_library and reuse is UNRELATED):
-        return whole_text_verdict(
-            comparison, Relation.VARIANT, ListedWhenRead(lambda: comparison.differences)
-        )
-    less, more = sorted((reuse.query_coverage, reuse.source_coverage))
-    if less >= WHOLE and not (more >= _ALL and less < _WITH_ADDITION):
-        listed = ListedWhenRead(
-            comparison.quick_differences if in_library else lambda: comparison.differences
-        )
-        return replace(
-            reuse, relation=Relation.VARIANT, differences=listed, lcs=comparison.lcs_ratio_if_known
-        )
-    if reuse.relation is Relation.EXCERPT and (
-        differences := _other_figures_inside(*comparison.texts, reuse)
-    ):
+    """The three ways to be a variant, in turn. `reuse` is the verdict of their shared passages alone."""
+    differences: Sequence[Difference] = ListedWhenRead(lambda: comparison.differences)
+    if _are_short_and_alike(query, comparison, may_be_chance=in_library and reuse is UNRELATED):
+        return whole_text_verdict(comparison, Relation.VARIANT, differences)
+    if _cover_each_other(reuse):
+        if in_library:
+            differences = ListedWhenRead(comparison.quick_differences)
+        return replace(reuse, relation=Relation.VARIANT, differences=differences)
+    if differences := _differences_of_excerpt(*comparison.texts, reuse):
         return replace(reuse, relation=Relation.VARIANT, differences=differences)
     return None
 
@@ -60,27 +56,38 @@ def whole_text_verdict(
     return Verdict(relation, score, 1.0, 1.0, passages, [] if differences is None else differences, lcs)
 
 
-def _are_short_variants(query: Query, comparison: Comparison, *, needs_passage: bool) -> bool:
-    """Short texts have too few passages to go by, so their LCS decides."""
-    text, source = comparison.texts
-    shorter, longer = sorted((text.weight, source.weight))
-    longest = _TITLE if query.masked or needs_passage else SHORT
-    if shorter > longest or longer - shorter > max(_LABEL, (1 - WHOLE) * longer):
+def _are_short_and_alike(query: Query, comparison: Comparison, *, may_be_chance: bool) -> bool:
+    """Short texts have too few passages to go by, so their LCS ratio decides.
+
+    Their likeness `may_be_chance` if the source was picked out of a library, and they share no passage.
+    """
+    shorter, longer = sorted(text.weight for text in comparison.texts)
+    if shorter > (_TITLE if query.masked or may_be_chance else SHORT):
         return False
-    if (lcs := comparison.lcs_ratio) < _ALIKE_BY_REPLACEMENTS:
+    if longer - shorter > max(_LABEL, (1 - WHOLE) * longer) or comparison.lcs_ratio < _ALIKE_BY_REPLACEMENTS:
         return False
-    if lcs >= _ALIKE and not needs_passage:
+    if comparison.lcs_ratio >= _ALIKE and not may_be_chance:
         return True
-    telling = [each for each in comparison.differences if not each.kind.is_harmless]
-    if lcs < _ALIKE and not (len(telling) <= 2 and all(ours and theirs for ours, theirs in telling)):
+    changes = [each for each in comparison.differences if not each.kind.is_harmless]
+    figures = sum(len(_FIGURE.findall(ours)) for ours, _ in changes)
+    if may_be_chance and (len(changes) > _FEW_DIFFERENCES or figures > _FEW_FIGURES):
         return False
-    figures = sum(len(_FIGURE.findall(ours)) for ours, _ in telling)
-    return not needs_passage or (len(telling) <= _FEW_DIFFERENCES and figures <= _FEW_FIGURES)
+    are_few_replacements = len(changes) <= 2 and all(ours and theirs for ours, theirs in changes)
+    return comparison.lcs_ratio >= _ALIKE or are_few_replacements
 
 
-def _other_figures_inside(text: Text, source: Text, reuse: Verdict) -> list[Difference]:
-    """A short query may be a variant of the stretch where it lies, as a question in a paper may be."""
-    if text.weight > SHORT or len(reuse.passages) > 1 or text.stream in source.stream:
+def _cover_each_other(reuse: Verdict) -> bool:
+    less, more = sorted((reuse.query_coverage, reuse.source_coverage))
+    return less >= WHOLE and not (more >= _ALL and less < _WITH_ADDITION)
+
+
+def _differences_of_excerpt(text: Text, source: Text, reuse: Verdict) -> list[Difference]:
+    """What a short excerpt replaces in its passage of the source, if that includes a figure.
+
+    So a question is a variant of a paper that has it with different numbers.
+    """
+    is_short_excerpt = reuse.relation is Relation.EXCERPT and text.weight <= SHORT
+    if not is_short_excerpt or len(reuse.passages) > 1 or text.stream in source.stream:
         return []
     start, end, source_start, source_end = reuse.passages[0][:4]
     stretch = max(0, source_start - start), min(source.weight, source_end + text.weight - end)

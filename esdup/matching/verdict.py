@@ -37,7 +37,7 @@ def judge(
     if variant := as_variant(query, comparison, reuse, in_library=in_library):
         return variant
     # `excerpt`, `includes`, `overlap` or `none`, by how much of each text the passages cover.
-    return reuse if reuse is UNRELATED else replace(reuse, lcs=comparison.lcs_ratio_if_known)
+    return reuse
 
 
 def judge_duplicate(ours: Query, theirs: Query, ignored: SpanPair = ((), ())) -> Verdict | None:
