@@ -37,8 +37,8 @@ __all__ = [
     "MemoryFile", "Outcome", "Passage", "PlainText", "PreparedTemplate", "QueryOptions", "ReadOptions",
     "Reason", "Relation", "Result", "Section", "SetAside", "Trick", "UnlistedSource", "UsageError",
     "check_class", "class_report", "clean_corpus", "compare", "compare_documents", "dedupe", "dedupe_report",
-    "drop_duplicates", "fields", "fold_hits", "index_corpus", "learn", "mapping", "measures", "phrases",
-    "query_report", "read", "tenant_of", "validate", "with_fields",
+    "drop_duplicates", "fields", "fields_many", "fold_hits", "index_corpus", "learn", "mapping", "measures",
+    "phrases", "query_report", "read", "tenant_of", "validate", "with_fields",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from esdup.aio import AsyncIndex
     from esdup.classes import ClassResult, check_class
     from esdup.cluster import Attached, PreparedTemplate
-    from esdup.cluster.own_documents import fields, mapping, with_fields
+    from esdup.cluster.own_documents import fields, fields_many, mapping, with_fields
     from esdup.corpus.cleaning import Cleaned, clean_corpus
     from esdup.corpus.in_memory import drop_duplicates
     from esdup.corpus.loading import index_corpus
@@ -70,7 +70,7 @@ else:
             "esdup.aio": "AsyncIndex",
             "esdup.classes": "ClassResult check_class",
             "esdup.cluster": "Attached PreparedTemplate",
-            "esdup.cluster.own_documents": "fields mapping with_fields",
+            "esdup.cluster.own_documents": "fields fields_many mapping with_fields",
             "esdup.corpus.cleaning": "Cleaned clean_corpus",
             "esdup.corpus.in_memory": "drop_duplicates",
             "esdup.corpus.loading": "index_corpus",

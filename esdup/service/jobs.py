@@ -123,10 +123,18 @@ def compare(view: TenantView, pairs: Sequence[Json]) -> list[Json]:
     return [esdup.compare(**pair).to_json() for pair in pairs]
 
 
-def fields(view: TenantView, records: Sequence[Json], **settings: Any) -> list[Json]:
-    """`settings` are the served index's, which a record may overrule."""
-    own: list[Json] = [each | {"meta": {**each.get("meta", {}), **view.filter()}} for each in records]
-    return [esdup.fields(**settings | record) for record in own]
+def fields(view: TenantView, records: Sequence[Json], lean: bool, tenant_field: str | None) -> list[Json]:
+    """`lean` and `tenant_field` are the served index's, but a record may have a `lean` of its own."""
+    batches: defaultdict[bool, list[Json]] = defaultdict(list)
+    for record in records:
+        meta = {**record.get("meta", {}), **view.filter()}
+        own = {"text": record["text"], "title": record.get("title", ""), "meta": meta}
+        batches[record.get("lean", lean)].append(own)
+    answers = {
+        is_lean: iter(esdup.fields_many(batch, lean=is_lean, tenant_field=tenant_field))
+        for is_lean, batch in batches.items()
+    }
+    return [next(answers[record.get("lean", lean)]) for record in records]
 
 
 def fold(view: TenantView, hits: Sequence[Json], **options: Any) -> Json:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -41,7 +42,18 @@ def run(*arguments, status=0, cold=False, **options):
     return done
 
 
-def _run_forked(arguments, folder):
+def run_until_killed(*arguments, seconds):
+    """Run a command, and end it without warning after this long, unless it has ended by then."""
+    arguments = [str(each) for each in arguments]
+    if sys.platform == "linux":
+        with _forker_in_use:
+            _run_forked(arguments, Path(), seconds)
+    else:
+        with suppress(subprocess.TimeoutExpired):
+            subprocess.run([*COMMAND, *arguments], capture_output=True, timeout=seconds)
+
+
+def _run_forked(arguments, folder, seconds=_SECONDS):
     with tempfile.TemporaryDirectory() as outputs:
         stdout, stderr = Path(outputs, "stdout"), Path(outputs, "stderr")
         command = {
@@ -49,13 +61,13 @@ def _run_forked(arguments, folder):
             "environment": dict(os.environ),
             "folder": str(folder.resolve()),
             "streams": [os.devnull, str(stdout), str(stderr)],
-            "seconds": _SECONDS,
+            "seconds": seconds,
         }
         print(json.dumps(command), file=_forker().stdin, flush=True)
         status = int(_forker().stdout.readline())
-        return subprocess.CompletedProcess(
-            arguments, status, stdout.read_text("utf-8"), stderr.read_text("utf-8")
-        )
+        errors = "replace" if status < 0 else "strict"  # a killed command may stop within a character
+        printed = (path.read_text("utf-8", errors) for path in (stdout, stderr))
+        return subprocess.CompletedProcess(arguments, status, *printed)
 
 
 @cache

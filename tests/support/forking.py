@@ -35,7 +35,7 @@ def become(arguments, environment, folder, streams, seconds):
     os.environ.clear()
     os.environ.update(environment)
     sys.argv = ["esdup", *arguments]
-    signal.alarm(seconds)
+    signal.setitimer(signal.ITIMER_REAL, seconds)  # with no handler, it ends the process as SIGKILL would
     main()
 
 
