@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import opensearchpy.helpers
 import pytest
 from support import faults
-from support.command import COMMAND, flags, run, write_records
+from support.command import COMMAND, flags, run, run_until_killed, write_records
 from support.prose import Prose, verdicts
 
 import esdup
@@ -27,13 +27,12 @@ def stored(name, place):
 
 def kill_at_random(command, after_each):
     """Time a whole run, then kill later ones at moments spread over that time."""
+    run("--help")  # the first command of all is slower
     started = time.monotonic()
-    run(*command("trial"), cold=True)
+    run(*command("trial"))
     whole, chance = time.monotonic() - started, random.Random(1)
-    for low in (0.5, 0.7, 0.85):
-        with subprocess.Popen([*COMMAND, *map(str, command("real"))], stderr=subprocess.DEVNULL) as process:
-            time.sleep(whole * chance.uniform(low, low + 0.15))
-            process.kill()
+    for low in (0.2, 0.5, 0.8):
+        run_until_killed(*command("real"), seconds=whole * chance.uniform(low, low + 0.2))
         after_each()
     run(*command("real"))
 

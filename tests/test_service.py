@@ -116,6 +116,12 @@ def test_one_bad_record_stores_none(service):
 def test_fields_and_fold(service):
     made = service("POST", "/v1/fields", {"text": DRAFT, "meta": {"site": "a"}})
     assert made == esdup.fields(DRAFT, meta={"site": "a"})
+    several = [
+        {"text": DRAFT},
+        {"text": "Night ferry", "lean": True},
+        {"text": DRAFT + " Ends.", "title": "T"},
+    ]
+    assert service("POST", "/v1/fields", several) == [esdup.fields(**each) for each in several]
     texts = ["Night ferry returns in spring", "Night ferry fares rise", "NIGHT FERRY RETURNS IN SPRING!"]
     hits = [{"_id": str(number), "_source": {"body": text, "n": 2**70}} for number, text in enumerate(texts)]
     folded = service("POST", "/v1/fold", {"hits": hits, "text_field": "body"})["hits"]
