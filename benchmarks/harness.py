@@ -126,6 +126,15 @@ def workspace(url):
                 urllib3.request("DELETE", f"{url}/{name}", timeout=60)
 
 
+def wait_for_merges(place, name):
+    """After a large load esdup asks a server to merge its segments, which would slow what is timed next."""
+    if url := place.get("url"):
+        while any(urllib3.request("GET", f"{url}/_tasks?actions=*forcemerge*").json()["nodes"].values()):
+            time.sleep(0.2)
+        for action in ("_refresh", "_flush"):  # these let go of the segments that were merged
+            urllib3.request("POST", f"{url}/{name}/{action}", timeout=60)
+
+
 def row(*cells):
     print(
         "| " + " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells) + " |",

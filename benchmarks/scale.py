@@ -6,23 +6,12 @@ The corpus folder is as for run.py.
 import argparse
 import random
 import re
-from itertools import chain, islice
+from itertools import chain, islice, product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from harness import (
-    ESDUP,
-    accuracy,
-    each_timed,
-    flags,
-    heading,
-    library_files,
-    percentile,
-    records,
-    row,
-    timed,
-    workspace,
-    write_records,
-)
+import harness
+from harness import ESDUP, accuracy, each_timed, heading, percentile, records, row, timed, workspace
 
 import esdup
 from esdup.text.markup import visible
@@ -62,59 +51,58 @@ def recombined(titles, seed=0):
 
 
 def grown(real, made, size, path):
-    extra = ({"id": f"made-{number}", "text": text} for number, text in enumerate(made))
-    return write_records(path, islice(chain(real, extra), size))
+    """A file that an earlier run left is used again."""
+    if not path.exists():
+        extra = ({"id": f"made-{number}", "text": text} for number, text in enumerate(made))
+        harness.write_records(path.with_suffix(".tmp"), islice(chain(real, extra), size)).rename(path)
+    return path
 
 
-def documents(corpus, sizes, places, folder, prefix):
-    real = list(records(*library_files(corpus)))
+def measured(path, queries, place, name, lean):
+    run = timed(*ESDUP, "index", path, *["--lean"] * lean, "--index", name, *harness.flags(place))
+    harness.wait_for_merges(place, name)
+    with esdup.Index(name, **place) as index:
+        list(index.query_many(query["text"] for query in queries[::10]))
+        found, times = each_timed(lambda query: [m.id for m in index.query(query["text"]).matches], queries)
+        disk = index.status()["bytes"] // 10**6
+    excerpts = [(query, ids) for query, ids in zip(queries, found, strict=True) if query["kind"] == "excerpt"]
+    overall, _, alarms = accuracy(queries, found)
+    return {
+        "Index (s)": round(run.seconds),
+        "Client (MB)": run.megabytes,
+        "Disk (MB)": disk,
+        "Excerpts first": accuracy(*zip(*excerpts, strict=True))[0],
+        "Found": overall,
+        "False alarms": alarms,
+        "Median (ms)": percentile(times, 50),
+        "95th (ms)": percentile(times, 95),
+    }
+
+
+def documents(corpus, sizes, url, kept):
+    real = list(records(*harness.library_files(corpus)))
     queries = list(records(corpus / "queries-check.jsonl.gz"))
-    heading(
-        "Engine",
-        "Documents",
-        "Index (s)",
-        "Client (MB)",
-        "Disk (MB)",
-        "Excerpts first",
-        "Found",
-        "False alarms",
-        "Median (ms)",
-        "95th (ms)",
-    )
-    for size in sizes:
-        path = grown(real, reworded(record["text"] for record in real), size, folder / "grown.jsonl")
-        for engine, place in places.items():
-            run = timed(*ESDUP, "index", path, "--lean", "--index", f"{prefix}-{size}", *flags(place))
-            with esdup.Index(f"{prefix}-{size}", **place) as index:
-                list(index.query_many(query["text"] for query in queries[::5]))
-                results, times = each_timed(index.query, [query["text"] for query in queries])
-                disk = index.status()["bytes"] // 10**6
-            found = [[match.id for match in result.matches] for result in results]
-            excerpts = [
-                (query, ids) for query, ids in zip(queries, found, strict=True) if query["kind"] == "excerpt"
-            ]
-            overall, _, alarms = accuracy(queries, found)
-            first = accuracy(*zip(*excerpts, strict=True))[0]
-            row(
-                engine,
-                size,
-                round(run.seconds),
-                run.megabytes,
-                disk,
-                first,
-                overall,
-                alarms,
-                percentile(times, 50),
-                percentile(times, 95),
-            )
+    cases = product(sizes, ("embedded", "server") if url else ("embedded",), (True, False))
+    for number, (size, engine, lean) in enumerate(cases):
+        path = grown(
+            real, reworded(record["text"] for record in real), size, kept / f"documents-{size}.jsonl"
+        )
+        with workspace(url) as (folder, prefix):
+            place = {"url": url} if engine == "server" else {"data": folder}
+            figures = measured(path, queries, place, f"{prefix}-grown", lean)
+        if not number:
+            heading("Engine", "Documents", *figures)
+        row(engine + ", lean" * lean, size, *figures.values())
 
 
-def titles(corpus, sizes, folder):
+def titles(corpus, sizes, kept):
     real = list(records(corpus / "library-titles.jsonl.gz"))
     heading("Job", "Titles", "Seconds", "Peak (MB)")
     for size in sizes:
-        path = grown(real, recombined([record["text"] for record in real]), size, folder / "titles.jsonl")
-        for job in (["dedupe"], ["learn", "--output", folder / "words.txt"]):
+        path = grown(
+            real, recombined([record["text"] for record in real]), size, kept / f"titles-{size}.jsonl"
+        )
+        for job in (["dedupe"], ["learn", "--output", kept / "words.txt"]):
             run = timed(*ESDUP, *job, path)
             row(f"`{job[0]}`", size, round(run.seconds), run.megabytes)
 
@@ -125,13 +113,12 @@ def main():
     parser.add_argument("--url", help="also run on this server")
     parser.add_argument("--documents", type=int, nargs="*", default=[50_000, 200_000, 800_000])
     parser.add_argument("--titles", type=int, nargs="*", default=[750_000, 3_000_000])
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the made-up files for another run")
     arguments = parser.parse_args()
-    with workspace(arguments.url) as (folder, prefix):
-        places = {"embedded": {"data": folder}} | (
-            {"server": {"url": arguments.url}} if arguments.url else {}
-        )
-        documents(arguments.corpus, arguments.documents, places, folder, prefix)
-        titles(arguments.corpus, arguments.titles, folder)
+    with TemporaryDirectory() as temporary:
+        kept = arguments.keep or Path(temporary)
+        documents(arguments.corpus, arguments.documents, arguments.url, kept)
+        titles(arguments.corpus, arguments.titles, kept)
 
 
 if __name__ == "__main__":

@@ -120,7 +120,8 @@ class Engine(Protocol):
         """A turn at deciding whether to add these entries, and adding them.
 
         No thread or process has a turn for similar entries at the same time. The block is given what earlier
-        turns added, as far as it resembles these entries and `search` may not see it yet.
+        turns added, as far as it resembles these entries and `search` may not see it yet. On a server, a
+        write in the block or its end raises TurnLostError if this process was silent until others went ahead.
         """
 
     def admit_all(self, entries: Sequence[Entry], on_error: OnError) -> None:
