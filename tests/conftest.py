@@ -48,6 +48,11 @@ def pytest_xdist_setupnodes(config: pytest.Config) -> None:
             os.environ["ESDUP_TEST_URL"] = stack.enter_context(servers.any_server(wait=False))
 
 
+def pytest_make_parametrize_id(val: object) -> str | None:
+    """Parallel workers must name each test alike, but gzip and zip put the time into their bytes."""
+    return "bytes" if isinstance(val, bytes) else None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     for item in items:
