@@ -4,6 +4,7 @@ Threads are the default: NumPy, jieba and the engines release the GIL, and a cal
 Forked processes are faster, and are used only when asked for, as the command line does.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -108,6 +109,7 @@ def _become_worker(work: Callable[[Any], Any]) -> None:
         os._exit(1)
 
     _inherited.append(work)
+    gc.freeze()  # or the collector would touch, and so copy, every page that came by the fork
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
 

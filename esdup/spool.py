@@ -18,59 +18,81 @@ from esdup.text.hashing import Places
 _IN_MEMORY, _WRITTEN_TOGETHER = 2**22, 2**20
 """In bytes."""
 
-_READ_TOGETHER = 256
+READ_TOGETHER = 256
 """In items."""
 
 
-class Spool(Generic[Item]):
+class ByteSpool:
+    """Strings of bytes by number, from 0."""
+
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
-        self._ends = array("q", [0])
+        self.ends = array("q", [0])
+        """String `n` lies from `ends[n]` to `ends[n + 1]`."""
         self._unwritten: list[bytes] = []
         self._written = 0
         """How many bytes the file has. Large writes cost half as much as many small ones."""
         weakref.finalize(self, self._file.close)
+
+    def append(self, data: bytes) -> None:
+        self._unwritten.append(data)
+        self.ends.append(end := self.ends[-1] + len(data))
+        if end - self._written >= _WRITTEN_TOGETHER:
+            self._write()
+
+    def __len__(self) -> int:
+        return len(self.ends) - 1
+
+    def joined(self, first: int, last: int) -> bytes:
+        """The strings from `first` up to `last`, as one."""
+        start, end = self.ends[first], self.ends[last]
+        if end > self._written:
+            self._write()
+        self._file.seek(start)
+        return self._file.read(end - start)
+
+    def descriptor(self) -> int:
+        """Of the file, which then holds all the strings so far."""
+        descriptor = self._file.fileno()
+        self._write()
+        self._file.flush()
+        return descriptor
+
+    def _write(self) -> None:
+        if self._unwritten:
+            self._file.seek(self._written)
+            self._file.write(b"".join(self._unwritten))
+            self._unwritten, self._written = [], self.ends[-1]
+
+
+class Spool(Generic[Item]):
+    """Any objects by number, from 0."""
+
+    def __init__(self) -> None:
+        self._pickles = ByteSpool()
 
     def extend(self, items: Iterable[Item]) -> None:
         for item in items:
             self.append(item)
 
     def append(self, item: Item) -> None:
-        self._unwritten.append(pickled := pickle.dumps(item, pickle.HIGHEST_PROTOCOL))
-        self._ends.append(end := self._ends[-1] + len(pickled))
-        if end - self._written >= _WRITTEN_TOGETHER:
-            self._write()
-
-    def _write(self) -> None:
-        if self._unwritten:
-            self._file.seek(self._written)
-            self._file.write(b"".join(self._unwritten))
-            self._unwritten, self._written = [], self._ends[-1]
-
-    def _read(self, start: int, end: int) -> bytes:
-        if end > self._written:
-            self._write()
-        self._file.seek(start)
-        return self._file.read(end - start)
+        self._pickles.append(pickle.dumps(item, pickle.HIGHEST_PROTOCOL))
 
     def __len__(self) -> int:
-        return len(self._ends) - 1
+        return len(self._pickles)
 
     def __getitem__(self, number: int) -> Item:
-        item: Item = pickle.loads(self._read(self._ends[number], self._ends[number + 1]))
+        item: Item = pickle.loads(self._pickles.joined(number, number + 1))
         return item
 
     def __iter__(self) -> Iterator[Item]:
-        for first in range(0, len(self), _READ_TOGETHER):
-            ends = self._ends[first : first + _READ_TOGETHER + 1]
-            yield from _unpickled(self._read(ends[0], ends[-1]), ends)
+        for first in range(0, len(self), READ_TOGETHER):
+            last = min(first + READ_TOGETHER, len(self))
+            yield from _unpickled(self._pickles.joined(first, last), self._pickles.ends[first : last + 1])
 
     def shared_from(self, first: int) -> "_SharedItems":
         """The items from this number on, for a process that is forked after the first call of this."""
-        descriptor = self._file.fileno()
-        self._write()
-        self._file.flush()
-        return _SharedItems(descriptor, self._ends[first:])
+        return _SharedItems(self._pickles.descriptor(), self._pickles.ends[first:])
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """A quick proof that two texts are exact copies, which needs no alignment."""
 
 import re
-from weakref import WeakKeyDictionary
 
 from xxhash import xxh3_128_digest
 
@@ -10,7 +9,7 @@ from esdup.differences.spelling import has_notation, with_capitals
 from esdup.differences.tokenising import TOKEN
 from esdup.text.normalise import Text
 
-_SHORT = 240
+_LONGEST_BY_TOKENS = 240
 """Past this weight, cutting every indexed text into tokens would be slow, so all but spacing counts."""
 
 _MEANINGFUL_TAG = re.compile(
@@ -26,22 +25,20 @@ _PLAIN_CAPITALS = re.compile(
 _SEVERAL_SPACES = re.compile(b"  +")
 _AS_SPACES = bytes.maketrans(b"\t\n\v\f\r", b"     ")
 
-_known: WeakKeyDictionary[Text, bytes] = WeakKeyDictionary()
-
 
 def identity(text: Text) -> bytes:
     """A digest that is equal for identical texts and for most exact copies, and for no other pair.
 
     It is empty for a text with no letter or digit, which is nobody's copy.
     """
-    if (digest := _known.get(text)) is None:
-        digest = _known[text] = xxh3_128_digest(_spelled_out(text)) if text.weight else b""
-    return digest
+    if text.identity is None:
+        text.identity = xxh3_128_digest(_spelled_out(text)) if text.weight else b""
+    return text.identity
 
 
 def _spelled_out(text: Text) -> bytes:
     raw = text.article
-    if text.weight > _SHORT:
+    if text.weight > _LONGEST_BY_TOKENS:
         has_markup = text.shown is not raw and ("](" in raw or _MEANINGFUL_TAG.search(raw))
         return b"\1" + _singly_spaced(raw if has_markup else text.shown)
     if has_notation(raw) or has_attachments(raw) or "://" in text.folded or "www." in text.folded:

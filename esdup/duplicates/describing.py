@@ -17,7 +17,7 @@ from esdup.duplicates.sketches import Shingles, Table, shingles, sketch
 from esdup.errors import InputError
 from esdup.matching.boilerplate import Ignored
 from esdup.matching.query import Query
-from esdup.text.hashing import Hashes, Places, is_new, mix, owners_of
+from esdup.text.hashing import Hashes, Places, distinct_values, is_among, is_new, mix, owners_of
 from esdup.text.normalise import Text, normalise
 
 RECORD = np.dtype(
@@ -39,6 +39,8 @@ _COMMAND, _LONGEST_QUESTION = re.compile(r"\\[A-Za-z]+"), 2000
 
 _TEMPLATE_HOLDERS = 3
 """A shingle that this many of a crowd's first members have is part of its template."""
+
+_HOLDER_BITS = 20
 
 
 class Described(NamedTuple):
@@ -111,7 +113,7 @@ def sketch_blanks(crowds: Table, documents: Mapping[int, Document], policy: Poli
     witness_salts = crowd_salts.repeat([len(first) for first in members])
     own_salts = crowd_salts.repeat([len(some) for some in members.values()])
     template = _held_by_several(_salted(theirs, witness_salts), owners_of(theirs.starts))
-    blanks = ours.where(~_is_among(_salted(ours, own_salts), template))
+    blanks = ours.where(~is_among(_salted(ours, own_salts), template))
     salts = _salts([documents[number] for number in numbers], policy)
     return sketch(blanks, np.array(numbers, np.int64), salts, [text_of[n] for n in numbers], of_blanks=True)
 
@@ -198,19 +200,13 @@ def _salts(documents: Sequence[Document], policy: Policy) -> Hashes:
 
 
 def _salted(found: Shingles, salts: Hashes) -> Hashes:
-    return found.hashes + salts[found.owners].repeat(np.diff(found.starts))
+    """With their top bits left free for `_held_by_several`."""
+    return (found.hashes + salts[found.owners].repeat(np.diff(found.starts))) >> _HOLDER_BITS
 
 
 def _held_by_several(hashes: Hashes, holders: Places) -> Hashes:
-    order = hashes.argsort(kind="stable")  # so that each hash's holders stay in order
-    hashes = hashes[order]
-    hashes = hashes[is_new(hashes) | is_new(holders[order])]
+    """In ascending order."""
+    postings = distinct_values(hashes << _HOLDER_BITS | holders.view(np.uint64))
+    hashes = postings >> _HOLDER_BITS
     later = hashes[_TEMPLATE_HOLDERS - 1 :]
-    held: Hashes = later[later == hashes[: len(later)]]
-    return held[is_new(held)]
-
-
-def _is_among(hashes: Hashes, ordered: Hashes) -> Table:
-    if not len(ordered):
-        return np.zeros(len(hashes), np.bool_)
-    return np.asarray(ordered.take(ordered.searchsorted(hashes), mode="clip") == hashes)
+    return distinct_values(later[later == hashes[: len(later)]])

@@ -8,7 +8,7 @@ from esdup.duplicates.candidates import PAIRED, all_bands, band_keys
 from esdup.duplicates.describing import RECORD
 from esdup.duplicates.policy import Policy
 from esdup.duplicates.sketches import SKETCH, Table
-from esdup.text.hashing import Hashes, Places, ranges
+from esdup.text.hashing import Hashes, Places, distinct_values, ranges
 
 
 class Memory:
@@ -82,7 +82,7 @@ class _KeyedRows:
 
     def holding(self, keys: Hashes) -> Table:
         """The first PAIRED rows with each of these keys."""
-        keys = np.unique(keys)
+        keys = distinct_values(keys)
         wanted, found = np.full(len(keys), PAIRED), [np.zeros(0, np.uint32)]
         for held, places in self._runs:
             starts = held.searchsorted(keys)
@@ -90,4 +90,4 @@ class _KeyedRows:
             counts = np.minimum(held.searchsorted(keys[hit], "right") - starts[hit], wanted[hit])
             found.append(places[ranges(starts[hit], counts)])
             wanted[hit] -= counts
-        return self._table.take(np.unique(np.concatenate(found)))
+        return self._table.take(distinct_values(np.concatenate(found)))

@@ -1,14 +1,14 @@
 """The files that `dedupe --output` writes: the kept records, and what each dropped one duplicated."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from itertools import compress
+from itertools import compress, starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from esdup.documents import Document
 from esdup.output.tables import check_table_path, json_bytes, write_table
-from esdup.spool import Spool
+from esdup.spool import READ_TOGETHER, ByteSpool, Spool
 from esdup.writing import labelled, replacing
 
 if TYPE_CHECKING:
@@ -27,8 +27,6 @@ EXCERPT = 200
 _DIFFERENCES = 50
 """How many are listed for one record, so that they fit in a spreadsheet's cell."""
 
-_BUFFER_BYTES = 2**20
-
 
 class KeptFiles:
     """NAME.EXT, NAME.dropped.EXT, and where questions differ only in their answers, NAME.conflicts.EXT."""
@@ -37,14 +35,15 @@ class KeptFiles:
         check_table_path(path)
         self.paths = path, labelled(path, "dropped"), labelled(path, "conflicts")
         self._is_json_lines = path.suffix.lower() == ".jsonl"
-        self._rows: Spool[Any] = Spool()
+        self._rows: Spool[Row] = Spool()
+        self._lines = ByteSpool()
         """For JSON Lines, each row's finished line, which spares decoding and encoding its text again."""
         self._columns: dict[str, None] = {}
 
     def remember(self, row: Row) -> None:
         """Take the next record as it stood in its file."""
         if self._is_json_lines:
-            self._rows.append(json_bytes(dict(row)) + b"\n")
+            self._lines.append(json_bytes(dict(row)) + b"\n")
         else:
             self._rows.append(row)
             self._columns.update(dict.fromkeys(row))
@@ -52,11 +51,10 @@ class KeptFiles:
     def write(self, members: "Members", path: Path | None = None) -> None:
         """Write all the files or none, under another name if `path` gives one."""
         path = path or self.paths[0]
-        if not self._rows:
+        if not (self._rows or self._lines):
             for member in members:
                 self.remember(member.document.to_record())
         is_kept = [members.kept_for(number) == number for number in range(len(members))]
-        kept = compress(self._rows, is_kept)
         dropped = (_dropped_member_row(members, number) for number, stays in enumerate(is_kept) if not stays)
         conflicts = (
             conflict_row(number, member.document, member.conflict or "")
@@ -67,14 +65,23 @@ class KeptFiles:
         with ExitStack() as stack:
             temporary = stack.enter_context(replacing(path))
             if self._is_json_lines:
-                with temporary.open("wb", _BUFFER_BYTES) as file:
-                    file.writelines(kept)
+                with temporary.open("wb") as file:
+                    file.writelines(starmap(self._lines.joined, _kept_ranges(is_kept)))
             else:
-                write_table(temporary, kept, list(self._columns))
+                write_table(temporary, compress(self._rows, is_kept), list(self._columns))
             write_table(stack.enter_context(replacing(labelled(path, "dropped"))), dropped, DROPPED_COLUMNS)
             # An earlier run's conflicts must not pass for this one's.
             if (conflicts_path := labelled(path, "conflicts")).exists() or members.conflicts:
                 write_table(stack.enter_context(replacing(conflicts_path)), conflicts, CONFLICT_COLUMNS)
+
+
+def _kept_ranges(is_kept: Sequence[bool]) -> Iterator[tuple[int, int]]:
+    """The kept records, as ranges that are short enough to read at once."""
+    first = 0
+    for number, stays in enumerate([*is_kept, False]):
+        if not stays or number - first == READ_TOGETHER:
+            yield first, number
+            first = number if stays else number + 1
 
 
 def _dropped_member_row(members: "Members", number: int) -> dict[str, Any]:

@@ -4,11 +4,16 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
+from typing import cast
 
 from esdup import limits
 from esdup.errors import InputError
 
 UNDECODABLE = "it has bytes that do not fit the file's encoding; name the right one with --encoding"
+
+_BAD_BYTES = "\udc80"
+"""Stands for bytes that an encoding lacks. No encoding gives a lone surrogate."""
+codecs.register_error("esdup-mark", lambda error: (_BAD_BYTES, cast(UnicodeDecodeError, error).end))
 
 # Fewer candidates make short files come out right. Any other encoding can be named.
 _MULTI_BYTE = (
@@ -63,7 +68,7 @@ def _declared(data: bytes) -> str | None:
 
 def decode_lines(stream: io.BufferedReader, encoding: str | None) -> Iterator[str]:
     """Each line with its own ending. A line with bad bytes comes out too: see `is_undecodable`."""
-    text = io.TextIOWrapper(stream, encoding or detect(stream.peek()), "surrogateescape", newline="")
+    text = io.TextIOWrapper(stream, encoding or detect(stream.peek()), "esdup-mark", newline="")
     number, limit = 1, limits.LINE_CHARACTERS
     while line := text.readline(limit + 1):
         if len(line) > limit:
@@ -83,13 +88,7 @@ def preview(stream: io.BufferedReader, encoding: str | None) -> str:
 
 def is_undecodable(text: str) -> bool:
     """Whether text from `decode_lines` stands in for bytes that its encoding lacks."""
-    if text.isascii():
-        return False
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return True
-    return False
+    return _BAD_BYTES in text
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -1,5 +1,7 @@
 """NumPy kernels for hashing. They use integers only, so every platform gives the same keys."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -55,8 +57,16 @@ def is_new(values: NDArray[np.generic]) -> NDArray[np.bool_]:
     return changes
 
 
+def distinct_values(values: NDArray[Any]) -> NDArray[Any]:
+    """As `np.unique`, whose hash table is several times slower than this sort."""
+    values = np.sort(values, axis=None)
+    return values[is_new(values)]
+
+
 def is_among(values: Hashes, ascending: Hashes) -> NDArray[np.bool_]:
-    """As `np.isin`, which is several times slower, for a sorted array that is not empty."""
+    """As `np.isin`, which is several times slower, for a sorted array."""
+    if not len(ascending):
+        return np.zeros(len(values), np.bool_)
     found: NDArray[np.bool_] = ascending.take(ascending.searchsorted(values), mode="clip") == values
     return found
 

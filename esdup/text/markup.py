@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import accumulate
 from typing import Literal
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from esdup.pages import article_in_place
 from esdup.text.characters import to_codes
+from esdup.text.hashing import starts_of
 
 _INLINE = (
     "a abbr b bdi bdo big cite code del em font i ins kbd mark nobr q rb rp rt ruby s samp small span strike"
@@ -82,15 +84,19 @@ _CACHED_LENGTH = 200
 
 def visible(text: str) -> str:
     """The text as a reader sees it. A block tag becomes a line break; `x<3` and `<Acme Corp>` stay."""
-    parts = _split(text)
-    return parts[0] if len(parts) == 1 else "".join(_resolved(parts))
+    return all_visible([text])[0]
+
+
+def all_visible(texts: Sequence[str]) -> list[str]:
+    """As `visible` for each, but faster."""
+    return [parts[0] if len(parts) == 1 else "".join(_resolved(parts)) for parts in _split(texts)]
 
 
 class Offsets:
     """Translates positions between a text and its `visible` form."""
 
     def __init__(self, text: str, *, is_plain: bool = False) -> None:
-        parts = [text] if is_plain else _split(text)
+        parts = [text] if is_plain else _split([text])[0]
         self._raw = [0, *accumulate(map(len, parts))]
         self._visible = [0, *accumulate(map(len, _resolved(parts)))]
 
@@ -110,17 +116,22 @@ class Offsets:
         return self._raw[part + 1] - self._raw[part] == self._visible[part + 1] - self._visible[part]
 
 
-def _split(text: str) -> list[str]:
-    """Plain text at the even places, and what may need resolving at the odd ones."""
-    text = article_in_place(text)
-    if text.isascii():
-        holds = _OPENING if any(map(text.__contains__, _OPENINGS)) else _PLAIN
-    elif len(text) >= _LOOKED_UP_FROM:
-        holds = _classes().take(to_codes(text), mode="clip").max()
-    else:
-        holds = _UNUSUAL
-    if holds != _UNUSUAL:
-        return _splitter(_ASCII_MARKUP).split(text) if holds == _OPENING else [text]
+def _split(texts: Sequence[str]) -> list[list[str]]:
+    """Each text's parts: plain text at the even places, and what may need resolving at the odd ones."""
+    articles = list(map(article_in_place, texts))
+    joined = "\n".join([*articles, ""])
+    if len(joined) < _LOOKED_UP_FROM:
+        return [_split_one(article, _UNUSUAL) for article in articles]
+    starts = starts_of([len(article) + 1 for article in articles])
+    highest = np.maximum.reduceat(_classes().take(to_codes(joined), mode="clip"), starts[:-1])
+    return list(map(_split_one, articles, highest.tolist()))
+
+
+def _split_one(text: str, highest_class: int) -> list[str]:
+    if highest_class == _PLAIN:
+        return [text]
+    if highest_class == _OPENING or text.isascii():
+        return _splitter(_ASCII_MARKUP).split(text)
     return _splitter(_ANY_MARKUP if unicodedata.is_normalized("NFC", text) else _MARKUP_OR_ACCENT).split(text)
 
 

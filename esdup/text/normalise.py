@@ -41,11 +41,13 @@ class Text:
         self.weight = len(self.stream)
         self.has_look_alikes = False
         """Whether `shown` has letters that stand in `raw` as their look-alikes."""
+        self.identity: bytes | None = None
+        """Where `differences.identity` keeps its answer."""
 
     @lazy
     def article(self) -> str:
         """`raw`, with all but the article blanked out if it is a whole web page. Positions stay the same."""
-        return article_in_place(self.raw)
+        return self.raw if self.shown is self.raw else article_in_place(self.raw)
 
     @lazy
     def lined(self) -> str:
@@ -87,7 +89,7 @@ class Text:
 
 def normalise(texts: Sequence[str]) -> list[Text]:
     """Normalise many texts in one pass of NumPy."""
-    return _normalised(texts, [markup.visible(text) for text in texts]) if texts else []
+    return _normalised(texts, markup.all_visible(texts)) if texts else []
 
 
 def _normalised(texts: Sequence[str], shown: Sequence[str]) -> list[Text]:

@@ -4,9 +4,11 @@ A word is a hash in an array here, since a Python object for each would cost mor
 """
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import chain, repeat
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
@@ -33,6 +35,9 @@ _UNKNOWN = np.array([0, 2, 3, 5, 6, 7, 8, 8, 9], np.uint8).repeat(8).reshape(-1,
 _UNKNOWN[:, HAN], _UNKNOWN[:, DIGIT] = 11 * IDF_UNIT, 5 * IDF_UNIT
 _EVERYDAY_IDF = 2.5
 _SLOT_BITS = 21
+
+_FEW_LINES = re.compile(r"(?s:.{1,1000}).*\n?")
+"""jieba is a quarter faster on such parts than on a whole batch, which outgrows the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -156,8 +161,9 @@ class Vocabulary:
         is_seen = is_han.copy()
         is_seen[1:] |= is_han[:-1]
         places = is_seen.nonzero()[0]
-        cut = self.segmenter.cut(to_text(np.where(is_han, codes, 10)[places]), False)
-        return places[starts_of(np.fromiter(map(len, cut), np.intp, len(cut)))[:-1]]
+        parts = _FEW_LINES.findall(to_text(np.where(is_han, codes, 10)[places]))
+        cut = chain.from_iterable(map(self.segmenter.cut, parts, repeat(False)))
+        return places[starts_of(np.fromiter(map(len, cut), np.intp))[:-1]]
 
     def _entries(self, hashes: Hashes) -> tuple[Places, NDArray[np.uint32]]:
         """Each word's slot, and its IDF there, which is 256 or more if the table lacks the word."""
