@@ -8,9 +8,10 @@ import numpy as np
 from esdup.corpus.fates import OVERLAP, Drop
 from esdup.corpus.overlap import Passages
 from esdup.corpus.stock_passages import SAMPLE
+from esdup.differences.identity import identity
 from esdup.documents import Document
 from esdup.duplicates import candidates, judging
-from esdup.duplicates.describing import describe, first_copies, has_text, without_ignored
+from esdup.duplicates.describing import describe, without_ignored
 from esdup.duplicates.policy import Policy
 from esdup.duplicates.sketches import Table, jaccard
 from esdup.errors import InputError
@@ -42,18 +43,19 @@ class TestSet:
         """Passages are looked for too if there is a `sample`: the corpus's records at `sampled_numbers`."""
         self._policy = Policy(measure=policy.measure, least_score=policy.least_score, ignore=policy.ignore)
         self._documents = list(map(_text_only, documents))
-        parts = [
-            describe([document for _, document in batch], np.array([n for n, _ in batch]), self._policy)
-            for batch in document_batches(enumerate(self._documents), lambda each: each[1])
-        ]
-        if not any(has_text(part.records).any() for part in parts):
+        self._by_identity: dict[bytes, int] = {}
+        parts = []
+        for batch in document_batches(enumerate(self._documents), lambda each: each[1]):
+            numbers, some = zip(*batch, strict=True)
+            normalised = normalise([document.text for document in some])
+            parts.append(describe(some, np.array(numbers), self._policy, normalised).sketches)
+            for number, same in zip(numbers, map(identity, normalised), strict=True):
+                if same:
+                    self._by_identity.setdefault(same, number)
+        if not self._by_identity:
             raise InputError("the test set has no text, so nothing can be checked against it")
-        records, sketches = map(np.concatenate, zip(*parts, strict=True))
-        records = records[(first_copies(records) == records["number"]) & has_text(records)]
-        self._by_digest = dict(
-            zip(map(tuple, records["digest"].tolist()), records["number"].tolist(), strict=True)
-        )
-        self._sketches = sketches[np.isin(sketches["number"], records["number"])]
+        sketches = np.concatenate(parts)
+        self._sketches = sketches[np.isin(sketches["number"], list(self._by_identity.values()))]
         keys = candidates.band_keys(self._sketches, candidates.all_bands())
         order = keys.argsort(axis=None, kind="stable")
         self._keys, self._key_rows = keys.ravel()[order], order // keys.shape[1]
@@ -77,9 +79,9 @@ class TestSet:
             drops[place] = self._drop(OVERLAP, None, number)._replace(passage=passage)
         first = len(self._documents)
         batch = dict(enumerate(map(_text_only, documents), first))
-        records, sketches = describe(list(batch.values()), np.array(list(batch)), self._policy, texts)
-        for place, digest in enumerate(records["digest"].tolist()):
-            if (same := self._by_digest.get(tuple(digest))) is not None:
+        sketches = describe(list(batch.values()), np.array(list(batch)), self._policy, texts).sketches
+        for place, text in enumerate(texts):
+            if (same := self._by_identity.get(identity(text))) is not None:
                 drops[place] = self._drop(Relation.EXACT.value, 1.0, same)
                 del batch[first + place]
         pairs = self._pairs(sketches[np.isin(sketches["number"], list(batch))])

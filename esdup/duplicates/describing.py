@@ -15,6 +15,7 @@ from esdup.documents import Document
 from esdup.duplicates.policy import Policy
 from esdup.duplicates.sketches import Shingles, Table, shingles, sketch
 from esdup.errors import InputError
+from esdup.fingerprints.grams import SHORT
 from esdup.matching.boilerplate import Ignored
 from esdup.matching.query import Query
 from esdup.text.hashing import Hashes, Places, distinct_values, is_among, is_new, mix, owners_of
@@ -23,7 +24,7 @@ from esdup.text.normalise import Text, normalise
 RECORD = np.dtype(
     [
         ("number", np.int64),
-        ("digest", np.uint64, 2),  # equal for exact copies of one tenant
+        ("digest", np.uint64, 2),  # equal only for exact copies of one tenant
         ("date", np.int64),  # in seconds, and 0 unless the policy needs it
         ("answer", np.uint64),  # a hash of a question's answer key, or 0
     ]
@@ -63,13 +64,13 @@ def copy_names(
 ) -> list[str]:
     """A name for each document, which it shares only with exact copies that have its answer key and date.
 
-    `records` spares the work if the documents have been described.
+    `records` spares some work if the documents have been described.
     """
     records = _records(documents, np.arange(len(texts)), texts, policy) if records is None else records
-    rows = zip(*(records[name].tolist() for name in ("digest", "answer", "date")), strict=True)
+    rows = zip(documents, map(identity, texts), records[["answer", "date"]].tolist(), strict=True)
     return [
-        xxh3_64_hexdigest(b"%d %d %d %d" % (*halves, answer, date) if text.weight else document.id.encode())
-        for document, text, (halves, answer, date) in zip(documents, texts, rows, strict=True)
+        xxh3_64_hexdigest(_digest(document, same, policy) + b"%d %d" % rest if same else document.id.encode())
+        for document, same, rest in rows
     ]
 
 
@@ -149,7 +150,7 @@ def _records(
         records["date"] = [policy.date(document)[1] for document in documents]
     records["number"] = _numbers(positions, texts, records["date"], policy)
     records["answer"] = [_answer(document) if document.meta else 0 for document in documents]
-    digests = b"".join(map(_digest, documents, texts, repeat(policy)))
+    digests = b"".join(map(_digest, documents, map(_quick_identity, texts), repeat(policy)))
     records["digest"] = np.frombuffer(digests, "<u8").reshape(-1, 2)
     return records
 
@@ -178,9 +179,20 @@ def _numbers(positions: Places, texts: Sequence[Text], dates: Places, policy: Po
     return np.asarray((_MOST_MERIT - merits.clip(0, _MOST_MERIT)) << _POSITION_BITS | positions)
 
 
-def _digest(document: Document, text: Text, policy: Policy) -> bytes:
-    """Records whose titles tell them apart are no exact copies; the verdict decides whether they are near."""
-    if not (same := identity(text)):
+def _quick_identity(text: Text) -> bytes:
+    """As `identity`, but long texts must agree in their spacing too, which spares a fifth of `describe`.
+
+    Those that do not still have the same sketch, and are then judged to be exact copies.
+    """
+    return identity(text) if text.weight <= SHORT else text.raw.strip().encode()
+
+
+def _digest(document: Document, same: bytes, policy: Policy) -> bytes:
+    """`same` is what the text shares with its exact copies.
+
+    Records whose titles tell them apart are no exact copies; the verdict decides whether they are near.
+    """
+    if not same:
         return bytes(16)
     title = document.distinguishing_title.casefold()
     return xxh3_128_digest(f"{policy.tenant(document)}\0{title}\0".encode() + same)
