@@ -83,7 +83,9 @@ class IndexFolder:
             writer.close()
         commit = self.view().commit
         with suppress(OSError, ValueError):  # without space to merge in, searches are only slower
-            commit.postings.merge(commit.segments.documents, commit.segments.numbers_from)
+            # A query searches every file, so a long run leaves only one.
+            at_least = max(1, writer.postings_files)
+            commit.postings.merge(commit.segments.documents, commit.segments.numbers_from, at_least)
         commit = self.view().commit  # this checks the new files, so that the next reader need not
         commit.postings.remove_others()
 

@@ -85,14 +85,15 @@ class Postings:
         best = np.sort(np.concatenate(ranked))
         return best & 2**48 - 1, -(best >> 48)
 
-    def merge(self, alive: int, living: Callable[[int], Places]) -> None:
-        """Merge the latest files, or all of them if most of their documents are gone.
+    def merge(self, alive: int, living: Callable[[int], Places], at_least: int = 1) -> None:
+        """Merge the latest files, `at_least` so many, or all of them if most of their documents are gone.
 
         `alive` is how many documents exist, and `living` gives their numbers from a given one on.
         """
         start, size = len(self._files), 0
         for file in reversed(self._files):
-            is_worth_it = not size or file.size <= _GROWTH * size or self.documents > 2 * alive
+            is_due = len(self._files) - start < at_least
+            is_worth_it = is_due or file.size <= _GROWTH * size or self.documents > 2 * alive
             if not is_worth_it or self._files[-1].end - file.first > _SPAN:
                 break
             start, size = start - 1, size + max(1, file.size)
@@ -138,6 +139,7 @@ class PostingsWriter:
         self._waiting: list[Hashes] = []
         self._end = self._first
         self._size = 0
+        self.files_written = 0
 
     def add(self, entries: Sequence[Entry]) -> range:
         """Returns the numbers that the entries get."""
@@ -169,6 +171,7 @@ class PostingsWriter:
         first, end = self._first, self._end
         file = _write(self._folder, iter([postings[is_new(postings)]]), first, end, end - first)
         self._files, self._waiting, self._size = [*self._files, file], [], 0
+        self.files_written += 1
 
 
 def _in_field(field: str, keys: Hashes) -> Hashes:

@@ -32,6 +32,11 @@ class Writer:
         self._is_changed, self._turn = False, threading.Lock()
         self._failure: BaseException | None = None
 
+    @property
+    def postings_files(self) -> int:
+        """How many it has written."""
+        return self._postings.files_written
+
     def add(self, entries: Sequence[Entry]) -> None:
         with self._turn:
             if self._failure:
