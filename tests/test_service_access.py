@@ -238,7 +238,8 @@ def test_https_and_the_rate_option(tmp_path):
     arguments = "--data", tmp_path, "--tls-cert", tmp_path / "both.pem", "--max-rate", 1
     with Service(*arguments, ca_certs=str(tmp_path / "ca.pem")) as service:
         assert service.url.startswith("https://")
-        responses = [service.send("GET", "/metrics") for _ in range(20)]
+        # The service would wait half a minute for an open TLS connection to end.
+        responses = [service.send("GET", "/metrics", headers={"Connection": "close"}) for _ in range(20)]
         assert responses[0].status == 200
         assert {each.headers["Retry-After"] for each in responses if each.status == 429} == {"1"}
 

@@ -99,10 +99,10 @@ def test_a_word_hashes_alike_alone_and_in_a_text():
     assert len(set(hashes)) == len(listed)
 
 
-def test_a_dictionary_adds_words_and_weights():
+def test_a_dictionary_adds_words_and_their_idfs():
     known = Vocabulary("云杉谷 20 ns\n\nferry 500000\n")
     assert words("云杉谷很美", known)[0] == "云杉谷"
-    assert known.words(normalise(["ferry 云杉谷"])).weights.tolist() == [6, 87]
+    assert known.words(normalise(["ferry 云杉谷"])).idfs.tolist() == [6, 87]
     with pytest.raises(InputError, match="line 2"):
         Vocabulary("a 1\nb 0.5 c d")
 

@@ -24,7 +24,7 @@ CHANCE = 5.0
 _SURE = 40
 """A run this long counts wherever it lies, even if the text repeats it."""
 
-_DISCOUNT, _MOST_COPIES, _INSET = 0.8, 8, 3
+_DISCOUNT = 0.8
 """A shorter run's evidence is divided by its number of copies to this power. Texts on one subject share
 its terms many times over, which would otherwise pass for rewording."""
 
@@ -112,14 +112,14 @@ def _distinctive(runs: Runs) -> tuple[Runs, Evidence]:
         reach = np.maximum.accumulate(ends)
         are_whole[side, order] = (ends == reach) & (starts == starts.take(reach.searchsorted(ends)))
         # A term is shared by other runs at both of its ends; a phrase around it is not.
-        probes = np.array([starts + _INSET, ends - (1 + _INSET)])
+        probes = np.array([starts, ends - 1])
         ends.sort()
         depth = starts.searchsorted(probes, "right") - ends.searchsorted(probes, "right")
         depths[side, order] = np.minimum(depth[0], depth[1])
     copies = np.maximum(depths[0], depths[1])
     is_sure = runs.length >= _SURE
     copies[is_sure] = 1
-    kept = order[(is_sure | (are_whole[0] & are_whole[1] & (copies <= _MOST_COPIES))).take(order)]
+    kept = order[(is_sure | (are_whole[0] & are_whole[1])).take(order)]
     runs = runs.pick(kept)
     return runs, (runs.length - CHANCE) / copies.take(kept) ** _DISCOUNT
 

@@ -15,7 +15,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from esdup.fingerprints.passages import GUARANTEE, KEY_WEIGHT, SHINGLE, WINDOW
+from esdup.fingerprints.passages import GUARANTEE, SHINGLE, WINDOW
 from esdup.fingerprints.tokens import key_numbers
 from esdup.matching.query import union
 from esdup.matching.reuse import WHOLE
@@ -48,10 +48,8 @@ _QUESTION = 80
 _NOTICE_REACH = 250
 """A notice has wording from the list `notices` at least this often, and may run on for half of it."""
 
-_LONGEST_TEMPLATE = 6000
-"""Two documents that share more than this are copies, unless a quarter of one is its own."""
-
-_EDGE_KEYS = 3
+_OWN_KEYS = 3
+"""So many keys of its own show that a document has other content there, and not just an edit."""
 
 
 class Holder(Hashable, Protocol):
@@ -183,8 +181,8 @@ def _opens_or_ends(stretch: _CommonStretch) -> bool:
         found = is_among(holder.keys, keys).nonzero()[0]
         # The query may have only a part of what the documents have in common.
         is_own = ~is_among(holder.keys, other.sorted_keys)
-        opens &= int(np.count_nonzero(is_own[: found[0] + 1])) < _EDGE_KEYS
-        ends &= int(np.count_nonzero(is_own[found[-1] + 1 :])) < _EDGE_KEYS
+        opens &= int(np.count_nonzero(is_own[: found[0] + 1])) < _OWN_KEYS
+        ends &= int(np.count_nonzero(is_own[found[-1] + 1 :])) < _OWN_KEYS
     return opens or ends
 
 
@@ -200,7 +198,7 @@ def _different(holders: list[Holder], differs: Callable[[Holder, Holder], bool])
 def _differs(one: Holder, other: Holder) -> bool:
     """Edits change keys here and there, while other content changes many in a row."""
     fewer, more = sorted((len(one.keys), len(other.keys)))
-    if more - fewer > max(_EDGE_KEYS, more // 4):
+    if more - fewer > max(_OWN_KEYS, more // 4):
         return True
     is_shared = is_among(one.keys, other.sorted_keys)
     shared = int(np.count_nonzero(is_shared))
@@ -208,8 +206,7 @@ def _differs(one: Holder, other: Holder) -> bool:
     if own > 3 * shared:
         return True
     longest = max(map(len, is_shared.tobytes().split(b"\1")))
-    is_small = shared * KEY_WEIGHT <= _LONGEST_TEMPLATE
-    return longest >= (3 if is_small else len(one.keys) // 4) and 5 * longest >= 2 * own
+    return longest >= _OWN_KEYS and 5 * longest >= 2 * own
 
 
 class Ignored:

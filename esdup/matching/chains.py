@@ -18,8 +18,8 @@ that one set phrase does not count as a rewritten paragraph."""
 _FIRM = 0.28
 """A chain begins and ends with at least this cosine, or it would run on into the writer's own text."""
 
-_SKIPPED, _COST_OF_SKIP = 2, 0.05
-"""How many sentences a chain may pass over in either text, and what each unit of their weight costs."""
+_SKIPPED = 2
+"""How many sentences a chain may pass over in either text."""
 
 _LINKS_PER_SENTENCE = 6
 """The most links of each shape, such as one sentence with two. It keeps the work linear in repetitive
@@ -53,12 +53,6 @@ def chains(ours: Sentences, wanted: Places, theirs: Sentences, least: float) -> 
     links = sorted(_links(ours, wanted[: _MOST_CELLS // theirs.count], theirs))
     if sum(link.evidence for link in links) < least or all(link.cosine < _FIRM for link in links):
         return []
-    edges, source_edges = ours.edges.data, theirs.edges.data
-
-    def cost(before: Link, link: Link) -> float:
-        skipped = edges[link.first] - edges[before.last]
-        return _COST_OF_SKIP * (skipped + source_edges[link.source_first] - source_edges[before.source_last])
-
     # For each pair of places, the best chain that ends there: its evidence and its last two links.
     best: dict[tuple[int, int], tuple[float, Link, Link | None]] = {}
     skips = [(rows, columns) for rows in range(_SKIPPED + 1) for columns in range(_SKIPPED + 1)]
@@ -66,8 +60,8 @@ def chains(ours: Sentences, wanted: Places, theirs: Sentences, least: float) -> 
         gained, previous = 0.0, None
         for rows, columns in skips:
             before = best.get((link.first - rows, link.source_first - columns))
-            if before and (gain := before[0] - cost(before[1], link)) > gained:
-                gained, previous = gain, before[1]
+            if before and before[0] > gained:
+                gained, previous, _ = before
         if gained + link.evidence > best.get((link.last, link.source_last), (0.0,))[0]:
             best[link.last, link.source_last] = gained + link.evidence, link, previous
 
@@ -82,7 +76,7 @@ def chains(ours: Sentences, wanted: Places, theirs: Sentences, least: float) -> 
             step = best[step.last, step.source_last][2]
         if firm := [number for number, link in enumerate(path) if link.cosine >= _FIRM]:
             path = path[firm[0] : firm[-1] + 1][::-1]
-            evidence = sum(link.evidence for link in path) - sum(map(cost, path, path[1:]))
+            evidence = sum(link.evidence for link in path)
             if evidence >= least:
                 found.append(Chain(evidence, path))
                 taken.update(range(path[0].first, path[-1].last))

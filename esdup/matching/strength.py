@@ -29,18 +29,16 @@ _COST_OF_SHIFT, _COST_OF_GAP, _HIGHEST_COST = 0.2, 0.1, 15.0
 _SLIP = 1
 """Runs this closely in step, with little between them, are one run with misread letters."""
 
-_OUT_OF_STEP = 0.4
-"""What evidence is worth in whatever order it comes."""
-
 _FIGURE = re.compile(r"[0-9][0-9]*(?:[.,][0-9]+)*")
 _COST_OF_FIGURE = 12.0
 _BEYOND_DOUBT = 1000.0
+"""A block with this much evidence is strong in whatever order its runs come."""
 
 
 def is_strong(block: Block, query: Text, source: Text, needed: float) -> bool:
     if block.evidence >= _BEYOND_DOUBT:
         return True
-    found = max(_in_step(block.runs), _OUT_OF_STEP * block.evidence)
+    found = _in_step(block.runs)
     if found < needed:
         return False
     seeds = np.sort(eights(query.stream[block.query_start : block.query_end]))

@@ -11,9 +11,6 @@ from esdup.searching.retrieval import ONE_KEY_UP_TO, SURE_KEYS, Retrieved
 from esdup.text.distances import lcs_ratio
 from esdup.text.normalise import Text
 
-_FRAME_KEYS = 150
-"""The most keys that a page's header and footer add to an article."""
-
 _SAME_PASSAGE = 400
 """Two keys further apart than this in the query are two chance phrases, not one passage."""
 
@@ -48,11 +45,8 @@ def _has_no_other_keys(candidate: Candidate, text: Text) -> bool:
 
 
 def _may_be_whole(candidate: Candidate, query_keys: int) -> bool:
-    """It holds a good part of both texts' keys, or most of one's, the other being a page around it."""
-    fewer, more = sorted((len(candidate.keys), query_keys))
-    return 3 * len(candidate.held) >= more or (
-        2 * len(candidate.held) >= fewer > SURE_KEYS and more - fewer < _FRAME_KEYS
-    )
+    """It holds a good part of both texts' keys."""
+    return 3 * len(candidate.held) >= max(len(candidate.keys), query_keys)
 
 
 def _with_a_passage(
