@@ -15,7 +15,7 @@ from esdup.learning.clauses import Clauses
 from esdup.learning.dictionary import text_batches
 from esdup.learning.discovery import discover
 from esdup.learning.frequencies import most_frequent
-from esdup.text.idf import jieba_file
+from esdup.text.wordlists import package_file
 
 
 def frequent_words(clauses: list[str], limit: int) -> list[str]:
@@ -26,7 +26,7 @@ def frequent_words(clauses: list[str], limit: int) -> list[str]:
 
 def segmenter_without(hidden: set[str]) -> rjieba.Jieba:
     segmenter: rjieba.Jieba = rjieba.Jieba.empty()  # type: ignore[no-untyped-call]
-    for line in jieba_file("dict.txt").read_text(encoding="utf-8").splitlines():
+    for line in package_file("jieba", "dict.txt").read_text(encoding="utf-8").splitlines():
         word, frequency, tag = line.split()
         if word not in hidden:
             segmenter.add_word(word, int(frequency), tag)

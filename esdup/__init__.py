@@ -12,7 +12,7 @@ from esdup.errors import (
     InputError,
     UsageError,
 )
-from esdup.exports import on_first_use
+from esdup.lazy_imports import on_first_use
 from esdup.outcomes import Added, Member, Outcome
 from esdup.results import (
     Disguise,
@@ -53,7 +53,7 @@ if TYPE_CHECKING:
     from esdup.duplicates.collection import Members, dedupe
     from esdup.duplicates.hits import fold_hits
     from esdup.duplicates.policy import DuplicateOptions
-    from esdup.engines.damage import DocumentsLostError
+    from esdup.engines.errors import DocumentsLostError
     from esdup.index import Index
     from esdup.intake import Intake
     from esdup.learning import learn
@@ -77,7 +77,7 @@ else:
             "esdup.duplicates.collection": "Members dedupe",
             "esdup.duplicates.hits": "fold_hits",
             "esdup.duplicates.policy": "DuplicateOptions",
-            "esdup.engines.damage": "DocumentsLostError",
+            "esdup.engines.errors": "DocumentsLostError",
             "esdup.index": "Index",
             "esdup.intake": "Intake",
             "esdup.learning": "learn",

@@ -1,5 +1,7 @@
 """The exceptions that esdup raises. Each message is fit to show to a user."""
 
+from collections.abc import Iterable
+
 
 class EsdupError(Exception):
     """The base of every error that esdup raises on purpose."""
@@ -23,3 +25,9 @@ class IndexMismatchError(EsdupError):
 
 class EngineError(EsdupError):
     """The server or the embedded store failed. Nothing may be concluded about duplicates."""
+
+
+def refuse_unknown_options(given: Iterable[str], known: frozenset[str], taker: str) -> None:
+    """`taker` is what the options were given to, as the message names it."""
+    if unknown := set(given) - known:
+        raise UsageError(f"{taker} has no option {min(unknown)!r}")

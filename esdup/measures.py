@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from esdup.documents import checked_text
 from esdup.errors import UsageError
 from esdup.fingerprints.simhash import simhashes
-from esdup.matching.evidence import profiles
-from esdup.matching.rules import MEASURES, Measured
+from esdup.matching.plain_measures import MEASURES, Measured
+from esdup.matching.profiles import profiles
 from esdup.text.hashing import mix
 from esdup.text.normalise import normalise
 from esdup.text.words import vocabulary

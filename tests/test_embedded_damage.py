@@ -10,8 +10,8 @@ from support.command import rows, run
 from support.prose import Prose, verdicts
 
 import esdup
-from esdup.engines.damage import DamagedIndexError, DocumentsLostError
 from esdup.engines.embedded import checksums, commit, salvage
+from esdup.engines.errors import DamagedIndexError, DocumentsLostError
 
 RECORDS = [{"id": record["id"], "text": record["text"], "site": "a"} for record in Prose().records(64)]
 COMMITTED, DELETED, REPLACEMENT, PENDING = RECORDS[:58], RECORDS[58], RECORDS[59], RECORDS[60:63]

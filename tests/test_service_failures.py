@@ -16,7 +16,7 @@ from support.service import Service, wait_until
 
 import esdup
 from esdup.service import jobs
-from esdup.service.workers import Job, Worker
+from esdup.service.workers import Worker, WorkerJob
 
 TEXT = Prose(seed=1).text()
 
@@ -134,7 +134,7 @@ def test_a_killed_worker_fails_its_request_and_is_replaced(service):
 
 def test_a_job_past_its_time_is_stopped(tmp_path):
     before = psutil.Process().children()
-    [answer] = Worker({"data": tmp_path}).run([Job(jobs.health)], seconds=0.001)
+    [answer] = Worker({"data": tmp_path}).run([WorkerJob(jobs.health)], seconds=0.001)
     assert (answer.status, "stopped after" in answer.message) == (503, True)
     assert not [
         each

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from esdup import dates
 from esdup.errors import InputError
-from esdup.text.idf import jieba_file, jieba_idf
+from esdup.text.idf import jieba_idf
 from esdup.text.markup import visible
 from esdup.text.normalise import normalise
+from esdup.text.wordlists import package_file
 from esdup.text.words import Vocabulary, hash_strings, vocabulary
 
 PIECES = [
@@ -126,7 +127,7 @@ def test_what_is_no_sure_date(value):
 
 def test_the_idf_table_is_the_same_parsed_cached_and_from_a_damaged_cache(tmp_path, monkeypatch):
     words, idfs = zip(
-        *map(str.split, jieba_file("analyse/idf.txt").read_text("utf-8").splitlines()), strict=True
+        *map(str.split, package_file("jieba", "analyse/idf.txt").read_text("utf-8").splitlines()), strict=True
     )
     expected, cache = hash_strings(words).tolist(), tmp_path / "esdup" / "idf"
 

@@ -15,11 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from esdup.classes.splitting import Sentence, sentences_of
-from esdup.text.hashing import Hashes, Places, eights, mix
+from esdup.fingerprints.passages import SHINGLE, shingle_hashes
+from esdup.text.hashing import Places
 from esdup.text.normalise import Text
-
-_SHINGLE = 16
-"""The weight of the shingles whose holders are counted. Each is hashed as two halves of eight bytes."""
 
 _NEARLY_ALL = 0.8
 """This share of a class is nearly all of it. Two counts in this ratio are about the same number."""
@@ -48,7 +46,7 @@ class _CommonSentences(NamedTuple):
 
 def find_assignment(essays: Sequence[Text]) -> list[str]:
     """The parts of the assignment, each once, as the essays have them."""
-    shingles = [_shingles(essay) for essay in essays]
+    shingles = [shingle_hashes(essay.stream) for essay in essays]
     known, counts = np.unique(np.concatenate([np.unique(each) for each in shingles]), return_counts=True)
     found: dict[bytes, str] = {}
     for essay, own in zip(essays, shingles, strict=True):
@@ -60,19 +58,13 @@ def find_assignment(essays: Sequence[Text]) -> list[str]:
     return [text for stream, text in found.items() if sum(stream in other for other in found) == 1]
 
 
-def _shingles(essay: Text) -> Hashes:
-    halves = eights(essay.stream)
-    count = max(0, essay.weight - _SHINGLE + 1)
-    return mix(halves[:count]) ^ halves[8 : 8 + count]
-
-
 def _common_sentences(essay: Text, holders_of_shingles: Places) -> Iterator[_CommonSentences]:
     """The sentences that other essays have too, grouped where about the same number of essays have them."""
-    padded = np.pad(holders_of_shingles, _SHINGLE - 1)
-    if len(padded) < _SHINGLE:
+    padded = np.pad(holders_of_shingles, SHINGLE - 1)
+    if len(padded) < SHINGLE:
         return
     # For each place in the stream, the holders of the commonest shingle that covers it.
-    holders_at = np.lib.stride_tricks.sliding_window_view(padded, _SHINGLE).max(axis=1)
+    holders_at = np.lib.stride_tricks.sliding_window_view(padded, SHINGLE).max(axis=1)
     group = _CommonSentences([], 0)
     for sentence in sentences_of(essay):
         # The lower quartile, so that a sentence is common only if most of it is.
@@ -92,7 +84,7 @@ def _assigned(essay: Text, common: Iterator[_CommonSentences], class_size: int) 
     assigned = 0  # the weight so far; what follows only that and a heading still opens the essay
     for sentences, holders in common:
         opens = sentences[0].stream_start - assigned <= _HEADING
-        goes_on = sentences[-1].stream_end + _SHINGLE < essay.weight
+        goes_on = sentences[-1].stream_end + SHINGLE < essay.weight
         parts = []
         if opens and goes_on and holders >= max(3, _NEARLY_ALL * class_size):
             parts = [_opening(essay, sentences)]

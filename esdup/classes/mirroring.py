@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from esdup.differences.difference import Difference
-from esdup.matching.evidence import rounded
+from esdup.matching.matches import rounded
 from esdup.matching.query import Query
 from esdup.matching.shares import to_result
 from esdup.results import Match, Relation, Result, SetAside, Span

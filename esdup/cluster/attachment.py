@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack, cast
 from esdup.documents import OnError
 from esdup.duplicates.policy import DuplicateOptions
 from esdup.engines.base import Engine
-from esdup.errors import UsageError
+from esdup.errors import UsageError, refuse_unknown_options
 
 if TYPE_CHECKING:
     from threading import Event
@@ -87,8 +87,7 @@ class Attachment:
         **options: Unpack[AttachOptions],
     ) -> Attached:
         """`wanted` has the settings that the user chose. `settings(True)` creates the index if need be."""
-        if unknown := options.keys() - AttachOptions.__optional_keys__:
-            raise UsageError(f"attach has no option {min(unknown)!r}")
+        refuse_unknown_options(options, AttachOptions.__optional_keys__, "attach")
         if options.get("in_place", False) != (source == self._name):
             raise UsageError("attach copies into an index of another name, unless it is done in place")
         engine = self._server()

@@ -16,8 +16,9 @@ from esdup.cluster.targets import Fingerprinted, SourceDocument, Target
 from esdup.documents import OnError, batches
 from esdup.engines.base import Entry, EntryFields, Scope
 from esdup.engines.server import ServerEngine
+from esdup.engines.server.connection import Json
 from esdup.engines.server.layouts import NATIVE, origin_of, unique_name
-from esdup.engines.server.remote import Json, RemoteIndex
+from esdup.engines.server.remote import RemoteIndex
 from esdup.engines.server.scroll import scroll
 from esdup.errors import InputError, UsageError
 from esdup.fingerprints.fields import digest

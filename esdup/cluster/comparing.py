@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from esdup.cluster.source import SourceIndex, SourceShard
 from esdup.documents import batches
 from esdup.engines.base import MAX_HITS
-from esdup.engines.server.remote import Json, RemoteIndex, hits_of
+from esdup.engines.server.connection import Json
+from esdup.engines.server.remote import RemoteIndex, hits_of
 
 SEQ_NO = "esdup.origin.seq_no"
 

@@ -21,8 +21,8 @@ from esdup.cluster.merging import merge_groups
 from esdup.cluster.progress import Progress
 from esdup.cluster.source import SourceShard, Survey
 from esdup.cluster.targets import SourceDocument, Target
+from esdup.engines.server.connection import Json
 from esdup.engines.server.failures import ServerError
-from esdup.engines.server.remote import Json
 from esdup.errors import EngineError, IndexMissingError, InputError, UsageError
 
 INTERVAL = 1.0

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from esdup.cluster.text_fields import mapped_fields
-from esdup.engines.server.connection import Connection
+from esdup.engines.server.connection import Connection, Json
 from esdup.engines.server.mapping import RETIRED_FIELDS, esdup_mapping, is_native
-from esdup.engines.server.remote import Json, RemoteIndex
+from esdup.engines.server.remote import RemoteIndex
 from esdup.errors import UsageError
 
 _VECTORS = {"dense_vector", "sparse_vector", "rank_vectors", "knn_vector"}

@@ -22,9 +22,10 @@ from esdup.cluster.versions import VersionWatch
 from esdup.documents import OnError, batches
 from esdup.engines.base import Entry
 from esdup.engines.server import ServerEngine
+from esdup.engines.server.connection import Json
 from esdup.engines.server.mapping import esdup_mapping
 from esdup.engines.server.pipeline import Pipeline, refused
-from esdup.engines.server.remote import Json, RemoteIndex, json_lines
+from esdup.engines.server.remote import RemoteIndex, json_lines
 from esdup.engines.server.scroll import scroll
 from esdup.errors import InputError, UsageError
 from esdup.fingerprints.fields import digest

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from esdup.cluster.source import PAGE_DOCUMENTS, SourceShard
 from esdup.cluster.targets import SourceDocument, Target
 from esdup.documents import OnError, batches
-from esdup.engines.server.remote import Json
+from esdup.engines.server.connection import Json
 
 Pages = Iterable[tuple[SourceShard, list[Json]]]
 Read = Callable[[SourceShard, list[Json]], Iterator[SourceDocument]]

@@ -12,10 +12,10 @@ from esdup.cluster.attachment import PreparedTemplate
 from esdup.cluster.hazards import hazards, refusal
 from esdup.cluster.in_place import recorded_settings
 from esdup.cluster.text_fields import chosen_layout
-from esdup.engines.server.connection import Connection
+from esdup.engines.server.connection import Connection, Json
 from esdup.engines.server.creation import flat_settings
 from esdup.engines.server.mapping import esdup_mapping
-from esdup.engines.server.remote import Json, RemoteIndex
+from esdup.engines.server.remote import RemoteIndex
 from esdup.engines.server.templates import Templates
 from esdup.errors import IndexMissingError, UsageError
 from esdup.settings import Settings

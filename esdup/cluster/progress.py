@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 
 from esdup.cluster.checkpoints import Checkpoint
-from esdup.engines.server.connection import Connection
+from esdup.engines.server.connection import Connection, Json
 from esdup.engines.server.failures import ServerError
 from esdup.engines.server.layouts import NATIVE
-from esdup.engines.server.remote import Json, RemoteIndex, hits_of, json_lines
+from esdup.engines.server.remote import RemoteIndex, hits_of, json_lines
 from esdup.errors import IndexMissingError, UsageError
 
 _DEFINITION = {

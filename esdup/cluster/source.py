@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from esdup.cluster.checkpoints import Checkpoint
 from esdup.cluster.splicing import raw_sources
-from esdup.engines.server.connection import Connection
-from esdup.engines.server.remote import Json, RemoteIndex, hits_of
+from esdup.engines.server.connection import Connection, Json
+from esdup.engines.server.remote import RemoteIndex, hits_of
 from esdup.errors import EngineError, UsageError
 
 PAGE_DOCUMENTS = 500

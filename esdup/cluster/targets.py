@@ -16,8 +16,8 @@ from esdup.documents import Document, OnError, checked_document
 from esdup.duplicates.policy import DuplicateOptions, Policy
 from esdup.engines.base import Entry, Lookup, Scope
 from esdup.engines.server import ServerEngine
+from esdup.engines.server.connection import Json
 from esdup.engines.server.layouts import UserLayout, origin_of, unique_name
-from esdup.engines.server.remote import Json
 from esdup.indexing.indexer import Indexer
 from esdup.settings import Settings
 

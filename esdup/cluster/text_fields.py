@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
+from esdup.engines.server.connection import Json
 from esdup.engines.server.layouts import UserLayout, field_paths, texts_at
-from esdup.engines.server.remote import Json, RemoteIndex
+from esdup.engines.server.remote import RemoteIndex
 from esdup.engines.server.scroll import scroll
 from esdup.errors import UsageError
 

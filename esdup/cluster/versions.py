@@ -10,7 +10,7 @@ from collections import OrderedDict
 from typing import NamedTuple
 
 from esdup.cluster.source import SourceShard
-from esdup.engines.server.remote import Json
+from esdup.engines.server.connection import Json
 
 _REMEMBERED = 100_000
 

@@ -15,7 +15,7 @@ from esdup.duplicates.describing import describe, without_ignored
 from esdup.duplicates.policy import Policy
 from esdup.duplicates.sketches import Table, jaccard
 from esdup.errors import InputError
-from esdup.matching.evidence import rounded
+from esdup.matching.matches import rounded
 from esdup.pipelines import document_batches
 from esdup.results import Relation
 from esdup.text.hashing import ranges

@@ -12,6 +12,7 @@ from typing import Any
 from xxhash import xxh3_64_hexdigest
 
 import esdup
+from esdup.collector import collect_rarely
 from esdup.corpus.storage import WorkFolder, absolute
 from esdup.errors import EsdupError, InputError, UsageError
 from esdup.extras import require
@@ -25,7 +26,6 @@ OnProgress = Callable[[str, int, int], None]
 """Takes a stage's name, how many of its tasks are done, and their total."""
 
 _CONNECT_SECONDS = 10
-_OBJECTS_PER_COLLECTION = 50_000
 
 
 class Job:
@@ -73,9 +73,9 @@ def _checked(folder: WorkFolder, version: str, task: Work, number: int) -> Any:
 
 @contextmanager
 def _rare_collections() -> Iterator[None]:
-    """A task makes millions of objects and few cycles, which Python would search for all the time."""
+    """Only for the task, since a Dask worker runs other people's tasks too."""
     usual = gc.get_threshold()
-    gc.set_threshold(max(usual[0], _OBJECTS_PER_COLLECTION))
+    collect_rarely()
     try:
         yield
     finally:

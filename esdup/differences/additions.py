@@ -120,7 +120,7 @@ class Addition:
         if not content or self._is_heading(content):
             return AddedSentence(sentence, Kind.FRAME)
         words = content.folded + content.gap_after
-        if self.genre <= Genre.RULES or patterns.has("corrections", words):
+        if self.genre <= Genre.LEGAL or patterns.has("corrections", words):
             return AddedSentence(sentence, Kind.FACT, is_own=True)
         if self.is_in_lead_or_ending():
             is_sentence = re.search("[.?]", content.gap_after) is not None
@@ -147,7 +147,7 @@ class Addition:
         A message may lie beside a notice, so each of the sentences in `ends` must speak of it too.
         """
         # A clause of a law or a contract may well speak of liability or privacy.
-        if self.genre is Genre.RULES or not self._is_within(_EDGE):
+        if self.genre is Genre.LEGAL or not self._is_within(_EDGE):
             return False
         ends_do = all(patterns.has(patterns.SITE_NOTICES, end.folded) for end in ends)
         return ends_do and frames.is_notice(lines.folded)

@@ -169,7 +169,7 @@ class Classifier:
         counts = [len(phrase.words) for phrase in phrases]
         if min(counts) > _LONGEST_REWORDING:
             kind = Kind.OWN_TEXT
-        elif self._genre in (Genre.RULES, Genre.ARTICLE) and any(map(_is_in_title_or_question, edit)):
+        elif self._genre in (Genre.LEGAL, Genre.ARTICLE) and any(map(_is_in_title_or_question, edit)):
             kind = Kind.FACT
         adds_name = not all(edit) and any(phrase.unusual_words for phrase in phrases)
         yield ClassifiedEdit(kind, edit, changed_words=max(counts), is_own=adds_name)

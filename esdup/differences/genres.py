@@ -1,4 +1,4 @@
-"""Tell short texts, rules, articles and news apart. Each may differ from its copy in its own ways."""
+"""Tell short texts, legal texts, articles and news apart. Each may differ from its copy in its own ways."""
 
 from enum import IntEnum
 
@@ -21,7 +21,7 @@ class Genre(IntEnum):
 
     SHORT = 0
     """A title, a message or a question. Every word counts."""
-    RULES = 1
+    LEGAL = 1
     """A law, a contract or a list of terms. An editor may touch a word, but every sentence counts."""
     ARTICLE = 2
     NEWS = 3
@@ -34,7 +34,7 @@ def genre(ours: Spelling, theirs: Spelling, shared: int) -> Genre:
         return Genre.SHORT
     rules = len(patterns.pattern("rules", ours.folded).findall(ours.folded))
     if rules > 2 and rules * _WEIGHT_PER_RULE >= ours.original.weight:
-        return Genre.RULES if shared >= SHORTEST_ARTICLE else Genre.SHORT
+        return Genre.LEGAL if shared >= SHORTEST_ARTICLE else Genre.SHORT
     # Both must show it, or adding a credit to one would excuse its other differences.
     if _is_news(ours) and _is_news(theirs):
         return Genre.NEWS

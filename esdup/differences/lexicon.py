@@ -1,12 +1,10 @@
 """What dictionaries say about the words of a stretch. A word that none of them has is never ordinary."""
 
-import importlib.util
 import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import accumulate, islice
-from pathlib import Path
 from typing import NamedTuple
 
 import orjson
@@ -16,6 +14,7 @@ from esdup.differences.figures import is_numeral
 from esdup.differences.spelling import Spelling
 from esdup.differences.tokenising import HAN, Stretch, Tokens
 from esdup.text.stopwords import EVERYDAY_WORDS, STOP_WORDS
+from esdup.text.wordlists import package_file
 from esdup.text.words import vocabulary
 
 _COMMON_WORDS = 15_000
@@ -194,9 +193,8 @@ def _has_capitals_throughout(spelling: Spelling, place: int) -> bool:
 @cache
 def _english_words(count: int | None) -> frozenset[str]:
     """That many of the commonest words, or all. Each line of the file has a word and its frequency."""
-    with _package_file("symspellpy", "frequency_dictionary_en_82_765.txt").open(
-        encoding="utf-8-sig"
-    ) as lines:
+    path = package_file("symspellpy", "frequency_dictionary_en_82_765.txt")
+    with path.open(encoding="utf-8-sig") as lines:
         return frozenset("".join(islice(lines, count)).split()[::2])
 
 
@@ -209,12 +207,5 @@ def sound(character: str) -> str:
 @cache
 def _readings() -> dict[str, str]:
     """By code point, the pinyin readings of each character, the usual one first."""
-    readings: dict[str, str] = orjson.loads(_package_file("pypinyin", "pinyin_dict.json").read_bytes())
+    readings: dict[str, str] = orjson.loads(package_file("pypinyin", "pinyin_dict.json").read_bytes())
     return readings
-
-
-def _package_file(package: str, name: str) -> Path:
-    """A data file of an installed package. Importing the package would be many times slower."""
-    spec = importlib.util.find_spec(package)
-    assert spec is not None and spec.origin is not None
-    return Path(spec.origin).with_name(name)

@@ -16,7 +16,7 @@ from esdup.differences.spelling import EITHER_SCRIPT, has_notation
 from esdup.differences.tokenising import HAN
 from esdup.lazy import lazy
 from esdup.results import Span
-from esdup.text.hashing import ODD, Hashes, eights
+from esdup.text.hashing import ODD, Hashes, eights, is_among
 from esdup.text.normalise import Text
 
 _LONGEST_QUESTION = 1500
@@ -112,11 +112,10 @@ def _is_much_edited(shorter: Text, longer: Text, counted: float) -> bool:
     weight = shorter.weight
     probes, other = _probes(shorter.stream, _PROBE), _probes(longer.stream, 1)
     other.sort()
-    found = other.take(other.searchsorted(probes), mode="clip") == probes
+    found = is_among(probes, other)
     share = np.count_nonzero(found) / len(found)
-    if share < _LEAST_FOUND * counted or (counted - share) * weight > max(
-        _LONGEST_FRAMES, _UNSHARED * weight
-    ):
+    unshared = (counted - share) * weight
+    if share < _LEAST_FOUND * counted or unshared > max(_LONGEST_FRAMES, _UNSHARED * weight):
         return True
     places = int(np.count_nonzero(found[:-1] > found[1:]))
     return places > _FREE_PLACES + weight // _WEIGHT_PER_PLACE

@@ -95,7 +95,7 @@ def _has_term(words: list[Word], other: Stretch, genre: Genre) -> bool:
     return any(
         word.text not in STOP_WORDS
         and word.text not in EVERYDAY_WORDS
-        and (word.tag[:1] in ("", "n") or genre is Genre.RULES)
+        and (word.tag[:1] in ("", "n") or genre is Genre.LEGAL)
         and len(word.text) > 1
         and (word.text if word.tag else f" {word.text}") in other.spelling.folded
         for word in words

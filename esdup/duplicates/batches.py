@@ -16,7 +16,7 @@ from esdup.duplicates.describing import sketch_blanks
 from esdup.duplicates.judging import MATCH, JudgedPairs
 from esdup.duplicates.policy import Policy
 from esdup.duplicates.sketches import SKETCH, Table
-from esdup.matching.evidence import rounded
+from esdup.matching.matches import rounded
 from esdup.pipelines import Output, ahead, can_fork
 from esdup.results import Relation
 from esdup.text.hashing import Places, is_new

@@ -213,7 +213,8 @@ def _salts(documents: Sequence[Document], policy: Policy) -> Hashes:
 
 def _salted(found: Shingles, salts: Hashes) -> Hashes:
     """With their top bits left free for `_held_by_several`."""
-    return (found.hashes + salts[found.owners].repeat(np.diff(found.starts))) >> _HOLDER_BITS
+    salted: Hashes = found.hashes + salts[found.owners].repeat(np.diff(found.starts))
+    return salted >> np.uint64(_HOLDER_BITS)
 
 
 def _held_by_several(hashes: Hashes, holders: Places) -> Hashes:

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from esdup.duplicates.collection import dedupe
 from esdup.duplicates.policy import DuplicateOptions
 from esdup.engines.server.layouts import UserLayout, field_paths
-from esdup.errors import UsageError
+from esdup.errors import UsageError, refuse_unknown_options
 
 
 def fold_hits(
@@ -20,8 +20,7 @@ def fold_hits(
 
     `hits` is `response["hits"]["hits"]`. `text_field` is one dotted path into `_source`, or several.
     """
-    if unknown := options.keys() - DuplicateOptions.__optional_keys__:
-        raise UsageError(f"there is no option {min(unknown)!r}")
+    refuse_unknown_options(options, DuplicateOptions.__optional_keys__, "fold_hits")
     hits, paths = list(hits), field_paths(text_field)
     layout = UserLayout(paths, None if title_field in paths else title_field)
     documents = [layout.document(str(number), hit.get("_source", {})) for number, hit in enumerate(hits)]

@@ -16,9 +16,9 @@ from esdup.duplicates.describing import ignored, without_ignored
 from esdup.duplicates.policy import Policy
 from esdup.duplicates.sketches import ENDING, OPENING, Table
 from esdup.fingerprints.grams import SHORT
-from esdup.matching import rules
-from esdup.matching.evidence import Profile, profiles
+from esdup.matching import plain_measures
 from esdup.matching.findings import Verdict
+from esdup.matching.profiles import Profile, profiles
 from esdup.matching.query import Query
 from esdup.matching.verdict import judge_duplicate
 from esdup.results import Relation, Span
@@ -142,7 +142,7 @@ class Judge:
     def _measured(self, measure: str, later: int, earlier: int) -> Verdict:
         if identity(self._texts[later]) == identity(self._texts[earlier]):
             return Verdict(Relation.EXACT, 1.0)
-        score, _ = rules.MEASURES[measure](self._profiles[later], self._profiles[earlier])
+        score, _ = plain_measures.MEASURES[measure](self._profiles[later], self._profiles[earlier])
         return Verdict(Relation.NEAR, score)
 
     def _make_query(self, number: int, places: tuple[int, ...]) -> tuple[Query, list[Span]]:

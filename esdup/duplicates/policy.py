@@ -8,9 +8,9 @@ from typing import Any, Literal, Self, TypedDict
 
 from esdup import dates
 from esdup.documents import Document
-from esdup.errors import InputError, UsageError
+from esdup.errors import InputError, UsageError, refuse_unknown_options
 from esdup.fingerprints.metadata import values
-from esdup.matching import rules
+from esdup.matching import plain_measures
 from esdup.records.names import folded
 from esdup.settings import Settings
 
@@ -54,14 +54,14 @@ class Policy:
     @classmethod
     def of(cls, options: Mapping[str, Any], tenant_field: str | None = None, keep: Keep = "first") -> Self:
         """`options` are `DuplicateOptions`."""
-        if unknown := options.keys() - DuplicateOptions.__optional_keys__:
-            raise UsageError(f"there is no option {min(unknown)!r}")
+        refuse_unknown_options(options, DuplicateOptions.__optional_keys__, "this call")
         if keep not in ("first", "longest", "newest"):
             raise UsageError(f'keep must be "first", "longest" or "newest", not {keep!r}')
         ignore = options.get("ignore") or ()
+        measure = options.get("measure")
         return cls(
-            measure=options.get("measure"),
-            least_score=max(0.0, rules.cut(options.get("measure"), options.get("threshold"))),
+            measure=measure,
+            least_score=max(0.0, plain_measures.least_score(measure, options.get("threshold"))),
             within=_seconds(options.get("within")),
             date_field=options.get("date_field"),
             ignore=(ignore,) if isinstance(ignore, str) else tuple(ignore),

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from esdup.engines.base import Engine
-from esdup.errors import UsageError
+from esdup.errors import refuse_unknown_options
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
@@ -33,8 +33,7 @@ def names_server(options: ServerOptions) -> bool:
 
 def open_engine(name: str, data: Path, server: ServerOptions) -> Engine:
     """The server if the options name one, and otherwise the embedded store. Imports only that engine."""
-    if unknown := server.keys() - ServerOptions.__optional_keys__:
-        raise UsageError(f"an index has no option {min(unknown)!r}")
+    refuse_unknown_options(server, ServerOptions.__optional_keys__, "an index")
     if names_server(server):
         from esdup.engines.server import ServerEngine
         from esdup.engines.server.connection import connect

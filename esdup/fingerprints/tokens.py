@@ -53,9 +53,8 @@ def key_numbers(texts: Sequence[str]) -> tuple[Hashes, Places]:
     """Spelled keys as one number each, and where each text's begin. A last key may lack its space."""
     counts = [-(-len(keys) // KEY_WIDTH) for keys in texts]
     spelled = "".join(keys.ljust(count * KEY_WIDTH) for keys, count in zip(texts, counts, strict=True))
-    return eights(spelled.encode("ascii", "replace"))[::KEY_WIDTH] & LOW_BYTES[KEY_CHARACTERS], starts_of(
-        counts
-    )
+    numbers = eights(spelled.encode("ascii", "replace"))[::KEY_WIDTH] & LOW_BYTES[KEY_CHARACTERS]
+    return numbers, starts_of(counts)
 
 
 def spell_distinct(tokens: Hashes, owners: Places, count: int) -> list[str]:

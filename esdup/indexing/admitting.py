@@ -13,7 +13,7 @@ from esdup.duplicates.judging import Judge
 from esdup.duplicates.stored import Stored, oldest_first
 from esdup.duplicates.stream import Found, Labelled, Stream
 from esdup.engines.base import Engine, Entry, Scope
-from esdup.engines.lost_turn import TurnLostError
+from esdup.engines.errors import TurnLostError
 from esdup.errors import InputError
 from esdup.indexing.prepared import Prepared, Preparer
 from esdup.outcomes import Outcome

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from esdup.documents import Document, raise_error
 from esdup.engines.base import Engine, Entry, EntryFields, Scope
-from esdup.engines.damage import DamagedIndexError, DocumentsLostError
+from esdup.engines.errors import DamagedIndexError, DocumentsLostError
 from esdup.errors import EngineError
 from esdup.fingerprints.metadata import stamped
 from esdup.indexing.indexer import Indexer

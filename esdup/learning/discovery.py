@@ -45,9 +45,8 @@ def discover(clauses: Iterable[str], segmenter: "rjieba.Jieba", min_count: int =
     numbered, spellings = _cut(clauses, segmenter)
     found = {}
     for ngrams in repeats(numbered, _MOST_SEGMENTS, min_count):
-        for number in ((ngrams.variety >= _LEAST_VARIETY) & (ngrams.cohesion >= _LOOSE_CHARACTERS)).nonzero()[
-            0
-        ]:
+        is_likely = (ngrams.variety >= _LEAST_VARIETY) & (ngrams.cohesion >= _LOOSE_CHARACTERS)
+        for number in np.flatnonzero(is_likely):
             segments = [spellings[each] for each in ngrams.segments[number]]
             if _is_word(segments, ngrams.cohesion[number]):
                 found["".join(segments)] = int(ngrams.counts[number])

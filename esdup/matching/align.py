@@ -8,12 +8,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from esdup.matching.runs import Runs
-from esdup.text.hashing import Places
-
-Evidence = NDArray[np.float64]
+from esdup.text.hashing import Floats, Places
 
 # An array's own methods go through Python first, which takes longer than summing a few runs does.
 _total, _most, _least = np.add.reduce, np.maximum.reduce, np.minimum.reduce
@@ -102,7 +99,7 @@ def _block(runs: Runs, evidence: float) -> Block:
     return Block(runs.query.item(0), query_end, int(_least(runs.source)), source_end, evidence, runs)
 
 
-def _distinctive(runs: Runs) -> tuple[Runs, Evidence]:
+def _distinctive(runs: Runs) -> tuple[Runs, Floats]:
     """In query order, the runs that no longer run explains, with less evidence for a recurring term."""
     depths, are_whole = np.empty((2, len(runs.length)), np.intp), np.empty((2, len(runs.length)), np.bool_)
     for side in (1, 0):
@@ -124,7 +121,7 @@ def _distinctive(runs: Runs) -> tuple[Runs, Evidence]:
     return runs, (runs.length - CHANCE) / copies.take(kept) ** _DISCOUNT
 
 
-def _supported(runs: Runs, evidence: Evidence) -> tuple[Runs, Evidence]:
+def _supported(runs: Runs, evidence: Floats) -> tuple[Runs, Floats]:
     """Chance runs lie scattered, while those of a reused stretch are near each other in both texts."""
     others = np.arange(len(evidence)) + _NEIGHBOURS
     query = np.concatenate([runs.query, _FAR]).take(others)
@@ -139,7 +136,7 @@ def _supported(runs: Runs, evidence: Evidence) -> tuple[Runs, Evidence]:
     return runs.pick(is_kept), evidence[is_kept]
 
 
-def _clusters(runs: Runs, evidence: Evidence, members: Places, least: float) -> Iterator[Places]:
+def _clusters(runs: Runs, evidence: Floats, members: Places, least: float) -> Iterator[Places]:
     """Split at long gaps, in one text and then the other, until no part has any."""
     waiting = [members] if len(members) else []
     while waiting:

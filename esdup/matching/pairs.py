@@ -6,11 +6,12 @@ from dataclasses import replace
 from esdup.documents import Document, checked_text
 from esdup.matching.apparatus import apparatus
 from esdup.matching.boilerplate import Ignored
-from esdup.matching.evidence import profiles, to_match
+from esdup.matching.matches import to_match
+from esdup.matching.plain_measures import MEASURES
+from esdup.matching.profiles import profiles
 from esdup.matching.query import Query
 from esdup.matching.reuse import find_reuse
 from esdup.matching.rewrites import PossibleSource, Unexplained
-from esdup.matching.rules import MEASURES
 from esdup.matching.shares import disjoint, to_result
 from esdup.matching.topics import SAME_TOPIC
 from esdup.matching.verdict import judge

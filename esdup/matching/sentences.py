@@ -11,11 +11,9 @@ from numpy.typing import NDArray
 
 from esdup.lazy import lazy
 from esdup.text.characters import DIGIT, LETTER, STOP, to_codes
-from esdup.text.hashing import ODD, Hashes, Places, hash_words, is_new, ranges, starts_of
+from esdup.text.hashing import ODD, Floats, Hashes, Places, hash_words, is_new, ranges, starts_of
 from esdup.text.normalise import Text, normalise
 from esdup.text.stopwords import EVERYDAY_WORDS, STOP_WORDS
-
-Floats = NDArray[np.float64]
 
 _STEM = 5
 """How many letters of a word count. Fewer join unrelated words, and more part `decide` from `decided`."""

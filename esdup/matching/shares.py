@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from esdup.documents import Document
-from esdup.matching.evidence import on_word_edges, raw_span, rounded
+from esdup.matching.matches import on_word_edges, raw_span, rounded
 from esdup.matching.outline import headings, quotations
 from esdup.matching.query import Query, covered
 from esdup.results import Match, Reason, Result, Section, SetAside, Span, UnlistedSource

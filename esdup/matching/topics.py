@@ -7,7 +7,7 @@ import numpy as np
 
 from esdup.fingerprints.grams import SHORT
 from esdup.lazy import lazy
-from esdup.matching.evidence import Profile, profiles
+from esdup.matching.profiles import Profile, profiles
 from esdup.results import Span
 from esdup.text.characters import STOP, SYMBOL, to_codes
 from esdup.text.distances import lcs_ratio

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from esdup.exports import on_first_use
+from esdup.lazy_imports import on_first_use
 
 __all__ = [
     "KeptFiles", "check_output", "check_table_path", "field_named", "json_bytes", "labelled", "labels",

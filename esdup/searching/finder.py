@@ -18,7 +18,8 @@ from esdup.fingerprints.grams import SHORT, gram_tokens
 from esdup.fingerprints.tokens import spell
 from esdup.matching.apparatus import apparatus
 from esdup.matching.boilerplate import Boilerplate, find_boilerplate
-from esdup.matching.evidence import Profile, profiles, raw_span, to_match
+from esdup.matching.matches import raw_span, to_match
+from esdup.matching.profiles import Profile, profiles
 from esdup.matching.query import Query, union
 from esdup.matching.rewrites import Unexplained
 from esdup.matching.runs import Seeds

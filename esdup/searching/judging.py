@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from esdup.matching import rules
-from esdup.matching.evidence import Profile
+from esdup.matching import plain_measures
 from esdup.matching.findings import BEST_INEXACT, UNRELATED, Verdict
+from esdup.matching.profiles import Profile
 from esdup.matching.query import Query
 from esdup.matching.rewrites import PossibleSource, Unexplained
 from esdup.matching.topics import LEAST_SCORE, StopWords, Topic
@@ -80,7 +80,7 @@ def by_measure(
     """The measure alone decides. A match that shares no passage is reported as a topic."""
     found = []
     for each, theirs in candidates.items():
-        score, figures = rules.MEASURES[measure](ours, theirs)
+        score, figures = plain_measures.MEASURES[measure](ours, theirs)
         if score >= least_score:
             found.append(Matched(each, _scored(judge(query, each.text), score), theirs, measures=figures))
     return found

@@ -13,7 +13,7 @@ from esdup.engines.base import MAX_HITS, Engine, Lookup, Scope
 from esdup.errors import UsageError
 from esdup.fingerprints.fields import word_tokens
 from esdup.fingerprints.tokens import spell
-from esdup.matching.evidence import rounded
+from esdup.matching.matches import rounded
 from esdup.matching.query import union
 from esdup.results import Hit, Span
 from esdup.text.characters import HAN_RANGE, fold, to_text

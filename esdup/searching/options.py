@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal, TypedDict
 
 from esdup.engines.base import MAX_HITS
-from esdup.errors import UsageError
-from esdup.matching import rules
+from esdup.errors import UsageError, refuse_unknown_options
+from esdup.matching import plain_measures
 from esdup.matching.boilerplate import Ignored
 from esdup.matching.topics import StopWords
 from esdup.settings import Settings
@@ -43,10 +43,9 @@ class Options:
 
     @classmethod
     def checked(cls, given: QueryOptions, settings: Settings) -> "Options":
-        if unknown := given.keys() - QueryOptions.__optional_keys__:
-            raise UsageError(f"a query has no option {min(unknown)!r}")
+        refuse_unknown_options(given, QueryOptions.__optional_keys__, "a query")
         top, measure, topic = given.get("top", 10), given.get("measure"), given.get("topic", False)
-        least_score = rules.cut(measure, given.get("threshold"))
+        least_score = plain_measures.least_score(measure, given.get("threshold"))
         if not 1 <= top <= MAX_HITS:
             raise UsageError(f"top must lie between 1 and {MAX_HITS}")
         if given.get("field", "text") not in ("text", "title"):

@@ -16,7 +16,7 @@ from esdup.engines.base import COUNTED_UP_TO, MAX_HITS, Engine, Entry, Lookup
 from esdup.fingerprints.fields import COPY_KEYS, word_tokens
 from esdup.fingerprints.passages import KEY_WEIGHT, passage_keys
 from esdup.fingerprints.tokens import spell, spell_keys
-from esdup.matching.evidence import Profile
+from esdup.matching.profiles import Profile
 from esdup.matching.rewrites import Unexplained
 from esdup.results import Span
 from esdup.searching.candidates import Candidate, Candidates
@@ -24,8 +24,8 @@ from esdup.text.hashing import Hashes
 from esdup.text.normalise import Text
 from esdup.text.words import Vocabulary
 
-Found = TypeVar("Found")
-Search = Generator[list[Lookup], list[list[Entry]], Found]
+Answer = TypeVar("Answer")
+Search = Generator[list[Lookup], list[list[Entry]], Answer]
 
 SURE_KEYS = 3
 """A passage that is strong enough to report has, as a rule, at least this many keys."""
@@ -57,9 +57,9 @@ _REWRITE_WINDOW, _REWRITE_WORDS, _REWRITE_HITS = 600, 32, 3
 words. Wider windows are quicker, but lose a short rewrite among the words around it."""
 
 
-def run(engine: Engine, searches: Sequence[Search[Found]]) -> list[Found]:
+def run(engine: Engine, searches: Sequence[Search[Answer]]) -> list[Answer]:
     """What each search returns."""
-    found: dict[int, Found] = {}
+    found: dict[int, Answer] = {}
     answers: dict[int, list[list[Entry]] | None] = dict.fromkeys(range(len(searches)))
     while answers:
         asked = {}

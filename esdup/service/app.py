@@ -18,7 +18,7 @@ from esdup.service.guard import Guard, error_response
 from esdup.service.lanes import Lanes
 from esdup.service.limits import Limits
 from esdup.service.metrics import Metrics
-from esdup.service.workers import Job
+from esdup.service.workers import WorkerJob
 
 _HEALTH_SECONDS = 5
 _ERROR: dict[str, Any] = {"model": answers.ErrorAnswer, "description": "`error.code` says why it failed."}
@@ -79,7 +79,7 @@ async def health(request: Request) -> Response:
 
 async def _probe(lanes: Lanes) -> Response | None:
     try:
-        return response_of(await lanes.reads.run(Job(jobs.health), is_urgent=True))
+        return response_of(await lanes.reads.run(WorkerJob(jobs.health), is_urgent=True))
     except RequestError as error:
         _log.error("the health check failed: %s", error.message)
         return None

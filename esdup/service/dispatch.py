@@ -10,7 +10,7 @@ from esdup.service import limits
 from esdup.service.access import Caller
 from esdup.service.failures import RequestError
 from esdup.service.lanes import Lanes
-from esdup.service.workers import Download, Job
+from esdup.service.workers import Download, WorkerJob
 
 
 async def run(
@@ -36,7 +36,7 @@ async def run(
         lanes.uploads if is_upload or size > limits.QUICK_BYTES else lanes.writes if writes else lanes.reads
     )
     is_single = items is not None and not isinstance(items, list)
-    job = Job(function, arguments or {}, [items] if is_single else items, is_single, caller.tenant)
+    job = WorkerJob(function, arguments or {}, [items] if is_single else items, is_single, caller.tenant)
     try:
         return response_of(await lane.run(job, size))
     except RecursionError:  # on the way to the worker

@@ -1,4 +1,4 @@
-"""What a worker does for each JSON route. See `Job` for how these are called."""
+"""What a worker does for each JSON route. See `WorkerJob` for how these are called."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 from esdup.service import limits
 from esdup.service.failures import RequestError
-from esdup.service.workers import Answer, Download, Job, Worker
+from esdup.service.workers import Answer, Download, Worker, WorkerJob
 
 _MOST_JOINED = 32
 """Jobs in one batch. A larger batch is hardly faster, and all its callers wait for its end."""
 
 
 class _Waiting(NamedTuple):
-    job: Job
+    job: WorkerJob
     size: int
     answer: "asyncio.Future[Answer]"
 
@@ -34,7 +34,7 @@ class Lane:
         self._threads = ThreadPoolExecutor(workers)
         self._waiting: deque[_Waiting] = deque()
 
-    async def run(self, job: Job, size: int = 0, *, is_urgent: bool = False) -> Download:
+    async def run(self, job: WorkerJob, size: int = 0, *, is_urgent: bool = False) -> Download:
         """`size` is that of the request, in bytes. An urgent job goes first, and is never refused."""
         waiting = _Waiting(job, size, asyncio.get_running_loop().create_future())
         if is_urgent:

@@ -18,7 +18,7 @@ from esdup.service.access import AccessTokens, Sites, is_loopback
 from esdup.service.app import create_app
 from esdup.service.lanes import Lanes
 from esdup.service.limits import Limits
-from esdup.service.workers import LOG_FORMAT, Job
+from esdup.service.workers import LOG_FORMAT, WorkerJob
 
 
 def serve(
@@ -97,4 +97,4 @@ def _listener(host: str, port: int) -> socket.socket:
 
 async def _warm_up(lanes: Lanes, workers: int) -> None:
     """Start the workers that read. An index that they cannot use stops the service here, with the reason."""
-    await asyncio.gather(*(lanes.reads.run(Job(jobs.health), is_urgent=True) for _ in range(workers)))
+    await asyncio.gather(*(lanes.reads.run(WorkerJob(jobs.health), is_urgent=True) for _ in range(workers)))

@@ -1,6 +1,5 @@
 """A worker process: it opens the index, and runs the jobs that come down its pipe."""
 
-import gc
 import logging
 import multiprocessing
 import signal
@@ -13,20 +12,18 @@ from typing import Any
 
 import esdup
 from esdup import EsdupError
+from esdup.collector import collect_rarely
 from esdup.output import json_bytes
 from esdup.service.failures import RequestError
 from esdup.service.tenants import TenantView
 
 LOG_FORMAT = "%(asctime)s %(levelname)s %(message)s"
 
-_OBJECTS_PER_COLLECTION = 50_000
-"""The garbage collector's threshold. Few objects here form cycles, so frequent collections waste time."""
-
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Job:
+class WorkerJob:
     """A call of `function(view, **arguments)`, whose answer is JSON or a `Download`.
 
     With `items`, it is `function(view, items, **arguments)`, which answers each item. Jobs that differ
@@ -40,7 +37,7 @@ class Job:
     """The answer is that of the one item, and not an array."""
     tenant: str | None = None
 
-    def can_join(self, other: "Job") -> bool:
+    def can_join(self, other: "WorkerJob") -> bool:
         is_same_call = (self.function, self.tenant) == (other.function, other.tenant)
         return self.items is not None and is_same_call and self.arguments == other.arguments
 
@@ -64,7 +61,7 @@ class Worker:
         self._index_options = index_options
         self._process: multiprocessing.process.BaseProcess | None = None
 
-    def run(self, jobs: Sequence[Job], seconds: float) -> Sequence[Answer]:
+    def run(self, jobs: Sequence[WorkerJob], seconds: float) -> Sequence[Answer]:
         """Blocks until the answers come, or for `seconds`."""
         try:
             if self._process is None or not self._process.is_alive():
@@ -108,13 +105,13 @@ def _work(pipe: Connection, index_options: Mapping[str, Any]) -> None:
     for each in (signal.SIGINT, signal.SIGTERM):
         signal.signal(each, signal.SIG_IGN)
     logging.basicConfig(format=LOG_FORMAT)
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    collect_rarely()
     with suppress(EOFError, ConnectionError, EsdupError), esdup.Index(**index_options) as index:
         while True:
             pipe.send(_answers(index, index_options.get("tenant_field"), pipe.recv()))
 
 
-def _answers(index: "esdup.Index", tenant_field: str | None, jobs: Sequence[Job]) -> list[Answer]:
+def _answers(index: "esdup.Index", tenant_field: str | None, jobs: Sequence[WorkerJob]) -> list[Answer]:
     first = jobs[0]
     view = TenantView(index, tenant_field, first.tenant)
     try:

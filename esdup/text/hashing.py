@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+Floats = NDArray[np.float64]
 Hashes = NDArray[np.uint64]
 Places = NDArray[np.intp]
 

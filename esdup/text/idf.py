@@ -1,6 +1,5 @@
 """The IDF table of jieba. Parsing it would be a fifth of a short command, so the result is cached on disk."""
 
-import importlib.util
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -11,21 +10,15 @@ from xxhash import xxh3_64_digest
 
 from esdup.errors import EsdupError
 from esdup.text.hashing import Hashes, eights, hash_words
+from esdup.text.wordlists import package_file
 from esdup.writing import replacing
 
 _ROW = np.dtype([("hash", "<u8"), ("idf", "<f4")])
 
 
-def jieba_file(name: str) -> Path:
-    """One of jieba's data files, found without importing it, which is slow."""
-    spec = importlib.util.find_spec("jieba")
-    assert spec is not None and spec.origin is not None
-    return Path(spec.origin).parent / name
-
-
 def jieba_idf() -> tuple[Hashes, NDArray[np.float32]]:
     """The hash and the IDF of each word."""
-    data = jieba_file("analyse/idf.txt").read_bytes()
+    data = package_file("jieba", "analyse/idf.txt").read_bytes()
     # A cache counts only with a digest of itself, of the table, and of what this code makes of a sample.
     basis = xxh3_64_digest(data) + _parsed("数据库管理系统 8.2500000\n".encode())
     cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "esdup", "idf")  # noqa: PTH111

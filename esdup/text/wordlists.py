@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 
@@ -26,3 +27,10 @@ class WordLists:
 
 
 wordlists = WordLists(Path(__file__).with_name("lists"))
+
+
+def package_file(package: str, name: str) -> Path:
+    """A data file of an installed package. Importing the package would be many times slower."""
+    spec = find_spec(package)
+    assert spec is not None and spec.origin is not None
+    return Path(spec.origin).parent / name

@@ -4,11 +4,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from esdup.engines.damage import DamagedIndexError
 from esdup.engines.embedded import checksums, postings, segments
 from esdup.engines.embedded.files import Stamp, stamp
 from esdup.engines.embedded.postings import Postings
 from esdup.engines.embedded.segments import Segments
+from esdup.engines.errors import DamagedIndexError
 
 _WATCHING_SHARE = 1 / 200
 """The most of its time that a busy reader spends on seeing whether its files have been touched."""

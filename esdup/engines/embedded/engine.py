@@ -11,10 +11,10 @@ from typing import Any, Self
 
 from esdup.documents import OnError
 from esdup.engines.base import Entry, Lookup, Scope
-from esdup.engines.damage import DocumentsLostError
 from esdup.engines.embedded.folder import IndexFolder
 from esdup.engines.embedded.lock import WriterLock
 from esdup.engines.embedded.segments import is_panic
+from esdup.engines.errors import DocumentsLostError
 from esdup.errors import EngineError, EsdupError, IndexMismatchError, IndexMissingError, UsageError
 
 _JOURNAL_ENTRIES, _JOURNAL_BYTES = 500, 4_000_000

@@ -14,7 +14,7 @@ from typing import Any
 from esdup.engines.embedded import checksums, manifest, segments
 from esdup.engines.embedded.commit import Commit
 from esdup.engines.embedded.files import Stamp, stamp
-from esdup.engines.embedded.journal import Contents, Journal
+from esdup.engines.embedded.journal import Journal, JournalContents
 from esdup.engines.embedded.lock import WriterLock
 from esdup.engines.embedded.manifest import JOURNAL, MANIFEST, Manifest
 from esdup.engines.embedded.pending import Pending
@@ -55,14 +55,14 @@ class IndexFolder:
         """All that any process had written before this call."""
         while True:
             # A writer commits the journal before it clears it, so in this order no entry is missed.
-            journal = self.journal.read() if self.is_published else Contents(None, Pending())
+            journal = self.journal.read() if self.is_published else JournalContents(None, Pending())
             current, commit = self.manifest(), self._commit
             if commit is None or commit.generation != current.generation or not commit.is_current():
                 commit = self._commit = Commit.latest(current.generation, commit)
                 if self.manifest().generation != current.generation:
                     continue  # a rebuild switched over, and may have removed these files
             if current.has_absorbed(journal.heading):
-                journal = Contents(journal.heading, Pending())
+                journal = JournalContents(journal.heading, Pending())
             return View(current, commit, journal)
 
     def writable_view(self) -> View:

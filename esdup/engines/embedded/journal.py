@@ -34,7 +34,7 @@ class DamagedLine(NamedTuple):
     """What the line seems to have held, if that much can still be read."""
 
 
-class Contents(NamedTuple):
+class JournalContents(NamedTuple):
     heading: str | None
     pending: Pending
     damaged: Sequence[DamagedLine] = ()
@@ -49,7 +49,7 @@ class Journal:
         self._heading, self._pending = b"", Pending()
         self._size = self._lines = 0
 
-    def read(self) -> Contents:
+    def read(self) -> JournalContents:
         """Parses only the lines that are new since the last call."""
         with self._reading:
             contents = self._catch_up()
@@ -84,7 +84,7 @@ class Journal:
         """In bytes, at the last `read`."""
         return self._size
 
-    def _catch_up(self) -> Contents:
+    def _catch_up(self) -> JournalContents:
         *lines, rest = self._new_bytes().split(b"\n")
         entries, damaged = [], []
         for line in lines:
@@ -97,7 +97,7 @@ class Journal:
             damaged.append(DamagedLine(self._lines + 1, _surviving_document(rest)))
         if entries:
             self._pending = self._pending.extended(entries)
-        contents = Contents(self._heading.hex() or None, self._pending, damaged)
+        contents = JournalContents(self._heading.hex() or None, self._pending, damaged)
         if damaged:
             self._restart(b"")  # so that the next call finds the damage too, unless it has been mended
         return contents

@@ -13,8 +13,8 @@ from typing import Any
 
 import orjson
 
-from esdup.engines.damage import DamagedIndexError
 from esdup.engines.embedded.files import put, read
+from esdup.engines.errors import DamagedIndexError
 from esdup.errors import IndexMismatchError
 
 MANIFEST, JOURNAL = "index.json", "journal.jsonl"

@@ -17,12 +17,12 @@ import numpy as np
 import tantivy
 
 from esdup.engines.base import Entry
-from esdup.engines.damage import DocumentsLostError
 from esdup.engines.embedded import segments
 from esdup.engines.embedded.checksums import is_intact
 from esdup.engines.embedded.pending import as_found
 from esdup.engines.embedded.segments import Segment
 from esdup.engines.embedded.view import View
+from esdup.engines.errors import DocumentsLostError
 
 _MOST_FIELDS = 64
 

@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from esdup.engines.base import KEY_FIELDS, Entry, Lookup, Scope
 from esdup.engines.embedded.commit import Commit, damage_in
-from esdup.engines.embedded.journal import Contents
+from esdup.engines.embedded.journal import JournalContents
 from esdup.engines.embedded.manifest import JOURNAL, Manifest
 from esdup.engines.embedded.pending import Pending, as_found
 
@@ -16,7 +16,7 @@ from esdup.engines.embedded.pending import Pending, as_found
 class View:
     manifest: Manifest
     commit: Commit
-    journal: Contents
+    journal: JournalContents
 
     @property
     def pending(self) -> Pending:

@@ -18,6 +18,7 @@ from esdup.errors import EngineError, IndexMissingError, UsageError
 if TYPE_CHECKING:
     import asyncio
 
+Json = dict[str, Any]
 Answer = TypeVar("Answer")
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.05, 2.0

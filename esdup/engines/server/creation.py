@@ -10,12 +10,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import quote
 
-from esdup.engines.server.connection import Connection
+from esdup.engines.server.connection import Connection, Json
 from esdup.engines.server.failures import ServerError
 from esdup.engines.server.templates import Templates
 from esdup.errors import IndexMissingError, UsageError
-
-Json = dict[str, Any]
 
 STAND_IN_PREFIX = "esdup--"
 

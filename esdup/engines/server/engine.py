@@ -12,12 +12,12 @@ from typing import Any, Self
 from esdup.documents import OnError, batches
 from esdup.engines.base import MAX_HITS, Entry, Lookup, Scope
 from esdup.engines.server import queries, rebuild
-from esdup.engines.server.connection import Connection
+from esdup.engines.server.connection import Connection, Json
 from esdup.engines.server.layouts import NATIVE, Layout, UserLayout
 from esdup.engines.server.mapping import agreed_settings, index_mapping, is_native
 from esdup.engines.server.ordering import DELETE, REMEMBERED_DELETES, operation, write_in_order
 from esdup.engines.server.pipeline import Pipeline, refused
-from esdup.engines.server.remote import MAPPING_SECONDS, Json, RemoteIndex, hits_of, json_lines
+from esdup.engines.server.remote import MAPPING_SECONDS, RemoteIndex, hits_of, json_lines
 from esdup.engines.server.scroll import scroll
 from esdup.engines.server.turns import Turns
 from esdup.errors import EngineError, EsdupError, IndexMismatchError, IndexMissingError, UsageError

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from esdup.documents import Document
 from esdup.engines.base import RETURNED_FIELDS, Entry, EntryFields
-from esdup.engines.server.remote import Json
+from esdup.engines.server.connection import Json
 
 SEARCH_ONLY_FIELDS = ("copy_keys", "tags", "dates", "grams", "title_grams", "words")
 

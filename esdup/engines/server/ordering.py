@@ -9,7 +9,8 @@ import threading
 import time
 from collections.abc import Mapping
 
-from esdup.engines.server.remote import Json, RemoteIndex, json_lines
+from esdup.engines.server.connection import Json
+from esdup.engines.server.remote import RemoteIndex, json_lines
 
 DELETE = b""
 """In place of a source line, deletes the document."""

@@ -8,8 +8,9 @@ from contextlib import suppress
 from typing import Generic, NamedTuple, TypeVar
 
 from esdup.documents import batches
+from esdup.engines.server.connection import Json
 from esdup.engines.server.failures import refusal
-from esdup.engines.server.remote import Json, RemoteIndex
+from esdup.engines.server.remote import RemoteIndex
 from esdup.errors import EngineError, EsdupError, InputError
 
 Key = TypeVar("Key", bound=Hashable)

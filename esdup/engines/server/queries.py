@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from esdup.engines.base import COUNTED_UP_TO, KEY_FIELDS, MAX_HITS, Lookup, Scope
+from esdup.engines.server.connection import Json
 from esdup.engines.server.layouts import NATIVE, Layout
-from esdup.engines.server.remote import Json
 
 
 def scope_query(scope: Scope, layout: Layout) -> Json:

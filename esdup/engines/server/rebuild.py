@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from esdup.engines.server.connection import Json
 from esdup.engines.server.creation import STAND_IN_PREFIX, create_index
 from esdup.engines.server.mapping import RETIRED_FIELDS, index_mapping
 from esdup.engines.server.ordering import REMEMBERED_DELETES
-from esdup.engines.server.remote import Json, RemoteIndex
+from esdup.engines.server.remote import RemoteIndex
 from esdup.errors import EngineError, EsdupError, IndexMissingError
 
 _SET_BY_THE_SERVER = re.compile(

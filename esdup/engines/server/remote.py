@@ -13,12 +13,10 @@ from urllib.parse import quote
 import orjson
 
 from esdup.documents import batches
-from esdup.engines.server.connection import Connection
+from esdup.engines.server.connection import Connection, Json
 from esdup.engines.server.creation import create_index
 from esdup.engines.server.failures import ServerError, TransientError, refusal, whole
 from esdup.errors import EngineError, UsageError
-
-Json = dict[str, Any]
 
 REQUEST_BYTES = 4 * 2**20
 """Larger requests index no faster, and fill a small server's memory sooner."""

@@ -4,8 +4,9 @@ from array import array
 from collections.abc import Generator
 from contextlib import closing, suppress
 
+from esdup.engines.server.connection import Json
 from esdup.engines.server.failures import ServerError, whole
-from esdup.engines.server.remote import Json, RemoteIndex, hits_of
+from esdup.engines.server.remote import RemoteIndex, hits_of
 from esdup.errors import EngineError, EsdupError
 
 PAGE_DOCUMENTS = 500

@@ -23,9 +23,10 @@ from functools import lru_cache
 import orjson
 
 from esdup.engines.base import Entry
-from esdup.engines.lost_turn import TurnLostError
+from esdup.engines.errors import TurnLostError
 from esdup.engines.server import mapping
-from esdup.engines.server.remote import Json, RemoteIndex, json_lines
+from esdup.engines.server.connection import Json
+from esdup.engines.server.remote import RemoteIndex, json_lines
 from esdup.errors import EngineError, EsdupError, IndexMismatchError, IndexMissingError
 
 BEAT_SECONDS, SILENT_SECONDS = 1.0, 6.0

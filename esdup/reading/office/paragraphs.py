@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 
 from esdup.reading.office.formulae import field_formula, formula_text
 from esdup.reading.office.package import Package
-from esdup.reading.office.spans import PLAIN, Span, Style, spans_text
+from esdup.reading.office.spans import PLAIN, Style, StyledText, spans_text
 from esdup.reading.office.styles import Styles
 from esdup.reading.symbols import PRIVATE_SYMBOLS, SYMBOL_FONT
 from esdup.records.values import picture_tag
@@ -29,7 +29,7 @@ _FIELD = re.compile(r'\s*(?:EQ\b(?P<formula>.*)|HYPERLINK\s+"?(?P<link>\w+://[^"
 
 @dataclass
 class _Paragraph:
-    spans: list[Span] = field(default_factory=list)
+    spans: list[StyledText] = field(default_factory=list)
     boxes: list[Element] = field(default_factory=list)
     """The paragraphs of the text boxes and diagrams that are anchored in it."""
     fields: list[list[str]] = field(default_factory=list)
@@ -126,7 +126,7 @@ class Paragraphs:
                     paragraph.spans.append((text, Style(style.hidden)))
 
 
-def _apart(formula: str, before: list[Span]) -> str:
+def _apart(formula: str, before: list[StyledText]) -> str:
     """A typed 3 and then the formula 1/2 is not 31/2."""
     return " " * (bool(before) and before[-1][0][-1:].isdigit() and formula[:1].isdigit()) + formula
 

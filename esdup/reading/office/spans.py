@@ -21,10 +21,10 @@ class Style(NamedTuple):
 
 
 PLAIN = Style()
-Span = tuple[str, Style]
+StyledText = tuple[str, Style]
 
 
-def spans_text(spans: Iterable[Span]) -> str:
+def spans_text(spans: Iterable[StyledText]) -> str:
     """A paragraph's text. Editors cut a stretch anywhere, so neighbours in one style are joined first."""
     shown = [(text, style._replace(symbol_font=False)) for text, style in spans if text and not style.hidden]
     pieces: list[str] = []

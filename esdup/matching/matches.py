@@ -4,60 +4,17 @@ import re
 from collections.abc import Mapping, Sequence
 
 from esdup.documents import Document
-from esdup.fingerprints.simhash import simhashes
-from esdup.lazy import lazy
 from esdup.matching.findings import Verdict
+from esdup.matching.profiles import Profile
 from esdup.results import Match, Passage, Relation, Span
 from esdup.text.distances import lcs_ratio
 from esdup.text.normalise import Text
-from esdup.text.words import Bag, Vocabulary, Words
 
 _DIGITS = 4
 _CLOSING = re.compile(r"[.,!?;:\"')\]」』》】…%]*")
 _OPENING = "\"'([「『《【"
 _LONG_WORD = 15
 _WORD_END = re.compile(rf"(?<=[a-z])[a-z]{{1,{_LONG_WORD}}}(?![a-z])")
-
-
-class _Batch:
-    """Texts that are cut into words in one pass, when the first of them needs it."""
-
-    def __init__(self, texts: Sequence[Text], vocabulary: Vocabulary) -> None:
-        self.texts, self.vocabulary = texts, vocabulary
-
-    @lazy
-    def words(self) -> Words:
-        return self.vocabulary.words(self.texts)
-
-    @lazy
-    def simhashes(self) -> list[int]:
-        hashes: list[int] = simhashes(self.words).tolist()
-        return hashes
-
-
-class Profile:
-    """A text with its words, which are worked out when first needed. `profiles` makes them."""
-
-    def __init__(self, batch: _Batch, number: int) -> None:
-        self.text, self._batch, self._number = batch.texts[number], batch, number
-
-    @lazy
-    def words(self) -> Words:
-        return self._batch.words.of(self._number)
-
-    @lazy
-    def bag(self) -> Bag:
-        return self._batch.words.bag(self._number)
-
-    @lazy
-    def simhash(self) -> int:
-        """May be set from an index, which has it stored."""
-        return self._batch.simhashes[self._number]
-
-
-def profiles(texts: Sequence[Text], vocabulary: Vocabulary) -> list[Profile]:
-    batch = _Batch(texts, vocabulary)
-    return [Profile(batch, number) for number in range(len(texts))]
 
 
 def to_match(

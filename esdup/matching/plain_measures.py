@@ -4,7 +4,7 @@ from collections.abc import Callable
 from operator import ne
 
 from esdup.errors import UsageError
-from esdup.matching.evidence import Profile
+from esdup.matching.profiles import Profile
 from esdup.text.distances import edit_distance, lcs_ratio
 
 Measured = tuple[float, dict[str, float]]
@@ -64,7 +64,7 @@ MEASURES = {
 _CUSTOMARY = {"lcs": 0.7, "cosine": 0.8, "edit": 0.7, "hamming": 0.8, "words": 0.6, "simhash": 3}
 
 
-def cut(measure: str | None, threshold: float | None) -> float:
+def least_score(measure: str | None, threshold: float | None) -> float:
     """The least score that passes. For `simhash`, a whole number is the greatest distance in bits."""
     if measure is not None and measure not in MEASURES:
         raise UsageError(f"there is no measure {measure!r}; choose from {', '.join(MEASURES)}")

@@ -1,4 +1,4 @@
-"""What an engine raises when its files are not as it wrote them."""
+"""The failures of an engine that its callers can recover from."""
 
 from esdup.errors import EngineError
 
@@ -9,3 +9,7 @@ class DamagedIndexError(EngineError):
 
 class DocumentsLostError(DamagedIndexError):
     """Ends a scan of a damaged index, after every document that survives, if any may be missing or wrong."""
+
+
+class TurnLostError(EngineError):
+    """A writer in `Engine.exclusive` was silent for so long that others may have gone ahead of it."""
