@@ -232,7 +232,9 @@ def peers(options, folder):
 
     heading("Tool", "Seconds", "CPU s", "Peak MB", "Dropped", "`pairs`: wrong merges", *caught)
     for tool in ("esdup", "rensa", "datatrove"):
-        groups, run, seconds = groups_by(tool, shards, options, folder)
+        rounds = 1 if tool == "datatrove" else options.runs  # it takes minutes
+        runs = [groups_by(tool, shards, options, folder) for _ in range(rounds)]
+        groups, run, seconds = sorted(runs, key=lambda each: each[1].seconds)[rounds // 2]
         dropped = len(groups) - len(set(groups.values()))
         groups, merged = groups_by(tool, paired, options, folder)[0], defaultdict(list)
         for pair in pairs:
@@ -254,6 +256,7 @@ def main():
     parser.add_argument("--workers", type=int, default=2, help="scale")
     parser.add_argument("--keep", type=Path, help="scale: keep the made-up corpora in this folder")
     parser.add_argument("--share", type=float, default=1, help="peers: of the library")
+    parser.add_argument("--runs", type=int, default=3, help="peers: the median run is shown")
     parser.add_argument("--peer-python", default=sys.executable, help="peers: the Python that has them")
     options = parser.parse_args()
     with TemporaryDirectory() as folder:

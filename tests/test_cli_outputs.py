@@ -139,3 +139,13 @@ def test_the_dropped_file_shows_what_each_drop_loses_and_conflicts_are_listed():
     assert dropped["differences"].startswith("frame: «") and "转载" in dropped["differences"]
     assert (conflict["id"], conflict["conflicts_with"]) == ("q2", "q1")
     assert "rhine" in conflict["answer"].lower()
+
+
+def test_a_long_file_keeps_its_rows_in_order():
+    prose = Prose()
+    records = [{"id": str(number), "text": prose.sentence()} for number in range(900)]
+    dropped = [1, 258, 259, 516, 899]
+    for number in dropped:
+        records[number]["text"] = records[0]["text"]
+    run("dedupe", write_records(Path("in.jsonl"), records), "--output", "out.jsonl")
+    assert rows(read("out.jsonl")) == [each for number, each in enumerate(records) if number not in dropped]

@@ -213,3 +213,11 @@ def test_a_common_footer_neither_joins_articles_nor_parts_copies(holders):
     texts = [article + footers[number % 2] for number, article in enumerate(articles)]
     found = by_dedupe(numbered([*texts, articles[2] + footers[1], articles[3]]))
     assert found == {str(len(texts)): "2", str(len(texts) + 1): "3"}
+
+
+def test_long_copies_that_differ_only_in_spacing_are_exact():
+    text = Prose("en").text(30)
+    copies = [text.replace(". ", ".\n\n"), text.replace(" ", "  "), f"  {text}\n"]
+    members = esdup.dedupe([text, *copies])
+    assert [(member.keep, member.relation) for member in members][1:] == [(False, "exact")] * 3
+    assert esdup.drop_duplicates(copies, against=[text]) == []

@@ -101,5 +101,16 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+def test_the_architecture_names_every_module_and_no_other():
+    page = (ROOT / "docs/architecture.md").read_text("utf-8").partition("## Modules")[2].partition("\n## ")[0]
+    named = {
+        f"{folder}{name}.py"
+        for folder, names in re.findall(r"^\| (?:`(\S+/)` )?\| (`.*?`) \|", page, re.M)
+        for name in re.findall(r"`(\w+)`", names)
+    }
+    package = ROOT / "esdup"
+    assert named == {path.relative_to(package).as_posix() for path in package.rglob("[!_]*.py")}
+
+
 if __name__ == "__main__":
     sys.exit(not (ROOT / "docs/cli.md").write_text(reference(), "utf-8"))

@@ -41,6 +41,15 @@ def test_lookups_agree_with_a_plain_count_through_spills_merges_and_deletes(tmp_
     assert len(files(tmp_path)) <= 4
 
 
+def test_a_long_run_leaves_one_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(postings, "_IN_MEMORY", 40)
+    engine = created(EmbeddedEngine(tmp_path, "index"))
+    sizes = [200, 20, 2]  # so unequal that a merge would not be worth its cost otherwise
+    engine.write(([entry(f"{size}-{n}", " ".join(KEYS)) for n in range(size)] for size in sizes), None)
+    assert len(files(tmp_path)) == 1
+    assert len(found(engine, KEYS[0], size=300)) == sum(sizes)
+
+
 def test_the_postings_of_deleted_documents_are_dropped(tmp_path):
     engine = created(EmbeddedEngine(tmp_path, "index"), *(entry(str(n), " ".join(KEYS)) for n in range(50)))
     engine.delete(map(str, range(1, 50)))
