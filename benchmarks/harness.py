@@ -127,12 +127,20 @@ def workspace(url):
 
 
 def wait_for_merges(place, name):
-    """After a large load esdup asks a server to merge its segments, which would slow what is timed next."""
+    """After a large load a server merges segments, which would slow what is timed next."""
     if url := place.get("url"):
-        while any(urllib3.request("GET", f"{url}/_tasks?actions=*forcemerge*").json()["nodes"].values()):
+        while _is_merging(url):
             time.sleep(0.2)
         for action in ("_refresh", "_flush"):  # these let go of the segments that were merged
             urllib3.request("POST", f"{url}/{name}/{action}", timeout=60)
+
+
+def _is_merging(url):
+    asked_for = urllib3.request("GET", f"{url}/_tasks?actions=*forcemerge*").json()["nodes"]
+    return (
+        asked_for
+        or urllib3.request("GET", f"{url}/_stats/merge").json()["_all"]["total"]["merges"]["current"]
+    )
 
 
 def row(*cells):

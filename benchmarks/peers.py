@@ -12,7 +12,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import urllib3
-from harness import each_timed, records
+from harness import each_timed, records, wait_for_merges
 from selectolax.lexbor import LexborHTMLParser
 
 SAME_GROUP = 0.7
@@ -137,6 +137,9 @@ def main(name, queries, url, *library):
         return {"groups": len(set(kind(list(records(*library)), url, bands=16).groups().values()))}
     peer = kind(list(records(*library)), url)
     indexing = time.perf_counter() - started
+    if kind is MoreLikeThis:
+        server, _, index = url.rpartition("/")
+        wait_for_merges({"url": server}, index)
     answers, times = each_timed(peer.query, [query["text"] for query in records(queries)])
     return {
         "indexing": indexing,
