@@ -18,6 +18,7 @@ from esdup.cluster.splicing import raw_sources, spliced
 from esdup.documents import Document
 from esdup.engines.server.layouts import UserLayout
 from esdup.engines.server.mapping import index_mapping
+from esdup.engines.server.remote import RemoteIndex
 
 PROSE = Prose("en", 15)
 FIRST, SECOND = PROSE.text(), PROSE.text()
@@ -299,3 +300,21 @@ def test_vectors_are_kept_or_the_index_is_refused(attach, http, name):
 def test_modes_that_are_not_known_to_be_safe_are_refused(definition, message):
     [hazard] = hazards(definition)
     assert message in hazard
+
+
+def test_a_run_makes_searchable_what_an_interrupted_one_had_written(attach, proxy, http, name, monkeypatch):
+    http("PUT", f"/{name}", {"settings": {"refresh_interval": -1}})
+    http("PUT", f"/{name}/_doc/1?refresh=true", {"body": FIRST})
+    refresh = RemoteIndex.refresh
+
+    def interrupted(index):
+        if index.name == name:
+            raise KeyboardInterrupt
+        refresh(index)
+
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(RemoteIndex, "refresh", interrupted)
+        attach()
+    assert attach().fingerprinted == 0
+    with esdup.Index(name, url=proxy.url) as index:
+        assert verdicts(index.query(FIRST)) == [("1", "exact")]

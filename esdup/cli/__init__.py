@@ -10,9 +10,9 @@ from esdup import EsdupError, UsageError, __version__
 from esdup.cli import adding, attaching, checking, collections, serving, upkeep
 from esdup.cli.console import FAILED, WRONG_USAGE, say
 from esdup.cli.streams import prepare_streams
-from esdup.collector import collect_rarely
 
 _INTERRUPTED = 130
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -39,7 +39,8 @@ def main() -> None:
     prepare_streams()
     # esdup manages its own threads, so a pool of BLAS threads would only cost time to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    collect_rarely()
+    # Few objects here form cycles, so the garbage collector is made to run rarely, and not at all at exit.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
         status = cli.main(prog_name="esdup", standalone_mode=False)
         sys.stdout.flush()  # so that a full disk is a failure
@@ -59,5 +60,5 @@ def main() -> None:
     except BaseException:  # a panic in a Rust library is no Exception
         sys.excepthook(*sys.exc_info())
         status = FAILED
-    gc.freeze()  # so that Python does not search for cycles on its way out
+    gc.freeze()
     sys.exit(status)

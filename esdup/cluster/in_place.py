@@ -56,6 +56,9 @@ class InPlace(Target):
             raise UsageError(refusal(source, self.saved.hazard))
         self.source.shards()
         check_writable(engine.connection, self.source.definitions)
+        if self.saved and not self._is_dry:
+            # A killed run may have left fingerprints that are stored, but that no search sees yet.
+            self.source.remote.refresh()
         before = Settings.from_json(recorded_settings(self.source.definitions))
         self._choose_fields(before.layout)
         self.settings = replace(before, layout=self.layout, **wanted)

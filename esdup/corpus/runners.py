@@ -12,7 +12,6 @@ from typing import Any
 from xxhash import xxh3_64_hexdigest
 
 import esdup
-from esdup.collector import collect_rarely
 from esdup.corpus.storage import WorkFolder, absolute
 from esdup.errors import EsdupError, InputError, UsageError
 from esdup.extras import require
@@ -26,6 +25,7 @@ OnProgress = Callable[[str, int, int], None]
 """Takes a stage's name, how many of its tasks are done, and their total."""
 
 _CONNECT_SECONDS = 10
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 class Job:
@@ -73,9 +73,9 @@ def _checked(folder: WorkFolder, version: str, task: Work, number: int) -> Any:
 
 @contextmanager
 def _rare_collections() -> Iterator[None]:
-    """Only for the task, since a Dask worker runs other people's tasks too."""
+    """A task makes millions of objects and few cycles, which Python would search for all the time."""
     usual = gc.get_threshold()
-    collect_rarely()
+    gc.set_threshold(max(usual[0], _OBJECTS_PER_COLLECTION))
     try:
         yield
     finally:
