@@ -8,6 +8,7 @@ import pytest
 from elasticsearch import helpers
 from support.command import run
 from support.prose import Prose, verdicts
+from support.sources import timeless
 
 import esdup
 from esdup.cluster.own_documents import fields_many
@@ -99,9 +100,6 @@ def test_fields_for_many_are_those_for_each_alone():
         {"text": f"{FIRST} (Views: 7)"},
         {"text": "渡轮", "meta": {"a": 1}},
     ]
-
-    def timeless(fields):
-        return {name: value for name, value in fields.items() if name not in ("added", "dates")}
 
     together = list(map(timeless, fields_many(records)))
     assert together == [timeless(esdup.fields(**record)) for record in records]

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,6 +13,7 @@ import xlsxwriter
 from support.command import rows, run
 from support.prose import Prose
 from support.service import EXAMPLES, Service, document_path
+from support.sources import timeless
 
 import esdup
 
@@ -115,13 +117,15 @@ def test_one_bad_record_stores_none(service):
 
 def test_fields_and_fold(service):
     made = service("POST", "/v1/fields", {"text": DRAFT, "meta": {"site": "a"}})
-    assert made == esdup.fields(DRAFT, meta={"site": "a"})
+    assert timeless(made) == timeless(esdup.fields(DRAFT, meta={"site": "a"}))
+    assert made["added"] == pytest.approx(time.time(), abs=60)
     several = [
         {"text": DRAFT},
         {"text": "Night ferry", "lean": True},
         {"text": DRAFT + " Ends.", "title": "T"},
     ]
-    assert service("POST", "/v1/fields", several) == [esdup.fields(**each) for each in several]
+    made = service("POST", "/v1/fields", several)
+    assert list(map(timeless, made)) == [timeless(esdup.fields(**each)) for each in several]
     texts = ["Night ferry returns in spring", "Night ferry fares rise", "NIGHT FERRY RETURNS IN SPRING!"]
     hits = [{"_id": str(number), "_source": {"body": text, "n": 2**70}} for number, text in enumerate(texts)]
     folded = service("POST", "/v1/fold", {"hits": hits, "text_field": "body"})["hits"]

@@ -1,5 +1,6 @@
 """A worker process: it opens the index, and runs the jobs that come down its pipe."""
 
+import gc
 import logging
 import multiprocessing
 import signal
@@ -12,12 +13,14 @@ from typing import Any
 
 import esdup
 from esdup import EsdupError
-from esdup.collector import collect_rarely
 from esdup.output import json_bytes
 from esdup.service.failures import RequestError
 from esdup.service.tenants import TenantView
 
 LOG_FORMAT = "%(asctime)s %(levelname)s %(message)s"
+
+_OBJECTS_PER_COLLECTION = 50_000
+"""The garbage collector's threshold. Few objects here form cycles, so frequent collections waste time."""
 
 _log = logging.getLogger(__name__)
 
@@ -105,7 +108,7 @@ def _work(pipe: Connection, index_options: Mapping[str, Any]) -> None:
     for each in (signal.SIGINT, signal.SIGTERM):
         signal.signal(each, signal.SIG_IGN)
     logging.basicConfig(format=LOG_FORMAT)
-    collect_rarely()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     with suppress(EOFError, ConnectionError, EsdupError), esdup.Index(**index_options) as index:
         while True:
             pipe.send(_answers(index, index_options.get("tenant_field"), pipe.recv()))

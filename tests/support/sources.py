@@ -51,3 +51,8 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "it never came true"
         time.sleep(0.1)
+
+
+def timeless(fields):
+    """The `esdup` object without what depends on the second in which it was made."""
+    return {name: value for name, value in fields.items() if name not in ("added", "dates")}
