@@ -110,6 +110,7 @@ def test_excluding_sources_recomputes_the_share_and_survives_a_reload(open_page)
         page.click(".choice input", source)
         assert (page.shown(".share"), badges(page)) == ([share], numbers)
     page.browser.refresh()
+    WebDriverWait(page.browser, 10).until(lambda _: page.shown(".exclusions"))
     assert page.shown(".share, .exclusions") == ["20.0%", "Excluded: 1, 2. With every source: 70.0%"]
     assert [box.is_selected() for box in page.all(".choice input")] == [False, False, True]
 
