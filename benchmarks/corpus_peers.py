@@ -2,8 +2,8 @@
 
 python benchmarks/corpus_peers.py rensa|datatrove SHARD...
 
-Each peer has its usual settings, and writes the kept records as `esdup dedupe --output` does. datatrove is told
-each shard's language by its name. They need
+Each peer has its usual settings, and writes the kept records as `esdup dedupe --output` does.
+datatrove is told each shard's language by its name. The peers need
 `pip install 'datatrove[processing]' spacy jieba orjson rensa selectolax`.
 """
 
