@@ -29,6 +29,8 @@ _TOKEN = re.compile(r"[一-鿿]|[^\W_一-鿿]+")
 _SHARD_BYTES = 2**26
 _WIDELY = 10
 """A tenth of the passages are planted in so many records each."""
+_BOILERPLATE_HOLDERS = 29
+"""A passage that so many of the possible test documents have, 1%, is a footer. Planting it leaks nothing."""
 _PHRASE = re.compile(r"[一-鿿][^A-Za-z]{0,4}|(?:[A-Za-z]+[^A-Za-z一-鿿]*){1,2}|[^A-Za-z一-鿿]+")
 
 
@@ -69,8 +71,9 @@ def passages(options, folder):
     train = chance.sample(train, min(options.size, len(train)))
     documents = [visible(record["text"]) for record in records(options.corpus / "outside.jsonl.gz")]
     chance.shuffle(documents)
-    chosen = [(text, passage) for text in documents if (passage := shortest_passage(text, chance))]
-    chosen = chosen[: options.planted]
+    drawn = ((text, passage) for text in documents if (passage := shortest_passage(text, chance)))
+    own = (each for each in drawn if sum(each[1] in other for other in documents) < _BOILERPLATE_HOLDERS)
+    chosen = list(islice(own, options.planted))
     wide = options.planted // 10
     places, planted = iter(chance.sample(range(len(train)), len(chosen) + wide * (_WIDELY - 1))), {}
     for number, (_, passage) in enumerate(chosen):

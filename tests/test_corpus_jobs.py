@@ -70,6 +70,14 @@ def test_footer_of_the_corpus_is_no_overlap_but_a_wide_leak_is(prose):
     assert set(overlaps([article, question], corpus, sample=corpus)) == set(range(25, 50))
 
 
+def test_a_footer_is_no_overlap_even_where_it_is_most_of_a_short_test_record():
+    prose = Prose("en", 6)
+    leaked = prose.sentence() + " " + prose.sentence()
+    tests = [prose.join(prose.text(10), prose.footer), prose.join(leaked, prose.footer)]
+    corpus = [prose.join(prose.text(3), prose.footer) for _ in range(30)] + [leaked]
+    assert set(overlaps(tests, corpus, sample=corpus)) == {30}
+
+
 def test_set_phrase_is_no_overlap_but_a_passage_that_was_pasted_as_often_is():
     prose = Prose("zh", 5)
     phrase, pasted = (
@@ -78,12 +86,12 @@ def test_set_phrase_is_no_overlap_but_a_passage_that_was_pasted_as_often_is():
     )
     test = prose.join(prose.text(4), phrase, prose.text(4), pasted, prose.text(4))
     corpus = [
-        f"{prose.text(2)}甲{words}乙" for words in (phrase, pasted, *[phrase[4:18]] * 3) for _ in range(4)
+        f"{prose.text(2)}甲{words}乙" for words in (phrase, pasted, *[phrase[4:18]] * 3) for _ in range(10)
     ]
     passages = Passages([test], corpus)
-    assert set(passages.overlaps(normalise(corpus))) == {4, 5, 6, 7}
+    assert set(passages.overlaps(normalise(corpus))) == set(range(10, 20))
     assert passages.templates == {phrase: 1}
-    assert set(overlaps([phrase], corpus, sample=corpus)) == {0, 1, 2, 3}, "it is all of the test record"
+    assert set(overlaps([phrase], corpus, sample=corpus)) == set(range(10)), "it is all of the test record"
     assert overlaps([test], [test[test.index(phrase) :][:40]], sample=corpus), (
         "more than the phrase is shared"
     )

@@ -18,10 +18,10 @@ SAMPLE = 20_000
 _PROMPT_HOLDERS, _FOOTER_HOLDERS, _HOLDER_SHARE = 10, 20, 0.01
 """So many different test records hold a prompt, and so many sampled records a footer: at least this share."""
 
-_PHRASE_HOLDERS, _PHRASE_VARIANTS = 3, 10
+_PHRASE_HOLDERS, _PHRASE_VARIANTS = 10, 10
 """So many sampled records hold a set phrase, and so many others hold some half of it. People vary a phrase
-that they all use, whereas a leaked passage is the same wherever it was pasted. Fewer variants would keep
-more clean records, and miss more leaks."""
+that they all use, whereas a leaked passage is the same wherever it was pasted. With lower numbers, a
+leak that contains a common phrase is excused too often."""
 
 _LONGEST = 100 * WORD
 """A longer passage is the text that many questions ask about, which is as secret as they are."""
@@ -38,17 +38,24 @@ class StockPassages:
         )
         in_tests, test_count = self._count_holders(tests)
         self._in_sample, sample_count = self._count_holders(sample)
-        self._is_prompt = in_tests >= max(_PROMPT_HOLDERS, _HOLDER_SHARE * test_count)
-        self._is_footer = self._in_sample >= max(_FOOTER_HOLDERS, _HOLDER_SHARE * sample_count)
+        is_prompt = in_tests >= max(_PROMPT_HOLDERS, _HOLDER_SHARE * test_count)
+        is_widespread = self._in_sample >= max(_FOOTER_HOLDERS, _HOLDER_SHARE * sample_count)
+        self._is_template = np.zeros(len(self._known), np.bool_)
+        """Whether a window is part of a prompt or a footer. One test record that shows so is enough."""
+        for _, tokens in tokenized(tests):
+            windows = tokens.windows(PASSAGE)
+            rows = self._known.rows(windows.hashes)
+            for part, first, end in _short_stretches(tokens, windows, is_prompt[rows] | is_widespread[rows]):
+                if is_prompt[rows[part]].any() or _is_minor(tokens, first, end):
+                    self._is_template[rows[part]] = True
 
     def covers(self, tokens: TokenizedTexts, windows: Windows) -> NDArray[np.bool_]:
         """For each window of a passage's length in some test records, whether it is no evidence of a leak."""
         rows = self._known.rows(windows.hashes)
-        is_prompt, in_template = self._is_prompt[rows], np.zeros(len(tokens.owners), np.intp)
-        for part, first, end in _short_stretches(tokens, windows, is_prompt | self._is_footer[rows]):
-            if is_prompt[part].any() or _is_minor(tokens, first, end):
-                in_template[first:end] = 1
-                self.found[tokens.shown(first, end)] += 1
+        in_template = np.zeros(len(tokens.owners), np.intp)
+        for _, first, end in _short_stretches(tokens, windows, self._is_template[rows]):
+            in_template[first:end] = 1
+            self.found[tokens.shown(first, end)] += 1
         # The few words beside a prompt or a footer are often the same by chance.
         before = starts_of(in_template * np.diff(tokens.lengths))
         is_covered: NDArray[np.bool_] = before[windows.ends] - before[windows.firsts] > PASSAGE // 2
