@@ -11,8 +11,8 @@ from esdup.errors import InputError
 from esdup.reading import MemoryFile, read_rows
 from esdup.reading.office import libreoffice
 
-# A picture of one pixel, whose colour goes in the gap.
-GIF = b"GIF89a\1\0\1\0\x80\0\0%b\0\0\0,\0\0\0\0\1\0\1\0\0\2\2D\1\0;"
+# A picture of one pixel, whose colour goes in the gap. XlsxWriter 3.2.0 needs at least 44 bytes.
+GIF = b"GIF89a\1\0\1\0\x80\0\0%b\0\0\0,\0\0\0\0\1\0\1\0\0\2\2D\1\0;" + bytes(9)
 
 
 def workbook(*, notation=False, drawn=None, **options):
