@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 from esdup.corpus.storage import absolute, exists
@@ -114,7 +115,9 @@ def _shard_names(inputs: Sequence[str], shards: Sequence[str]) -> list[str]:
     """Each shard's path below the folder that holds all of them, with `.jsonl` added where need be."""
     folders = [f"{_real(path, links=False)}/" for path in set(inputs) - set(shards)]
     paths = [_real(path, links=False) for path in shards]
-    root = os.path.commonprefix([*folders, *paths]).rpartition("/")[0]  # noqa: RUF071 - cut at a slash
+    # `commonpath` would spoil the two slashes of a URL.
+    levels = zip(*(path.split("/")[:-1] for path in [*folders, *paths]), strict=False)
+    root = "/".join(level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels))
     names = [path.removeprefix(root).lstrip("/") for path in paths]
     names = [name if _is_writable(name) else f"{name}.jsonl" for name in names]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
