@@ -11,7 +11,7 @@ from esdup.corpus.stock_passages import SAMPLE
 from esdup.differences.identity import identity
 from esdup.documents import Document
 from esdup.duplicates import candidates, judging
-from esdup.duplicates.describing import describe, without_ignored
+from esdup.duplicates.describing import sketches_of, without_ignored
 from esdup.duplicates.policy import Policy
 from esdup.duplicates.sketches import Table, jaccard
 from esdup.errors import InputError
@@ -48,7 +48,7 @@ class TestSet:
         for batch in document_batches(enumerate(self._documents), lambda each: each[1]):
             numbers, some = zip(*batch, strict=True)
             normalised = normalise([document.text for document in some])
-            parts.append(describe(some, np.array(numbers), self._policy, normalised).sketches)
+            parts.append(sketches_of(some, np.array(numbers), self._policy, normalised))
             for number, same in zip(numbers, map(identity, normalised), strict=True):
                 if same:
                     self._by_identity.setdefault(same, number)
@@ -79,7 +79,7 @@ class TestSet:
             drops[place] = self._drop(OVERLAP, None, number)._replace(passage=passage)
         first = len(self._documents)
         batch = dict(enumerate(map(_text_only, documents), first))
-        sketches = describe(list(batch.values()), np.array(list(batch)), self._policy, texts).sketches
+        sketches = sketches_of(list(batch.values()), np.array(list(batch)), self._policy, texts)
         for place, text in enumerate(texts):
             if (same := self._by_identity.get(identity(text))) is not None:
                 drops[place] = self._drop(Relation.EXACT.value, 1.0, same)

@@ -42,6 +42,7 @@ _TEMPLATE_HOLDERS = 3
 """A shingle that this many of a crowd's first members have is part of its template."""
 
 _HOLDER_BITS = 20
+"""A shingle's hash gives up this many bits to its holder's number, so that one sort orders both."""
 
 
 class Described(NamedTuple):
@@ -55,8 +56,15 @@ def describe(
 ) -> Described:
     """Any batch of documents, with their positions in the input and, if the caller has them, their texts."""
     texts = normalise([document.text for document in documents]) if texts is None else texts
-    records, texts = _records(documents, positions, texts, policy), _as_sketched(texts, policy)
-    return Described(records, sketch(shingles(texts), records["number"], _salts(documents, policy), texts))
+    records = _records(documents, positions, texts, policy)
+    return Described(records, sketches_of(documents, records["number"], policy, texts))
+
+
+def sketches_of(
+    documents: Sequence[Document], numbers: Places, policy: Policy, texts: Sequence[Text]
+) -> Table:
+    texts = _as_sketched(texts, policy)
+    return sketch(shingles(texts), numbers, _salts(documents, policy), texts)
 
 
 def copy_names(

@@ -24,8 +24,8 @@ from esdup.text.hashing import Hashes
 from esdup.text.normalise import Text
 from esdup.text.words import Vocabulary
 
-Answer = TypeVar("Answer")
-Search = Generator[list[Lookup], list[list[Entry]], Answer]
+Returned = TypeVar("Returned")
+Search = Generator[list[Lookup], list[list[Entry]], Returned]
 
 SURE_KEYS = 3
 """A passage that is strong enough to report has, as a rule, at least this many keys."""
@@ -57,9 +57,9 @@ _REWRITE_WINDOW, _REWRITE_WORDS, _REWRITE_HITS = 600, 32, 3
 words. Wider windows are quicker, but lose a short rewrite among the words around it."""
 
 
-def run(engine: Engine, searches: Sequence[Search[Answer]]) -> list[Answer]:
+def run(engine: Engine, searches: Sequence[Search[Returned]]) -> list[Returned]:
     """What each search returns."""
-    found: dict[int, Answer] = {}
+    found: dict[int, Returned] = {}
     answers: dict[int, list[list[Entry]] | None] = dict.fromkeys(range(len(searches)))
     while answers:
         asked = {}
