@@ -18,6 +18,10 @@ COMMITTED, DELETED, REPLACEMENT, PENDING = RECORDS[:58], RECORDS[58], RECORDS[59
 EXPECTED = {record["id"]: record["text"] for record in [*COMMITTED, *PENDING]} | {"d1": REPLACEMENT["text"]}
 SITE = {"site": "a"}
 
+# tantivy compresses 15 of these records to a block. Noise costs one record or a whole block, depending on the
+# byte that it meets, and it can reach across into the next block.
+LEFT_BY_NOISE = len(EXPECTED) - 2 * 15
+
 
 @pytest.fixture(scope="module")
 def sound(tmp_path_factory):
@@ -42,16 +46,16 @@ def largest(data, pattern):
     return max(data.rglob(pattern), key=lambda path: path.stat().st_size)
 
 
-def spoil(path, how):
+def spoil(path, how, share=0.5):
     """The time of the last change is put back, as a restore from a backup would."""
     status, content = path.stat(), path.read_bytes()
-    middle = len(content) // 2
+    place = int(len(content) * share)
     if how == "lost":
         return path.unlink()
     spoiled = {
         "zeroed": bytes(len(content)),
-        "cut": content[:middle],
-        "noise": content[:middle] + random.Random(0).randbytes(8) + content[middle + 8 :],
+        "cut": content[:place],
+        "noise": content[:place] + random.Random(0).randbytes(8) + content[place + 8 :],
     }[how]
     with path.open("r+b") as file:
         file.write(spoiled)
@@ -182,7 +186,9 @@ def test_a_wrong_size_in_the_list_of_segments_hides_no_document(data):
         assert texts(index.export()) == EXPECTED
 
 
-@pytest.mark.parametrize(("how", "fewest"), [("noise", 50), ("zeroed", 4), ("cut", 4), ("lost", 4)])
+@pytest.mark.parametrize(
+    ("how", "fewest"), [("noise", LEFT_BY_NOISE), ("zeroed", 4), ("cut", 4), ("lost", 4)]
+)
 def test_damaged_text_is_counted_and_the_rest_is_kept(data, how, fewest):
     spoil(store := largest(data, "*.store"), how)
     with esdup.Index(data=data) as index:
@@ -197,6 +203,16 @@ def test_damaged_text_is_counted_and_the_rest_is_kept(data, how, fewest):
         assert_works(index, found)
         assert index.reindex() == len(found)
     assert (store.parent / "DAMAGED").exists()
+
+
+def test_noise_anywhere_in_the_text_costs_only_the_records_near_it(sound, tmp_path):
+    for percent in range(10, 90, 4):
+        data = shutil.copytree(sound, tmp_path / str(percent))
+        spoil(largest(data, "*.store"), "noise", percent / 100)
+        with esdup.Index(data=data) as index:
+            found = survivors(index)[0]
+        assert found.items() < EXPECTED.items()
+        assert len(found) >= LEFT_BY_NOISE
 
 
 def test_a_lost_list_of_deletions_is_told_and_the_newer_text_wins(data):
@@ -241,7 +257,7 @@ def test_the_command_line_fails_with_status_3_and_exports_what_survives(data, tm
     (good := tmp_path / "backup.jsonl").write_text("good")
     assert "are lost" in run("export", "--output", good, "--data", data, status=3).stderr
     assert good.read_text() == "good"
-    assert len(rows(Path(tmp_path, "backup.partial.jsonl").read_text("utf-8"))) >= 50
+    assert len(rows(Path(tmp_path, "backup.partial.jsonl").read_text("utf-8"))) >= LEFT_BY_NOISE
     assert "works again" in run("reindex", "--data", data, status=3).stderr
     run(*query, status=1)
 
