@@ -7,9 +7,10 @@ import pytest
 from support import faults, openapi
 from support.entries import SETTINGS, created, entry, found, numbered, put, stored
 
+from esdup.documents import raise_error
 from esdup.engines.base import KEY_FIELDS, RANKED_FIELDS
 from esdup.engines.server import mapping
-from esdup.errors import EngineError, IndexMismatchError, UsageError
+from esdup.errors import EngineError, IndexMismatchError, InputError, UsageError
 
 
 def test_the_component_template_is_the_mapping_for_users_indexes():
@@ -92,13 +93,55 @@ def test_three_shards_rank_as_one_and_outlast_a_rebuild(server_engine, http, nam
     assert len(stored(engine)) == 611
 
 
-def test_only_a_load_that_doubles_the_index_is_merged(server_engine, proxy, monkeypatch):
-    monkeypatch.setattr("esdup.engines.server.engine._LARGE_LOAD_BYTES", 5_000)
-    engine, merges = created(server_engine(proxy.url)), []
+PER_TIER = "index.merge.policy.segments_per_tier"
+
+
+@pytest.fixture
+def per_tier(http, name, monkeypatch):
+    """Reads the setting by which a large load defers merges. Sixty entries are a large load here."""
+    monkeypatch.setattr("esdup.engines.server.large_loads._LARGE_BYTES", 5_000)
+    return lambda: http("GET", f"/{name}/_settings?flat_settings=true")[name]["settings"].get(PER_TIER)
+
+
+def test_only_a_load_that_doubles_the_index_is_merged_and_only_at_its_end(server_engine, proxy, per_tier):
+    engine, merges, during = created(server_engine(proxy.url)), [], []
+
+    def batches(entries):
+        yield entries
+        during.append(per_tier())
+
     for entries in (numbered(2), numbered(100, 2), numbered(60, 102)):
-        put(engine, *entries)
+        engine.write(batches(entries), raise_error)
         merges.append(len(proxy.sent("_forcemerge")))
-    assert merges == [0, 1, 1]
+        assert per_tier() is None
+    assert (merges, during) == ([0, 1, 1], [None, "41", None])
+
+
+def test_a_load_that_fails_lets_the_server_merge_again(server_engine, proxy, per_tier):
+    def batches():
+        yield numbered(100)
+        raise InputError("a bad record")
+
+    with pytest.raises(InputError):
+        created(server_engine(proxy.url)).write(batches(), raise_error)
+    assert (per_tier(), proxy.sent("_forcemerge")) == (None, [])
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [("7", "7"), ("41", None)], ids=["the user's", "a killed load's"]
+)
+def test_a_load_takes_back_only_its_own_setting(server_engine, http, name, per_tier, before, after):
+    engine = created(server_engine())
+    http("PUT", f"/{name}/_settings", {PER_TIER: before})
+    put(engine, *numbered(100))
+    assert per_tier() == after
+
+
+def test_a_load_goes_on_where_merges_may_not_be_steered(server_engine, proxy, per_tier):
+    engine = created(server_engine(proxy.url))
+    proxy.fail(faults.status(403), "PUT .*/_settings|_forcemerge", times=2)
+    put(engine, *numbered(100))
+    assert (len(stored(engine)), len(proxy.sent("PUT .*/_settings|_forcemerge"))) == (100, 2)
 
 
 def test_a_rebuild_through_an_alias_keeps_every_name(server_engine, http, name):

@@ -23,6 +23,8 @@ FOLDER = Path(os.environ.get("ESDUP_TEST_OPENAPI") or Path(__file__).parents[3] 
 _COMMON_PARAMETERS = {"filter_path", "error_trace", "human", "pretty"}
 # esdup goes on without these where a server lacks them.
 _OPTIONAL = "GET .*/_stats/|GET /_template$|POST .*/_forcemerge"
+# Real servers take this expert setting, but the files lack it. esdup goes on without it too.
+_UNLISTED_SETTING = "index.merge.policy.segments_per_tier"
 
 
 def problems(requests: Iterable[Request]) -> list[str]:
@@ -79,6 +81,8 @@ class Api:
         elif route.endswith("_msearch"):
             header, body = self._resolve(schema["items"])["oneOf"]
             parts = [((header, body)[number % 2], line) for number, line in enumerate(request.lines)]
+        elif route.endswith("_settings") and json.loads(request.body).keys() == {_UNLISTED_SETTING}:
+            parts = []
         else:
             parts = [(schema, _with_nested_settings(json.loads(request.body)))]
         for part_schema, value in parts:

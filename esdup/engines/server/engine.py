@@ -3,7 +3,6 @@
 import math
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from itertools import starmap
@@ -13,6 +12,7 @@ from esdup.documents import OnError, batches
 from esdup.engines.base import MAX_HITS, Entry, Lookup, Scope
 from esdup.engines.server import queries, rebuild
 from esdup.engines.server.connection import Connection, Json
+from esdup.engines.server.large_loads import Load
 from esdup.engines.server.layouts import NATIVE, Layout, UserLayout
 from esdup.engines.server.mapping import agreed_settings, index_mapping, is_native
 from esdup.engines.server.ordering import DELETE, REMEMBERED_DELETES, operation, write_in_order
@@ -23,9 +23,6 @@ from esdup.engines.server.turns import Turns
 from esdup.errors import EngineError, EsdupError, IndexMismatchError, IndexMissingError, UsageError
 
 IDS_PER_REQUEST = 2_000
-
-_LARGE_LOAD_BYTES, _SEGMENT_BYTES = 2**24, 2**32
-"""A server no longer merges a segment of over 5 GB by itself, so its deleted documents would pile up."""
 
 
 class ServerEngine:
@@ -73,7 +70,7 @@ class ServerEngine:
     def write(self, batches: Iterable[Sequence[Entry]], on_error: OnError) -> None:
         self._index.forget()
         concrete = self._own_index("add to")
-        settings, written = self._settings(), Counter[str]()
+        settings, load = self._settings(), Load(self._index)
 
         def check_unchanged() -> None:
             # A server makes up an index for a write to a missing one, and cannot be told not to.
@@ -87,9 +84,7 @@ class ServerEngine:
         def operations() -> Iterator[dict[str, bytes]]:
             for batch in batches:
                 check_unchanged()
-                sources = self._sources(batch)
-                written.update(documents=len(sources), size=sum(map(len, sources.values())))
-                yield sources
+                yield self._sources(batch)
 
         def on_outcome(name: str, outcome: Json) -> None:
             if "error" in outcome:
@@ -99,10 +94,10 @@ class ServerEngine:
             self._refresh()
             self._index.forget()
             check_unchanged()
+            load.end()
 
-        Pipeline(self._index, self._sender(concrete), on_outcome).run(operations(), finish)
-        if self._layout() is NATIVE:
-            self._merge_after_load(written["documents"], written["size"])
+        groups = load.watched(operations()) if self._layout() is NATIVE else operations()
+        Pipeline(self._index, self._sender(concrete), on_outcome).run(groups, finish)
 
     def exclusive(self, entries: Sequence[Entry] = ()) -> AbstractContextManager[Sequence[Entry]]:
         return self._current_turns().take(entries, self.get) if entries else nullcontext(())
@@ -297,14 +292,3 @@ class ServerEngine:
             except BaseException:
                 self._has_unrefreshed = True
                 raise
-
-    def _merge_after_load(self, documents: int, size: int) -> None:
-        """A load leaves a dozen segments, and a query takes about half as long on one.
-
-        Only a load that has doubled the index is followed by a merge, which rewrites all of it.
-        """
-        if size >= _LARGE_LOAD_BYTES and 2 * documents >= self._index.count({"match_all": {}}):
-            params = {"max_num_segments": str(1 + 2 * size // _SEGMENT_BYTES), "wait_for_completion": "false"}
-            # Serverless has no such request, and Elasticsearch 7 cannot run it in the background.
-            with suppress(EsdupError):
-                self.connection.send("POST", f"{self._index.path}/_forcemerge", **params)
