@@ -8,7 +8,7 @@ from esdup.text.normalise import Text
 from esdup.text.words import Bag, Vocabulary, Words
 
 
-class _Batch:
+class Batch:
     """Texts that are cut into words in one pass, when the first of them needs it."""
 
     def __init__(self, texts: Sequence[Text], vocabulary: Vocabulary) -> None:
@@ -27,23 +27,23 @@ class _Batch:
 class Profile:
     """A text with its words, which are worked out when first needed. `profiles` makes them."""
 
-    def __init__(self, batch: _Batch, number: int) -> None:
-        self.text, self._batch, self._number = batch.texts[number], batch, number
+    def __init__(self, batch: Batch, number: int) -> None:
+        self.text, self.batch, self._number = batch.texts[number], batch, number
 
     @lazy
     def words(self) -> Words:
-        return self._batch.words.of(self._number)
+        return self.batch.words.of(self._number)
 
     @lazy
     def bag(self) -> Bag:
-        return self._batch.words.bag(self._number)
+        return self.batch.words.bag(self._number)
 
     @lazy
     def simhash(self) -> int:
         """May be set from an index, which has it stored."""
-        return self._batch.simhashes[self._number]
+        return self.batch.simhashes[self._number]
 
 
 def profiles(texts: Sequence[Text], vocabulary: Vocabulary) -> list[Profile]:
-    batch = _Batch(texts, vocabulary)
+    batch = Batch(texts, vocabulary)
     return [Profile(batch, number) for number in range(len(texts))]

@@ -1,20 +1,21 @@
 """How far two texts are on one subject, from their words and the phrases between stop words."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from esdup.fingerprints.grams import SHORT
 from esdup.lazy import lazy
 from esdup.matching.profiles import Profile, profiles
 from esdup.results import Span
-from esdup.text.characters import STOP, SYMBOL, to_codes
+from esdup.text.characters import STOP, SYMBOL
 from esdup.text.distances import lcs_ratio
 from esdup.text.hashing import ODD, Hashes, Places, is_among, mix, ranges, starts_of, stretches
 from esdup.text.normalise import Text, normalise
-from esdup.text.stopwords import STOP_WORDS
-from esdup.text.words import Bag, hash_strings, vocabulary
+from esdup.text.words import Bag, Words, hash_strings, vocabulary
 
 SAME_TOPIC = 0.25
 """The cosine from which `compare` calls two texts that share no passage one topic."""
@@ -30,34 +31,57 @@ _SHOWN_TERMS = 10
 
 
 class StopWords:
+    """The user's, or else those of the vocabulary."""
+
     def __init__(self, words: Iterable[str] | None = None) -> None:
-        folded = STOP_WORDS if words is None else {text.letters for text in normalise(list(words))}
-        self.hashes = np.sort(hash_strings([" ", *folded]))
+        self._hashes: Hashes | None = None
+        if words is not None:
+            self._hashes = np.sort(hash_strings([" ", *(text.letters for text in normalise(list(words)))]))
+
+    def among(self, words: Words) -> NDArray[np.bool_]:
+        return words.are_stop_words if self._hashes is None else is_among(words.hashes, self._hashes)
 
 
 class _Terms(NamedTuple):
     """Words or phrases in reading order, and their spans in the folded text."""
 
     hashes: Hashes
-    idfs: Places
+    idfs: NDArray[np.integer]
     starts: Places
     ends: Places
 
-    def pick(self, which: Places) -> "_Terms":
+    def pick(self, which: Places | slice) -> "_Terms":
         return _Terms(self.hashes[which], self.idfs[which], self.starts[which], self.ends[which])
+
+    def split(self, edges: Places) -> list["_Terms"]:
+        """The terms that start between each two of these positions."""
+        return [self.pick(slice(*part)) for part in pairwise(self.starts.searchsorted(edges).tolist())]
 
 
 class Topic:
     """A text's words other than stop words, and its phrases: runs of those words, each as one key."""
 
-    def __init__(self, profile: Profile, stop_words: StopWords, masked: Sequence[Span] = ()) -> None:
-        self._text, words = profile.text, profile.words
-        is_kept = ~is_among(words.hashes, stop_words.hashes)
+    def __init__(self, text: Text, words: _Terms, phrases: _Terms, first: int = 0) -> None:
+        """The terms' positions count from `first`."""
+        self._text, self._words, self._phrases, self._first = text, words, phrases, first
+
+    @classmethod
+    def of(cls, profile: Profile, stop_words: StopWords, masked: Sequence[Span] = ()) -> "Topic":
+        text, words = profile.text, profile.words
+        is_kept = ~stop_words.among(words)
         if masked:
-            is_kept &= np.ravel(masked).searchsorted(self._text.weights[words.starts], "right") % 2 == 0
-        kept = is_kept.nonzero()[0]
-        self._words = _Terms(words.hashes, words.idfs.astype(np.intp), words.starts, words.ends).pick(kept)
-        self._phrases = _as_phrases(self._words, kept, self._text)
+            is_kept &= np.ravel(masked).searchsorted(text.weights[words.starts], "right") % 2 == 0
+        return cls(text, *_words_and_phrases(words, is_kept, [text]))
+
+    @classmethod
+    def of_each(cls, together: Sequence[Profile], stop_words: StopWords) -> list["Topic"]:
+        """Of all that one call of `profiles` made, in one pass."""
+        if not together:
+            return []
+        texts, words = together[0].batch.texts, together[0].batch.words
+        both = _words_and_phrases(words, ~stop_words.among(words), texts)
+        words_of, phrases_of = (terms.split(words.firsts) for terms in both)
+        return list(map(cls, texts, words_of, phrases_of, words.firsts.tolist()))
 
     @lazy
     def bags(self) -> tuple[Bag, Bag]:
@@ -90,26 +114,37 @@ class Topic:
         ):
             shared = bag.shared(theirs)[0]
             best = bag.hashes[shared[(-bag.tf_idfs[shared]).argsort(kind="stable")[:most]]]
-            places = np.array([(terms.hashes == key).argmax() for key in best], np.intp)
+            places = (terms.hashes == best[:, None]).argmax(axis=1) if len(best) else shared
             found += [term for term in self._spelled(terms.pick(places)) if not any(term in f for f in found)]
         return found[:_SHOWN_TERMS]
 
     def _spelled(self, terms: _Terms) -> list[str]:
-        spans = zip(terms.starts.tolist(), terms.ends.tolist(), strict=True)
+        spans = zip((terms.starts - self._first).tolist(), (terms.ends - self._first).tolist(), strict=True)
         return [" ".join(self._text.folded[start:end].split()) for start, end in spans]
 
 
-def _as_phrases(words: _Terms, numbers: Places, text: Text) -> _Terms:
-    """Join the words that follow each other with no punctuation between. `numbers` counts stop words too."""
-    codes, kinds = to_codes(text.folded), text.kinds[:-1]
-    is_mark = ((kinds == SYMBOL) | (kinds == STOP)) & (codes != ord("'")) & (codes != ord("-"))
-    breaks_before = numbers - np.arange(len(numbers)) + is_mark.nonzero()[0].searchsorted(words.starts)
+def _words_and_phrases(
+    words: Words, is_kept: NDArray[np.bool_], texts: Sequence[Text]
+) -> tuple[_Terms, _Terms]:
+    numbers = is_kept.nonzero()[0]
+    kept = _Terms(words.hashes, words.idfs, words.starts, words.ends).pick(numbers)
+    kinds = np.concatenate([text.kinds for text in texts])
+    is_mark = ((kinds == SYMBOL) | (kinds == STOP)) & (words.codes != ord("'")) & (words.codes != ord("-"))
+    is_mark[words.firsts[1:] - 1] = True
+    marks_before = np.bincount(
+        kept.starts.searchsorted(is_mark.nonzero()[0]), minlength=len(numbers)
+    ).cumsum()
+    return kept, _as_phrases(kept, numbers - np.arange(len(numbers)) + marks_before[: len(numbers)])
+
+
+def _as_phrases(words: _Terms, breaks_before: Places) -> _Terms:
+    """Join the words that have no stop word and no punctuation between them."""
     firsts, counts = stretches(breaks_before)
     ends = firsts + counts
     # A phrase's hash is the sum of its words', each but the first mixed with its position.
     positions = ranges(np.zeros_like(counts), counts).astype(np.uint64)
     parts = np.where(positions > 0, mix(words.hashes + positions * ODD), words.hashes)
-    hashes, idfs = np.append(np.uint64(0), parts.cumsum()), starts_of(words.idfs)
+    hashes, idfs = np.append(np.uint64(0), parts.cumsum()), starts_of(words.idfs.astype(np.intp))
     return _Terms(
         hashes[ends] - hashes[firsts], idfs[ends] - idfs[firsts], words.starts[firsts], words.ends[ends - 1]
     )
@@ -117,4 +152,4 @@ def _as_phrases(words: _Terms, numbers: Places, text: Text) -> _Terms:
 
 def phrases(text: str, *, stop_words: Iterable[str] | None = None) -> list[str]:
     """The phrases left between stop words and punctuation, as a topic search uses them."""
-    return Topic(profiles(normalise([text]), vocabulary())[0], StopWords(stop_words)).phrases
+    return Topic.of(profiles(normalise([text]), vocabulary())[0], StopWords(stop_words)).phrases

@@ -149,7 +149,7 @@ class Finder:
             )
             found = judging.with_rewrites(found, unexplained, by_window)
         if options.stop_words:
-            topic = Topic(asked.profile, options.stop_words, query.masked)
+            topic = Topic.of(asked.profile, options.stop_words, query.masked)
             suggested = yield from self._by_telling_words(asked, topic)
             others = [*retrieved.suggested, *suggested, *(retrieved.holders if text.weight <= SHORT else ())]
             candidates = self._profiled([*(each.candidate for each in found), *others])
@@ -160,7 +160,9 @@ class Finder:
         options, query = self._options, Query(asked.profile.text)
         candidates = [each for some in retrieved for each in some]
         if options.stop_words:
-            candidates += yield from self._by_telling_words(asked, Topic(asked.profile, options.stop_words))
+            candidates += yield from self._by_telling_words(
+                asked, Topic.of(asked.profile, options.stop_words)
+            )
         profiled = self._profiled(candidates)
         return _Judged(
             query,

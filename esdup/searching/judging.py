@@ -61,7 +61,7 @@ def with_topics(
 ) -> list[Matched]:
     """Each candidate keeps the higher of its two scores. Those that will be listed get their shared terms."""
     matched = {each.candidate: each for each in found}
-    topics = {each: Topic(profile, stop_words) for each, profile in candidates.items()}
+    topics = dict(zip(candidates, Topic.of_each(list(candidates.values()), stop_words), strict=True))
     for each, theirs in topics.items():
         verdict = matched[each].verdict if each in matched else UNRELATED
         if (score := min(BEST_INEXACT, ours.score(theirs))) >= max(LEAST_SCORE, verdict.score):

@@ -203,8 +203,8 @@ def _word_windows(query: Profile, unexplained: Unexplained) -> Iterator[tuple[Sp
     """Each window's span of the stream, and its rarest words."""
     words, edges = query.words, np.column_stack([unexplained.starts, unexplained.ends]).ravel()
     places = query.text.weights.take(words.starts)
-    is_unexplained, is_stop_word = edges.searchsorted(places, "right") % 2 == 1, words.idfs <= 1
-    kept = (is_unexplained & ~is_stop_word).nonzero()[0]
+    is_unexplained = edges.searchsorted(places, "right") % 2 == 1
+    kept = (is_unexplained & ~words.are_stop_words).nonzero()[0]
     for window in np.array_split(kept, max(1, round(unexplained.weight / _REWRITE_WINDOW))):
         if len(window):
             hashes, firsts = np.unique(words.hashes.take(window), return_index=True)

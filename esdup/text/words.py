@@ -85,6 +85,11 @@ class Words(NamedTuple):
     codes: Codes
     """The code points of that string."""
 
+    @property
+    def are_stop_words(self) -> NDArray[np.bool_]:
+        """The vocabulary gives those the lowest IDF."""
+        return self.idfs <= 1
+
     def of(self, number: int) -> "Words":
         """The words of one text, with positions in its own folded form."""
         part, first = slice(self.bounds[number], self.bounds[number + 1]), self.firsts[number]
