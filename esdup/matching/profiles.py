@@ -19,6 +19,10 @@ class Batch:
         return self.vocabulary.words(self.texts)
 
     @lazy
+    def bags(self) -> list[Bag]:
+        return Bag.each(self.words.hashes, self.words.idfs, self.words.bounds)
+
+    @lazy
     def simhashes(self) -> list[int]:
         hashes: list[int] = simhashes(self.words).tolist()
         return hashes
@@ -36,7 +40,7 @@ class Profile:
 
     @lazy
     def bag(self) -> Bag:
-        return self.batch.words.bag(self._number)
+        return self.batch.bags[self._number]
 
     @lazy
     def simhash(self) -> int:

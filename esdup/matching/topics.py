@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esdup.fingerprints.grams import SHORT
-from esdup.lazy import lazy
 from esdup.matching.profiles import Profile, profiles
 from esdup.results import Span
 from esdup.text.characters import STOP, SYMBOL
@@ -53,17 +52,39 @@ class _Terms(NamedTuple):
     def pick(self, which: Places | slice) -> "_Terms":
         return _Terms(self.hashes[which], self.idfs[which], self.starts[which], self.ends[which])
 
-    def split(self, edges: Places) -> list["_Terms"]:
+    def split(self, edges: Places) -> list["_OwnTerms"]:
         """The terms that start between each two of these positions."""
-        return [self.pick(slice(*part)) for part in pairwise(self.starts.searchsorted(edges).tolist())]
+        bounds = self.starts.searchsorted(edges)
+        parts = (self.pick(slice(*part)) for part in pairwise(bounds.tolist()))
+        return list(map(_OwnTerms, parts, Bag.each(self.hashes, self.idfs, bounds), edges.tolist()))
+
+
+class _OwnTerms(NamedTuple):
+    """The words or the phrases of one text."""
+
+    terms: _Terms
+    bag: Bag
+    first: int
+    """Where the text starts, among the positions of the terms."""
+
+    def spelled(self, text: Text, which: Places | slice) -> list[str]:
+        starts, ends = (
+            (edges[which] - self.first).tolist() for edges in (self.terms.starts, self.terms.ends)
+        )
+        return [" ".join(text.folded[start:end].split()) for start, end in zip(starts, ends, strict=True)]
+
+    def best_shared(self, other: Bag, most: int) -> Places:
+        """Where the terms with the highest TF-IDF that the other has too first occur."""
+        shared = self.bag.shared(other)[0]
+        best = self.bag.hashes[shared[(-self.bag.tf_idfs[shared]).argsort(kind="stable")[:most]]]
+        return (self.terms.hashes == best[:, None]).argmax(axis=1) if len(best) else shared
 
 
 class Topic:
     """A text's words other than stop words, and its phrases: runs of those words, each as one key."""
 
-    def __init__(self, text: Text, words: _Terms, phrases: _Terms, first: int = 0) -> None:
-        """The terms' positions count from `first`."""
-        self._text, self._words, self._phrases, self._first = text, words, phrases, first
+    def __init__(self, text: Text, words: _OwnTerms, phrases: _OwnTerms) -> None:
+        self._text, self._words, self._phrases = text, words, phrases
 
     @classmethod
     def of(cls, profile: Profile, stop_words: StopWords, masked: Sequence[Span] = ()) -> "Topic":
@@ -71,33 +92,30 @@ class Topic:
         is_kept = ~stop_words.among(words)
         if masked:
             is_kept &= np.ravel(masked).searchsorted(text.weights[words.starts], "right") % 2 == 0
-        return cls(text, *_words_and_phrases(words, is_kept, [text]))
+        return _topics([text], words, is_kept)[0]
 
     @classmethod
     def of_each(cls, together: Sequence[Profile], stop_words: StopWords) -> list["Topic"]:
         """Of all that one call of `profiles` made, in one pass."""
         if not together:
             return []
-        texts, words = together[0].batch.texts, together[0].batch.words
-        both = _words_and_phrases(words, ~stop_words.among(words), texts)
-        words_of, phrases_of = (terms.split(words.firsts) for terms in both)
-        return list(map(cls, texts, words_of, phrases_of, words.firsts.tolist()))
-
-    @lazy
-    def bags(self) -> tuple[Bag, Bag]:
-        return Bag.of(*self._words[:2]), Bag.of(*self._phrases[:2])
+        batch = together[0].batch
+        return _topics(batch.texts, batch.words, ~stop_words.among(batch.words))
 
     @property
     def phrases(self) -> list[str]:
-        return self._spelled(self._phrases)
+        return self._phrases.spelled(self._text, slice(None))
 
     def most_telling(self) -> Hashes:
         """The words to fetch candidates by. A document that has a phrase has its words too."""
-        words = self.bags[0]
+        words = self._words.bag
         return words.hashes[(-words.tf_idfs).argsort(kind="stable")[:_ASKED_WORDS]]
 
     def score(self, other: "Topic") -> float:
-        words, phrases = (ours.cosine(theirs) for ours, theirs in zip(self.bags, other.bags, strict=True))
+        words, phrases = (
+            self._words.bag.cosine(other._words.bag),
+            self._phrases.bag.cosine(other._phrases.bag),
+        )
         if words >= LEAST_SCORE and max(self._text.weight, other._text.weight) <= SHORT:
             # Titles have few whole phrases in common, so the order of their characters counts as well.
             in_order = lcs_ratio(self._text.letters, other._text.letters)
@@ -108,24 +126,16 @@ class Topic:
     def shared_terms(self, other: "Topic") -> list[str]:
         """The phrases in common by their TF-IDF, then the words in common that are not part of those."""
         found: list[str] = []
-        for terms, bag, theirs, most in (
-            (self._phrases, self.bags[1], other.bags[1], _SHOWN_TERMS // 2),
-            (self._words, self.bags[0], other.bags[0], _SHOWN_TERMS),
+        for ours, theirs, most in (
+            (self._phrases, other._phrases, _SHOWN_TERMS // 2),
+            (self._words, other._words, _SHOWN_TERMS),
         ):
-            shared = bag.shared(theirs)[0]
-            best = bag.hashes[shared[(-bag.tf_idfs[shared]).argsort(kind="stable")[:most]]]
-            places = (terms.hashes == best[:, None]).argmax(axis=1) if len(best) else shared
-            found += [term for term in self._spelled(terms.pick(places)) if not any(term in f for f in found)]
+            terms = ours.spelled(self._text, ours.best_shared(theirs.bag, most))
+            found += [term for term in terms if not any(term in each for each in found)]
         return found[:_SHOWN_TERMS]
 
-    def _spelled(self, terms: _Terms) -> list[str]:
-        spans = zip((terms.starts - self._first).tolist(), (terms.ends - self._first).tolist(), strict=True)
-        return [" ".join(self._text.folded[start:end].split()) for start, end in spans]
 
-
-def _words_and_phrases(
-    words: Words, is_kept: NDArray[np.bool_], texts: Sequence[Text]
-) -> tuple[_Terms, _Terms]:
+def _topics(texts: Sequence[Text], words: Words, is_kept: NDArray[np.bool_]) -> list[Topic]:
     numbers = is_kept.nonzero()[0]
     kept = _Terms(words.hashes, words.idfs, words.starts, words.ends).pick(numbers)
     kinds = np.concatenate([text.kinds for text in texts])
@@ -134,7 +144,8 @@ def _words_and_phrases(
     marks_before = np.bincount(
         kept.starts.searchsorted(is_mark.nonzero()[0]), minlength=len(numbers)
     ).cumsum()
-    return kept, _as_phrases(kept, numbers - np.arange(len(numbers)) + marks_before[: len(numbers)])
+    joined = _as_phrases(kept, numbers - np.arange(len(numbers)) + marks_before[: len(numbers)])
+    return list(map(Topic, texts, kept.split(words.firsts), joined.split(words.firsts)))
 
 
 def _as_phrases(words: _Terms, breaks_before: Places) -> _Terms:

@@ -6,9 +6,8 @@ A word is a hash in an array here, since a Python object for each would cost mor
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import chain, repeat
+from itertools import chain, pairwise, repeat
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
@@ -16,7 +15,7 @@ from numpy.typing import NDArray
 
 from esdup.errors import InputError
 from esdup.text.characters import DIGIT, HAN, SPACE, Codes, to_codes, to_text
-from esdup.text.hashing import Hashes, Places, hash_words, is_new, starts_of, stretches
+from esdup.text.hashing import Hashes, Places, hash_words, is_new, owners_of, starts_of, stretches
 from esdup.text.idf import jieba_idf
 from esdup.text.normalise import Text, normalise
 from esdup.text.stopwords import EVERYDAY_WORDS, STOP_WORDS
@@ -40,21 +39,25 @@ _FEW_LINES = re.compile(r"(?s:.{1,1000}).*\n?")
 """jieba is a quarter faster on such parts than on a whole batch, which outgrows the processor's cache."""
 
 
-@dataclass(frozen=True)
-class Bag:
+class Bag(NamedTuple):
     """The distinct words of a text in order of hash, with their TF-IDF values as a vector of length one."""
 
     hashes: Hashes
     tf_idfs: NDArray[np.float64]
 
     @classmethod
-    def of(cls, hashes: Hashes, idfs: NDArray[np.integer]) -> "Bag":
-        """From each occurrence of a word and its IDF."""
-        order = hashes.argsort()
-        firsts, counts = stretches(hashes.take(order))
-        order = order.take(firsts)
-        scaled = np.log(counts * math.e) * idfs.take(order)
-        return cls(hashes.take(order), scaled / (math.sqrt(np.add.reduce(scaled * scaled)) or 1))
+    def each(cls, hashes: Hashes, idfs: NDArray[np.integer], bounds: Places) -> list["Bag"]:
+        """From each occurrence of a word and its IDF. A bag's words run from one bound to the next."""
+        # A hash gives up its last bits to the number of its bag, so that one sort orders both.
+        bits, owners = len(bounds).bit_length(), owners_of(bounds)
+        keys = owners.view(np.uint64) << 64 - bits | hashes >> bits
+        order = keys.argsort()
+        firsts, counts = stretches(keys.take(order))
+        order, owners = order.take(firsts), owners.take(firsts)
+        hashes, scaled = hashes.take(order), np.log(counts * math.e) * idfs.take(order)
+        scaled /= np.sqrt(np.bincount(owners, scaled * scaled)).take(owners)
+        parts = pairwise(firsts.searchsorted(bounds).tolist())
+        return [cls(hashes[start:end], scaled[start:end]) for start, end in parts]
 
     def shared(self, other: "Bag") -> tuple[Places, Places]:
         """Where the words that both bags hold stand in each."""
@@ -79,7 +82,7 @@ class Words(NamedTuple):
     ends: Places
     bounds: Places
     firsts: Places
-    """Where each text starts in that same string."""
+    """Where each text starts in that same string, and last, where they end."""
     kinds: NDArray[np.uint8]
     """Of each word's first character."""
     codes: Codes
@@ -99,14 +102,10 @@ class Words(NamedTuple):
             starts=self.starts[part] - first,
             ends=self.ends[part] - first,
             bounds=starts_of([part.stop - part.start]),
-            firsts=self.firsts[:1],
+            firsts=self.firsts[number : number + 2] - first,
             kinds=self.kinds[part],
             codes=self.codes[first : self.firsts[number + 1]],
         )
-
-    def bag(self, number: int) -> Bag:
-        part = slice(self.bounds[number], self.bounds[number + 1])
-        return Bag.of(self.hashes[part], self.idfs[part])
 
 
 class Vocabulary:
