@@ -2,7 +2,9 @@
 
 import re
 import threading
+from collections.abc import Iterator
 from contextlib import closing
+from typing import NamedTuple
 
 import pypdfium2  # type: ignore[import-untyped]
 
@@ -35,40 +37,57 @@ _WORD = re.compile(r"\b[A-Za-z][a-z]+\b")
 _LOCK = threading.Lock()
 
 
+class _Page(NamedTuple):
+    text: str
+    marked: str
+    """With its exponents in tags."""
+    pictures: str
+    garbled_share: float
+    is_scanned: bool
+
+
 def read_pdf(data: bytes) -> tuple[str, str]:
     """The title and the text of every page."""
-    pages, size, scanned, garbled = [], 0, 0, 0.0
     try:
         with _LOCK, closing(pypdfium2.PdfDocument(data)) as document:
             title = document.get_metadata_value("Title")
-            for page in document:
-                with closing(page), closing(page.get_textpage()) as layer:
-                    pages.append(layer.get_text_range())
-                    garbled += _garbled_share(layer, pages[-1]) * len(pages[-1])
-                    scanned += len(pages[-1].strip()) <= _STAMP_CHARACTERS and _is_picture(page)
-                size += len(pages[-1])
-                check_size(size, limits.DOCUMENT_BYTES, "document size")
-            is_brief = len(pages) <= _PAPER_PAGES and keeps_references("\n".join(pages))
-            pictures = ""
-            for number, page in enumerate(document):
-                with closing(page), closing(page.get_textpage()) as layer:
-                    pictures += picture_tags(page, pages[number] if is_brief else "")
-                    pages[number] = with_exponents(layer, pages[number], with_letters=is_brief)
+            pages = list(_pages(document, is_brief=False))
+            if len(pages) <= _PAPER_PAGES and keeps_references("\n".join(page.text for page in pages)):
+                pages = list(_pages(document, is_brief=True))
     except pypdfium2.PdfiumError as error:
         if "password" in str(error):
             raise InputError("it is protected by a password") from None
         raise InputError("it is not a PDF, or it is damaged") from None
     # PDFium puts U+FFFE where a hyphen split a word over two lines.
-    text = "\n".join(pages).replace("\r\n", "\n").replace("\ufffe", "").strip()
-    if not text or scanned >= _SCANNED_SHARE * len(pages):
+    text = "\n".join(page.marked for page in pages).replace("\r\n", "\n").replace("\ufffe", "").strip()
+    if not text or sum(page.is_scanned for page in pages) >= _SCANNED_SHARE * len(pages):
         raise InputError("the PDF has no text layer; if it is a scanned one, run OCR on it first")
-    if garbled > _GARBLED_SHARE * size:
+    garbled = sum(page.garbled_share * len(page.text) for page in pages)
+    if garbled > _GARBLED_SHARE * sum(len(page.text) for page in pages):
         raise InputError("the PDF's fonts do not say which characters they show; run OCR on it first")
     # Control codes are what is left of the odd symbol that has no character.
     text = re.sub("[\x00-\x08\x0e-\x1f]", "\ufffd", text)
     if re.search("[\uf020-\uf0ff]", text):
         text = text.translate(PRIVATE_SYMBOLS)
+    pictures = "".join(page.pictures for page in pages)
     return "" if title.lower() == "untitled" else title, f"{text}\n{pictures}" if pictures else text
+
+
+def _pages(document: pypdfium2.PdfDocument, *, is_brief: bool) -> Iterator[_Page]:
+    """Laying out a page's text is most of the time, so all that needs the layout is done at once."""
+    size = 0
+    for page in document:
+        with closing(page), closing(page.get_textpage()) as layer:
+            text = layer.get_text_range()
+            size += len(text)
+            check_size(size, limits.DOCUMENT_BYTES, "document size")
+            yield _Page(
+                text,
+                with_exponents(layer, text, with_letters=is_brief),
+                picture_tags(page, text if is_brief else ""),
+                _garbled_share(layer, text),
+                len(text.strip()) <= _STAMP_CHARACTERS and _is_picture(page),
+            )
 
 
 def _garbled_share(layer: pypdfium2.PdfTextPage, text: str) -> float:

@@ -14,9 +14,10 @@ from esdup.records.values import picture_tag
 _LEAST_RISE, _MOST_RISE = 0.2, 0.7
 """An exponent stands this share of the font's size above the line."""
 
-# PDFium often takes a raised character for a line of its own.
-_BEFORE_ANY_CHARACTER = re.compile(r"[A-Za-z\d)](?=(?:\r\n)?([-+−\w]))", re.A)
-_BEFORE_A_FIGURE = re.compile(r"[A-Za-z\d)](?=(?:\r\n)?([-+−]?\d))", re.A)
+# The group is the base. PDFium often takes a raised character for a line of its own.
+_AFTER_A_BASE = r"(?:(?<=([A-Za-z\d)]).)|(?<=([A-Za-z\d)])\r\n.))"
+_ANY_EXPONENT = re.compile(rf"[-+−\w]{_AFTER_A_BASE}", re.A)
+_FIGURE_AS_EXPONENT = re.compile(rf"[-+−\d](?:(?<=\d)|(?=\d)){_AFTER_A_BASE}", re.A)
 _POINTS_AT_A_DRAWING = re.compile(
     r"[如下右左上]图|[画划]线|下划线|\b(?:figure|diagram|graph|underlined)\b", re.I
 )
@@ -27,9 +28,9 @@ def with_exponents(layer: pypdfium2.PdfTextPage, text: str, *, with_letters: boo
     if len(text) != layer.count_chars():  # positions in the text are then not those of the page
         return text
     raised: set[int] = set()
-    for base in (_BEFORE_ANY_CHARACTER if with_letters else _BEFORE_A_FIGURE).finditer(text):
-        place = base.start(1)
-        while place < len(text) and place not in raised and _is_above(layer, place, base.start(), text):
+    for found in (_ANY_EXPONENT if with_letters else _FIGURE_AS_EXPONENT).finditer(text):
+        place, base = found.start(), max(found.start(1), found.start(2))
+        while place < len(text) and place not in raised and _is_above(layer, place, base, text):
             raised.add(place)
             place += 1
     if not raised:
