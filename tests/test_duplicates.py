@@ -1,13 +1,20 @@
 """Every way of dropping, skipping, grouping or folding duplicates gives the same groups."""
 
+import gc
 from functools import partial
 
+import numpy as np
 import pytest
 from support.copies import notices, numbered, reposted
 from support.prose import Prose
 
 import esdup
 from esdup import pipelines
+from esdup.documents import Document
+from esdup.duplicates.candidates import PAIRED
+from esdup.duplicates.memory import _KeyedRows
+from esdup.duplicates.policy import Policy
+from esdup.duplicates.stream import Labelled, Stream
 from esdup.engines.base import Scope
 
 QUESTION = "下列哪一种气体能使澄清的石灰水变浑浊？\nA. 氧气\nB. 二氧化碳\nC. 氮气\nD. 氢气"
@@ -162,3 +169,40 @@ def test_titles_and_answer_keys_keep_records_apart(copies):
     answers = ["B", "A", "二氧化碳", "A"]
     records += [{"id": f"q{n}", "text": QUESTION, "answer": answer} for n, answer in enumerate(answers)]
     assert copies(records) == {"t12": "t10", "q2": "q0", "q3": "q1"}
+
+
+def test_a_grouped_batch_is_freed_without_the_garbage_collector():
+    """The command line collects seldom, so a cycle would hold on to the texts of many batches."""
+    prose = Prose()
+    texts = [prose.text(8) for _ in range(20)]
+    documents = [Document(str(n), text) for n, text in enumerate([*texts, *map(reposted, texts, range(20))])]
+
+    def copies_found():
+        stream, found = Stream(Policy()), []
+        for batch in (documents[:25], documents[25:]):
+            found += stream.sort(list(map(Labelled, batch)), None)
+            stream.remember()
+        return sum(map(bool, found))
+
+    copies_found()  # loads the word lists
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        assert copies_found() == 20
+        gc.collect()
+        assert not [each for each in gc.garbage if type(each).__module__.startswith("esdup")]
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
+
+
+def test_remembered_rows_come_back_by_their_keys_the_first_ones_first():
+    chance, dtype = np.random.default_rng(0), np.dtype([("number", np.int64), ("keys", np.uint64, 3)])
+    rows = np.zeros(600, dtype)
+    rows["number"], rows["keys"] = np.arange(600), chance.integers(0, 70, (600, 3)) * 3 + np.arange(3)
+    table = _KeyedRows(dtype, lambda some: some["keys"])
+    for part in np.split(rows, np.sort(chance.integers(0, 600, 40))):
+        table.add(part)
+        asked = chance.integers(0, 250, 5).astype(np.uint64)
+        firsts = (np.flatnonzero((table.rows["keys"] == key).any(axis=1))[:PAIRED] for key in asked)
+        assert table.holding(asked)["number"].tolist() == sorted(set(np.concatenate(list(firsts)).tolist()))

@@ -18,6 +18,21 @@ from esdup.duplicates.stages import DECISION, ROWS_TOGETHER, Task, stages_for
 from esdup.text.hashing import Places, is_new, ranges
 
 
+class _Holders:
+    """The HOLDERS rows by number. They lie apart from their `Grouping`, so that no cycle keeps it alive."""
+
+    def __init__(self) -> None:
+        self.set(np.zeros(0, HOLDERS))
+
+    def set(self, rows: Table) -> None:
+        # The column is copied, since `searchsorted` would copy it at each call.
+        self._rows, self._numbers = rows, np.array(rows["number"])
+
+    def of(self, numbers: list[int]) -> Table:
+        starts = self._numbers.searchsorted(numbers)
+        return self._rows.take(ranges(starts, self._numbers.searchsorted(numbers, "right") - starts))
+
+
 class Grouping(Task):
     """One run of the stages, with all records in one partition. `load` gives the document with a number.
 
@@ -35,12 +50,10 @@ class Grouping(Task):
         on_progress: Callable[[int, int], None] = lambda _done, _total: None,
     ) -> None:
         self.policy, self.first_new, self._memory = policy, first_new, memory
-        self.batches = Batches(load, self._holders_of, policy, processes, on_progress)
+        self._records, self._holders = np.zeros(0, RECORD), _Holders()
+        self.batches = Batches(load, self._holders.of, policy, processes, on_progress)
         self._tables: dict[str, Table] = {}
         """What the stages have sent or saved. Each table is read once, and is then freed."""
-        self._records, self._holders = np.zeros(0, RECORD), np.zeros(0, HOLDERS)
-        self._holder_numbers: Places = np.zeros(0, np.intp)
-        """A copy of that column, since `searchsorted` would make one at each call."""
         self._differences: list[Sequence[Difference]] = []
         self._decisions = np.zeros(0, DECISION)
         self.choices = np.zeros(0, CHOICE)
@@ -87,7 +100,7 @@ class Grouping(Task):
                 yield candidates.band_rows(sketches, bands[start : start + step])
 
     def share_holders(self, holders: Table) -> None:
-        self._holders, self._holder_numbers = holders, np.array(holders["number"])
+        self._holders.set(holders)
 
     def store_differences(self, round: int, differences: list[Sequence[Difference]]) -> int:
         self._differences += differences
@@ -135,8 +148,3 @@ class Grouping(Task):
         stored = stored[np.lexsort((-pairs["jaccard"][stored], pairs["later"][stored]))]
         pairs["waits"][stored[is_new(pairs["later"][stored])]] = False
         return pairs
-
-    def _holders_of(self, numbers: list[int]) -> Table:
-        known = self._holder_numbers
-        starts = known.searchsorted(numbers)
-        return self._holders.take(ranges(starts, known.searchsorted(numbers, "right") - starts))

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -113,7 +112,9 @@ class Judge:
             *(holders[n].tolist() for n in ("number", "place", "first")), strict=True
         ):
             self._witnesses[number][place] = tuple(dict.fromkeys(first))
-        self._query, self._common_text = cache(self._make_query), cache(self._find_common_text)
+        # Cached methods would make a cycle, and every batch's texts would wait for the garbage collector.
+        self._queries: dict[tuple[int, tuple[int, ...]], tuple[Query, list[Span]]] = {}
+        self._common_texts: dict[tuple[int, ...], CommonText | None] = {}
 
     def verdict(self, later: int, earlier: int) -> Verdict | None:
         """None unless they are duplicates."""
@@ -144,6 +145,16 @@ class Judge:
             return Verdict(Relation.EXACT, 1.0)
         score, _ = plain_measures.MEASURES[measure](self._profiles[later], self._profiles[earlier])
         return Verdict(Relation.NEAR, score)
+
+    def _query(self, number: int, places: tuple[int, ...]) -> tuple[Query, list[Span]]:
+        if (number, places) not in self._queries:
+            self._queries[number, places] = self._make_query(number, places)
+        return self._queries[number, places]
+
+    def _common_text(self, witnesses: tuple[int, ...]) -> CommonText | None:
+        if witnesses not in self._common_texts:
+            self._common_texts[witnesses] = self._find_common_text(witnesses)
+        return self._common_texts[witnesses]
 
     def _make_query(self, number: int, places: tuple[int, ...]) -> tuple[Query, list[Span]]:
         """The text with all that is set aside, and the part of that which the user named."""
