@@ -14,14 +14,13 @@ from esdup.lazy import lazy
 from esdup.matching.align import CHANCE
 from esdup.matching.chains import Chain, chains
 from esdup.matching.findings import BEST_INEXACT, Verdict
-from esdup.matching.query import Query, covered, total, union
+from esdup.matching.query import Query, total, union
 from esdup.matching.reuse import CONDENSED, WHOLE, relation_by
 from esdup.matching.runs import Seeds
 from esdup.matching.sentences import Sentences
 from esdup.matching.strength import other_figures
 from esdup.results import Passage, Relation, RewordedPassage, Span
 from esdup.text.distances import lcs_length, lcs_ratio
-from esdup.text.hashing import Places
 from esdup.text.normalise import Text
 
 _SHORTEST = 40
@@ -106,14 +105,7 @@ class Unexplained:
 
     @lazy
     def _sentences(self) -> Sentences:
-        return Sentences(self.query.text)
-
-    @lazy
-    def _unexplained_sentences(self) -> tuple[Places, Places]:
-        """Their numbers, and where they start."""
-        edges = self._sentences.edges
-        numbers = (2 * covered(self.starts, self.ends, edges) > np.diff(edges)).nonzero()[0]
-        return numbers, edges.take(numbers)
+        return Sentences(self.query.text, only=(self.starts, self.ends))
 
     def with_rewrites(self, sources: Sequence[PossibleSource]) -> list[Verdict]:
         """The verdict on each source, with the reworded passages that it explains added."""
@@ -171,8 +163,9 @@ class Unexplained:
         return bool(np.convolve(in_bands, (1, 1)).max() >= _LEAST_IN_STEP)
 
     def _proposals(self, source: PossibleSource) -> Iterator[_Proposal]:
-        ours, (numbers, starts) = self._sentences, self._unexplained_sentences
-        wanted = np.concatenate([numbers[slice(*starts.searchsorted(span))] for span in source.near])
+        ours = self._sentences
+        starts = ours.edges.take(ours.wanted)
+        wanted = np.concatenate([ours.wanted[slice(*starts.searchsorted(span))] for span in source.near])
         if not (len(wanted) and source.text.weight):
             return
         theirs = Sentences(source.text)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esdup.lazy import lazy
+from esdup.matching.query import covered
 from esdup.text.characters import DIGIT, LETTER, STOP, to_codes
 from esdup.text.hashing import ODD, Floats, Hashes, Places, hash_words, is_new, ranges, starts_of
 from esdup.text.normalise import Text, normalise
@@ -57,12 +58,20 @@ def sentence_edges(text: Text, start: int, end: int) -> Places:
 class Sentences:
     """Sentence `n` runs from `edges[n]` to `edges[n + 1]` of the stream."""
 
-    def __init__(self, text: Text) -> None:
+    def __init__(self, text: Text, only: tuple[Places, Places] | None = None) -> None:
+        """`only` has the starts and ends of some spans. Just the sentences mostly in those are `wanted`."""
         self.edges = sentence_edges(text, 0, text.weight)
         self.count = len(self.edges) - 1
         hashes, starts, values = _terms(text)
-        values *= _commonness().take((hashes >> (64 - _SLOT_BITS)).view(np.intp))
         numbers = self.edges[1:-1].searchsorted(text.weights.take(starts), "right")
+        self.wanted = np.arange(self.count)
+        """The numbers of the sentences that have a vector."""
+        if only:
+            is_wanted = 2 * covered(*only, self.edges) > np.diff(self.edges)
+            is_needed = np.convolve(is_wanted, np.ones(2 * _NEARBY + 1, np.bool_))[_NEARBY:]
+            self.wanted, needed = is_wanted.nonzero()[0], is_needed.take(numbers).nonzero()[0]
+            hashes, numbers, values = hashes.take(needed), numbers.take(needed), values.take(needed)
+        values *= _commonness().take((hashes >> (64 - _SLOT_BITS)).view(np.intp))
         # A posting is a term above the number of a sentence that has it.
         postings = hashes & ~_NUMBER | numbers.view(np.uint64)
         order = postings.argsort()

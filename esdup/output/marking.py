@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import Levenshtein
@@ -27,8 +27,8 @@ _ANCHOR = 20
 _BLANK_LINES = re.compile(r"\n\s*\n")
 _SYLLABLE = f"{HAN_RANGE}\u3040-\u30ff\uac00-\ud7af"
 _TOKEN = re.compile(
-    rf"""[{_SYLLABLE}] | -?\d+(?:[.,:]\d+)* | [^\W\d_{_SYLLABLE}]+(?:'t\b)?
-       | [^\s\w.,:;!?'"()\[\]《》【】「」『』…·-]""",
+    rf"""( [{_SYLLABLE}] | -?\d+(?:[.,:]\d+)* | [^\W\d_{_SYLLABLE}]+(?:'t\b)?
+         | [^\s\w.,:;!?'"()\[\]《》【】「」『』…·-] )""",
     re.X,
 )
 """In folded text: a Chinese character, a number, a word, or a symbol that is more than punctuation."""
@@ -123,19 +123,29 @@ def tidy(text: str) -> str:
 
 def _changed_spans(copy: str, original: str) -> tuple[list[Span], list[Span]]:
     """The runs of tokens in each text that the other lacks. Folding keeps every position."""
-    ours, theirs = (list(_TOKEN.finditer(to_text(fold(text)[0]))) for text in (copy, original))
+    (ours, our_edges), (theirs, their_edges) = _tokens(copy), _tokens(original)
     # With a hint, the time grows with the number of changes and not with the square of the length.
-    steps = Levenshtein.opcodes([token[0] for token in ours], [token[0] for token in theirs], score_hint=64)
+    steps = Levenshtein.opcodes(ours, theirs, score_hint=64).as_list()
     in_copy: list[Span] = []
     in_original: list[Span] = []
-    for is_equal, group in groupby(steps, key=lambda step: step.tag == "equal"):
+    for is_equal, group in groupby(steps, key=lambda step: step[0] == "equal"):
+        if is_equal:
+            continue
         run = list(group)
-        changed = ours[run[0].src_start : run[-1].src_end], theirs[run[0].dest_start : run[-1].dest_end]
+        (_, first, _, source_first, _), (_, _, last, _, source_last) = run[0], run[-1]
         # Spacing alone is no change: `data base` is `database`.
-        if not is_equal and len({"".join(token[0] for token in side) for side in changed}) > 1:
-            for spans, side in zip((in_copy, in_original), changed, strict=True):
-                spans += [(side[0].start(), side[-1].end())] if side else []
+        if "".join(ours[first:last]) != "".join(theirs[source_first:source_last]):
+            if first < last:
+                in_copy.append((our_edges[2 * first], our_edges[2 * last - 1]))
+            if source_first < source_last:
+                in_original.append((their_edges[2 * source_first], their_edges[2 * source_last - 1]))
     return in_copy, in_original
+
+
+def _tokens(text: str) -> tuple[list[str], list[int]]:
+    """The folded tokens, and the start and then the end of each."""
+    pieces = _TOKEN.split(to_text(fold(text)[0]))
+    return pieces[1::2], list(accumulate(map(len, pieces)))
 
 
 def _word_edge(text: str, position: int) -> int:
