@@ -129,3 +129,14 @@ def test_chains_need_order_and_do_not_depend_on_the_batch(monkeypatch):
     assert chains.chains(backwards, np.arange(12), theirs, 100) == []
     monkeypatch.setattr(chains, "_CELLS_AT_ONCE", 36)
     assert chains.chains(in_order, np.arange(12), theirs, 100) == [chain]
+
+
+def test_wanted_sentences_have_the_vectors_that_they_have_in_the_whole_text():
+    prose = Prose()
+    sentences = [prose.sentence() for _ in range(8)]
+    text, other = normalise([prose.join(*prose.random.choices(sentences, k=count)) for count in (60, 10)])
+    whole, theirs = Sentences(text), Sentences(other)
+    part = Sentences(text, only=(whole.edges[[0, 30]], whole.edges[[2, 33]]))
+    assert part.wanted.tolist() == [0, 1, 30, 31, 32]
+    assert part.products(part.wanted, theirs) == pytest.approx(whole.products(part.wanted, theirs))
+    assert part.squares[part.wanted] == pytest.approx(whole.squares[part.wanted])

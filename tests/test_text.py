@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 from esdup import dates
 from esdup.errors import InputError
+from esdup.matching.profiles import profiles
+from esdup.matching.topics import StopWords, Topic
 from esdup.text.idf import jieba_idf
 from esdup.text.markup import visible
 from esdup.text.normalise import normalise
@@ -143,3 +145,15 @@ def test_the_idf_table_is_the_same_parsed_cached_and_from_a_damaged_cache(tmp_pa
         assert is_right() and cache.read_bytes() == whole
     monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
     assert is_right()
+
+
+@given(st.lists(st.text("ab 的图书馆，。'-", max_size=40), min_size=1, max_size=5))
+def test_topics_and_bags_do_not_depend_on_the_batch(raw):
+    together = profiles(normalise(raw), vocabulary())
+    for text, profile, topic in zip(raw, together, Topic.of_each(together, StopWords()), strict=True):
+        [alone] = profiles(normalise([text]), vocabulary())
+        own = Topic.of(alone, StopWords())
+        assert topic.phrases == own.phrases
+        assert topic.score(own) == pytest.approx(1 if own.phrases else 0)
+        assert topic.shared_terms(own) == own.shared_terms(topic)
+        assert profile.bag.tf_idfs == pytest.approx(alone.bag.tf_idfs)
