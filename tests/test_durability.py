@@ -1,6 +1,7 @@
 """Kills, rival writers and failing servers."""
 
 import random
+import shutil
 import subprocess
 import sys
 import threading
@@ -63,6 +64,25 @@ def test_a_killed_index_keeps_what_it_had_done(name, tmp_path):
             time.sleep(0.1)
         process.kill()
     assert stored(name, place).items() <= {record["id"]: record["text"] for record in RECORDS}.items()
+
+
+@pytest.mark.parametrize("is_registered", [True, False])
+@pytest.mark.parametrize("job", ["add", "delete"])
+def test_a_write_that_was_killed_just_before_its_commit_can_be_repeated(tmp_path, job, is_registered):
+    """It has left all its files but the list of segments, and the next try names some of them alike."""
+
+    def write(folder):
+        with esdup.Index("texts", data=tmp_path / folder) as index:
+            index.add(RECORDS[40:80]) if job == "add" else index.delete(["d40"])
+
+    with esdup.Index("texts", data=tmp_path / "killed", lean=True) as index:
+        index.add(RECORDS[:50])
+    shutil.copytree(tmp_path / "killed", tmp_path / "whole")
+    write("whole")
+    unwritten = shutil.ignore_patterns("meta.json", "*postings*", *[] if is_registered else [".managed.json"])
+    shutil.copytree(tmp_path / "whole", tmp_path / "killed", ignore=unwritten, dirs_exist_ok=True)
+    write("killed")
+    assert stored("texts", {"data": tmp_path / "killed"}) == stored("texts", {"data": tmp_path / "whole"})
 
 
 @pytest.mark.parametrize("in_place", [False, True])

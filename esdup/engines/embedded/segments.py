@@ -59,6 +59,19 @@ def listed(folder: Path) -> list[Segment]:
     return found
 
 
+def remove_unlisted_deletions(folder: Path) -> None:
+    """A writer that died before its commit may have left some. The caller holds the writer's lock.
+
+    tantivy names these files by a count of operations, and refuses to write over one. So the same job could
+    never be run again.
+    """
+    current = {segment.deletions for segment in listed(folder)}
+    for path in folder.glob("*.del"):
+        if path.name not in current:
+            with suppress(PermissionError):  # Windows keeps an older one that a reader has mapped
+                path.unlink()
+
+
 def _true_size(columns: Path) -> int | None:
     """How many documents a segment was written with. None if its file of columns is damaged or gone."""
     with suppress(FileNotFoundError):

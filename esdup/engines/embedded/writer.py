@@ -10,7 +10,7 @@ from esdup.engines.base import Entry
 from esdup.engines.embedded.commit import Commit
 from esdup.engines.embedded.files import patiently
 from esdup.engines.embedded.postings import PostingsWriter
-from esdup.engines.embedded.segments import to_stored
+from esdup.engines.embedded.segments import remove_unlisted_deletions, to_stored
 from esdup.errors import EngineError
 
 _MEMORY = 128_000_000
@@ -28,6 +28,7 @@ class Writer:
             raise EngineError(f"{commit.generation} is read-only")
         self._before, self._postings = commit.segments, PostingsWriter(commit.generation)
         self._documents = self._before.index.writer(_MEMORY, 1)
+        remove_unlisted_deletions(commit.generation)
         self._seen: set[int] = set()
         self._is_changed, self._turn = False, threading.Lock()
         self._failure: BaseException | None = None
