@@ -4,6 +4,7 @@ import os
 import signal
 import stat
 import subprocess
+import sys
 import time
 
 import pytest
@@ -96,3 +97,21 @@ def test_an_output_that_is_a_pipe_is_written_to_and_not_replaced(tmp_path):
     with subprocess.Popen(["cat", pipe], stdout=subprocess.PIPE) as reader:
         write_text(pipe, "through")
         assert (reader.stdout.read(), pipe.is_fifo()) == (b"through", True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only there")
+def test_a_forked_process_does_not_keep_the_lock_that_another_thread_held(name, tmp_path):
+    """Here the script holds the lock during the fork, as a thread of tantivy's does now and then."""
+    esdup.Index(name, data=tmp_path).add(RECORDS[:20])
+    [lock] = tmp_path.rglob(".tantivy-meta.lock")
+    script = f"""
+import esdup, fcntl, os, signal
+esdup.Index({name!r}, data={str(tmp_path)!r}).count()
+with open({str(lock)!r}) as held:
+    fcntl.flock(held, fcntl.LOCK_EX)
+    if not os.fork():
+        signal.alarm(20)
+        print(esdup.Index({name!r}, data={str(tmp_path)!r}).count(), flush=True)
+        os._exit(0)
+os.wait()"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True).stdout == b"20\n"

@@ -18,7 +18,10 @@ from esdup.documents import Document
 from esdup.engines.base import RANKED_FIELDS, RETURNED_FIELDS, Entry, EntryFields, Lookup, Scope
 from esdup.engines.embedded.checksums import contents_size, is_intact, seal, unseal
 from esdup.engines.embedded.files import patiently, read
+from esdup.engines.embedded.forks import release_lock_after_forks
 from esdup.text.hashing import Places
+
+release_lock_after_forks()
 
 LIST = "meta.json"
 """tantivy's list of the segments in its last commit."""
