@@ -157,3 +157,8 @@ def test_topics_and_bags_do_not_depend_on_the_batch(raw):
         assert topic.score(own) == pytest.approx(1 if own.phrases else 0)
         assert topic.shared_terms(own) == own.shared_terms(topic)
         assert profile.bag.tf_idfs == pytest.approx(alone.bag.tf_idfs)
+
+
+def test_a_word_that_a_dictionary_finds_in_every_document_is_no_stop_word():
+    [profile] = profiles(normalise(["the ferry contract"]), Vocabulary("contract 1000000"))
+    assert Topic.of(profile, StopWords()).phrases == ["ferry contract"]

@@ -1,6 +1,7 @@
 """How far two texts are on one subject, from their words and the phrases between stop words."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from esdup.text.characters import STOP, SYMBOL
 from esdup.text.distances import lcs_ratio
 from esdup.text.hashing import ODD, Hashes, Places, is_among, mix, ranges, starts_of, stretches
 from esdup.text.normalise import Text, normalise
+from esdup.text.stopwords import STOP_WORDS
 from esdup.text.words import Bag, Words, hash_strings, vocabulary
 
 SAME_TOPIC = 0.25
@@ -30,15 +32,30 @@ _SHOWN_TERMS = 10
 
 
 class StopWords:
-    """The user's, or else those of the vocabulary."""
+    """The user's, or else the usual ones."""
 
     def __init__(self, words: Iterable[str] | None = None) -> None:
-        self._hashes: Hashes | None = None
-        if words is not None:
-            self._hashes = np.sort(hash_strings([" ", *(text.letters for text in normalise(list(words)))]))
+        self._are_usual = words is None
+        self._hashes = (
+            _usual_hashes() if words is None else _hashes(text.letters for text in normalise(list(words)))
+        )
 
     def among(self, words: Words) -> NDArray[np.bool_]:
-        return words.are_stop_words if self._hashes is None else is_among(words.hashes, self._hashes)
+        if not self._are_usual:
+            return is_among(words.hashes, self._hashes)
+        is_stop_word = words.have_lowest_idf
+        places = is_stop_word.nonzero()[0]
+        is_stop_word[places] = is_among(words.hashes.take(places), self._hashes)
+        return is_stop_word
+
+
+def _hashes(folded: Iterable[str]) -> Hashes:
+    return np.sort(hash_strings([" ", *folded]))
+
+
+@cache
+def _usual_hashes() -> Hashes:
+    return _hashes(STOP_WORDS)
 
 
 class _Terms(NamedTuple):

@@ -204,7 +204,7 @@ def _word_windows(query: Profile, unexplained: Unexplained) -> Iterator[tuple[Sp
     words, edges = query.words, np.column_stack([unexplained.starts, unexplained.ends]).ravel()
     places = query.text.weights.take(words.starts)
     is_unexplained = edges.searchsorted(places, "right") % 2 == 1
-    kept = (is_unexplained & ~words.are_stop_words).nonzero()[0]
+    kept = (is_unexplained & ~words.have_lowest_idf).nonzero()[0]
     for window in np.array_split(kept, max(1, round(unexplained.weight / _REWRITE_WINDOW))):
         if len(window):
             hashes, firsts = np.unique(words.hashes.take(window), return_index=True)

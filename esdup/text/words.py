@@ -89,8 +89,8 @@ class Words(NamedTuple):
     """The code points of that string."""
 
     @property
-    def are_stop_words(self) -> NDArray[np.bool_]:
-        """The vocabulary gives those the lowest IDF."""
+    def have_lowest_idf(self) -> NDArray[np.bool_]:
+        """These are the stop words, and the words that a dictionary finds in nearly every document."""
         return self.idfs <= 1
 
     def of(self, number: int) -> "Words":
