@@ -7,16 +7,13 @@ from numpy.typing import NDArray
 
 from esdup.fingerprints.passages import SHINGLE, shingle_hashes
 from esdup.lazy import lazy
-from esdup.text.hashing import ODD, Hashes, Places, ranges, stretches
+from esdup.text.hashing import ODD, SORTED_FROM, Hashes, Places, ranges, stretches
 
 SEED = 8
 """The weight of the shortest run. Shorter finds heavier rewording, among far more chance runs."""
 
 _REPEATS = 4
 """A seed is paired with each of at most this many places in the query. Past that it gets one."""
-
-_SORTED_FROM = 400
-"""So many seeds are looked up faster in order."""
 
 _BOOKS = 2 * 10**10
 """Past this product of two lengths, chance seeds would swamp real ones, so seeds are sampled shingles."""
@@ -60,7 +57,7 @@ class _Table:
         """The numbers of equal seeds, among this table's and among these."""
         likely = self.is_present.take((seeds >> self.shift).view(np.intp)).nonzero()[0]
         seeds = seeds.take(likely)
-        if len(seeds) > _SORTED_FROM:
+        if len(seeds) > SORTED_FROM:
             order = seeds.argsort()
             seeds, likely = seeds.take(order), likely.take(order)
         slots = self.seeds.searchsorted(seeds)

@@ -158,10 +158,8 @@ def _topics(texts: Sequence[Text], words: Words, is_kept: NDArray[np.bool_]) -> 
     kinds = np.concatenate([text.kinds for text in texts])
     is_mark = ((kinds == SYMBOL) | (kinds == STOP)) & (words.codes != ord("'")) & (words.codes != ord("-"))
     is_mark[words.firsts[1:] - 1] = True
-    marks_before = np.bincount(
-        kept.starts.searchsorted(is_mark.nonzero()[0]), minlength=len(numbers)
-    ).cumsum()
-    joined = _as_phrases(kept, numbers - np.arange(len(numbers)) + marks_before[: len(numbers)])
+    marks_before = is_mark.nonzero()[0].searchsorted(kept.starts)
+    joined = _as_phrases(kept, numbers - np.arange(len(numbers)) + marks_before)
     return list(map(Topic, texts, kept.split(words.firsts), joined.split(words.firsts)))
 
 

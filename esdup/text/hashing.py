@@ -16,7 +16,7 @@ LOW_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
 
 _LOW_CHARACTERS = LOW_BYTES[::2].copy()
 
-_SORTED_FROM = 400
+SORTED_FROM = 400
 """So many values are looked up faster in order."""
 
 
@@ -71,7 +71,7 @@ def is_among(values: Hashes, ascending: Hashes) -> NDArray[np.bool_]:
     """As `np.isin`, which is several times slower, for a sorted array."""
     if not len(ascending):
         return np.zeros(len(values), np.bool_)
-    if min(len(values), len(ascending)) > _SORTED_FROM:
+    if min(len(values), len(ascending)) > SORTED_FROM:
         order, is_found = values.argsort(), np.empty(len(values), np.bool_)
         is_found[order] = _is_among(values.take(order), ascending)
         return is_found
