@@ -11,6 +11,9 @@ function colourOf(source) {
   return PALETTE.split(" ")[source] ?? `oklch(${0.42 + 0.07 * (source % 3)} 0.12 ${(source * 137.508) % 360})`;
 }
 
+/** On a page from a file, Chromium often loses what is stored if storage is first touched while the page loads. */
+const storageIsReady = new Promise((resolve) => addEventListener("load", () => setTimeout(resolve, 100)));
+
 /** Where storage is refused, as in a sandboxed frame, exclusions last only as long as the page. */
 function stored(use) {
   try {
@@ -29,14 +32,22 @@ class Draft {
     this.passages = all(root, ".passage");
     this.marks = all(root, "mark");
     this.rows = all(root, ".sources tbody tr");
-    this.excluded = new Set(stored((storage) => JSON.parse(storage.getItem(this.key))));
+    this.excluded = new Set();
     this.selected = null;
     root.addEventListener("click", (event) => this.click(event.target));
     root.addEventListener("keydown", (event) => this.press(event));
     root.addEventListener("change", (event) => this.toggle(event.target));
-    for (const box of all(root, ".choice input")) box.checked = this.counts(box.closest("tr"));
     this.paint();
-    if (this.excluded.size) this.recount();
+    storageIsReady.then(() => this.restore());
+  }
+
+  /** Exclude what was excluded when this report was last open. */
+  restore() {
+    for (const source of stored((storage) => JSON.parse(storage.getItem(this.key))) ?? []) this.excluded.add(source);
+    for (const box of all(this.root, ".choice input")) box.checked = this.counts(box.closest("tr"));
+    if (!this.excluded.size) return;
+    this.paint();
+    this.recount();
   }
 
   counts(element) {
